@@ -1,0 +1,218 @@
+//! Copying rows from many columns into one.
+
+use std::sync::Arc;
+
+use super::{Column, Data, Native, StringsBuilder};
+use crate::schema::StructType;
+use crate::values::Dec;
+
+/// Gathers rows of any type into a column that shares no memory with its sources.
+///
+/// It takes its storage type from the first source that has one.
+#[derive(Debug, Default)]
+pub struct ColumnBuilder {
+    len: usize,
+    valid: Option<Vec<bool>>,
+    values: Values,
+    dynamic: Option<Arc<StructType>>,
+}
+
+/// The rows of a source that are copied.
+#[derive(Clone, Copy)]
+enum Rows<'a> {
+    All,
+    At(&'a [u32]),
+}
+
+impl Rows<'_> {
+    fn copy<T: Copy>(self, from: &[T], to: &mut Vec<T>) {
+        match self {
+            Self::All => to.extend_from_slice(from),
+            Self::At(indices) => to.extend(indices.iter().map(|&index| from[index as usize])),
+        }
+    }
+}
+
+macro_rules! values {
+    ($($variant:ident($native:ty)),*) => {
+        #[derive(Debug, Default)]
+        enum Values {
+            #[default]
+            Absent,
+            $($variant(Vec<$native>),)*
+            Strings(StringsBuilder),
+            List { offsets: Vec<u32>, items: Box<ColumnBuilder> },
+            Struct(Vec<ColumnBuilder>),
+        }
+
+        impl Values {
+            fn like(data: &Data) -> Self {
+                match data {
+                    Data::Absent => Self::Absent,
+                    $(Data::$variant(_) => Self::$variant(Vec::new()),)*
+                    Data::Strings(_) => Self::Strings(StringsBuilder::default()),
+                    Data::List { .. } => Self::List { offsets: vec![0], items: Box::default() },
+                    Data::Struct(children) => {
+                        Self::Struct(children.iter().map(|_| ColumnBuilder::default()).collect())
+                    }
+                }
+            }
+
+            fn pad(&mut self, count: usize) {
+                match self {
+                    Self::Absent => {}
+                    $(Self::$variant(to) => to.resize(to.len() + count, <$native>::default()),)*
+                    Self::Strings(to) => (0..count).for_each(|_| to.push_str("")),
+                    Self::List { offsets, items } => {
+                        offsets.resize(offsets.len() + count, items.len as u32);
+                    }
+                    Self::Struct(children) => children.iter_mut().for_each(|to| to.pad(count, true)),
+                }
+            }
+
+            fn append(&mut self, from: &Data, rows: Rows<'_>, count: usize) {
+                match (self, from) {
+                    (to, Data::Absent) => to.pad(count),
+                    $((Self::$variant(to), Data::$variant(from)) => rows.copy(from, to),)*
+                    (Self::Strings(to), Data::Strings(from)) => match rows {
+                        Rows::All => to.extend(from, 0..count),
+                        Rows::At(at) => to.extend(from, at.iter().map(|&index| index as usize)),
+                    },
+                    (Self::List { offsets, items }, Data::List { offsets: from, items: source }) => {
+                        append_lists(offsets, items, from, source, rows);
+                    }
+                    (Self::Struct(to), Data::Struct(from)) if to.len() == from.len() => {
+                        to.iter_mut().zip(from).for_each(|(to, from)| to.append_rows(from, rows));
+                    }
+                    _ => panic!("{MIXED_COLUMNS}"),
+                }
+            }
+
+            fn bytes(&self) -> usize {
+                match self {
+                    Self::Absent => 0,
+                    $(Self::$variant(values) => size_of_val(values.as_slice()),)*
+                    Self::Strings(strings) => strings.bytes(),
+                    Self::List { offsets, items } => 4 * offsets.len() + items.bytes(),
+                    Self::Struct(children) => children.iter().map(ColumnBuilder::bytes).sum(),
+                }
+            }
+
+            fn finish(self) -> Data {
+                match self {
+                    Self::Absent => Data::Absent,
+                    $(Self::$variant(values) => Native::wrap(values.into()),)*
+                    Self::Strings(mut strings) => Data::Strings(strings.finish()),
+                    Self::List { offsets, mut items } => {
+                        Data::List { offsets: offsets.into(), items: Box::new(items.finish()) }
+                    }
+                    Self::Struct(mut children) => {
+                        Data::Struct(children.iter_mut().map(ColumnBuilder::finish).collect())
+                    }
+                }
+            }
+        }
+    };
+}
+values!(Bool(bool), I32(i32), I64(i64), U64(u64), I128(i128), F32(f32), F64(f64), Dec(Dec));
+
+/// Only `Row`s can get this far with different types.
+const MIXED_COLUMNS: &str = "the rows of one dataset have different columns";
+
+fn append_lists(
+    offsets: &mut Vec<u32>,
+    items: &mut ColumnBuilder,
+    from: &[u32],
+    source: &Column,
+    rows: Rows<'_>,
+) {
+    let mut taken = Vec::new();
+    let mut add = |index: usize| {
+        taken.extend(from[index]..from[index + 1]);
+        let end = u32::try_from(items.len + taken.len());
+        offsets.push(end.expect("a block's lists hold under 2^32 items"));
+    };
+    match rows {
+        Rows::All => (0..from.len() - 1).for_each(add),
+        Rows::At(indices) => indices.iter().for_each(|&index| add(index as usize)),
+    }
+    items.append_taken(source, &taken);
+}
+
+impl ColumnBuilder {
+    /// The number of rows so far.
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    /// Whether there are no rows yet.
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    /// The memory that the rows take.
+    pub fn bytes(&self) -> usize {
+        self.values.bytes() + self.valid.as_ref().map_or(0, Vec::len)
+    }
+
+    /// Adds every row of `source`.
+    pub fn append(&mut self, source: &Column) {
+        self.append_rows(source, Rows::All);
+    }
+
+    /// Adds the rows of `source` at `indices`.
+    pub fn append_taken(&mut self, source: &Column, indices: &[u32]) {
+        self.append_rows(source, Rows::At(indices));
+    }
+
+    /// Adds `count` nulls.
+    pub fn append_nulls(&mut self, count: usize) {
+        self.valid.get_or_insert_with(|| vec![true; self.len]);
+        self.pad(count, false);
+    }
+
+    fn pad(&mut self, count: usize, valid: bool) {
+        self.len += count;
+        self.values.pad(count);
+        if let Some(own) = &mut self.valid {
+            own.resize(self.len, valid);
+        }
+    }
+
+    fn append_rows(&mut self, source: &Column, rows: Rows<'_>) {
+        let count = match rows {
+            Rows::All => source.len,
+            Rows::At(indices) => indices.len(),
+        };
+        if matches!(self.values, Values::Absent) {
+            self.values = Values::like(&source.data);
+            self.values.pad(self.len);
+        }
+        if let Some(dynamic) = &source.dynamic {
+            let own = self.dynamic.get_or_insert_with(|| Arc::clone(dynamic));
+            assert!(own == dynamic, "{MIXED_COLUMNS}");
+        }
+        self.values.append(&source.data, rows, count);
+        match (&source.valid, &mut self.valid) {
+            (Some(from), own) => rows.copy(from, own.get_or_insert_with(|| vec![true; self.len])),
+            (None, Some(own)) => own.resize(self.len + count, true),
+            (None, None) => {}
+        }
+        self.len += count;
+    }
+
+    /// Takes the rows, and leaves the builder empty.
+    pub fn finish(&mut self) -> Column {
+        let Self { len, valid, values, dynamic } = std::mem::take(self);
+        Column { len, valid: valid.map(Into::into), data: values.finish(), dynamic }
+    }
+}
+
+impl Column {
+    /// The rows of all `columns` in one that shares no memory with them.
+    pub fn concat<'a>(columns: impl IntoIterator<Item = &'a Self>) -> Self {
+        let mut builder = ColumnBuilder::default();
+        columns.into_iter().for_each(|column| builder.append(column));
+        builder.finish()
+    }
+}

@@ -1,0 +1,251 @@
+//! Columns of text or bytes, with or without a dictionary.
+
+use std::ops::Range;
+
+use bytes::Bytes;
+
+use super::Buffer;
+
+/// Where one value lies in its column's bytes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Span {
+    /// The position of the first byte.
+    pub start: u32,
+    /// The number of bytes.
+    pub len: u32,
+}
+
+impl Span {
+    /// The positions of the value's bytes.
+    #[inline]
+    pub fn range(self) -> Range<usize> {
+        self.start as usize..self.start as usize + self.len as usize
+    }
+}
+
+/// Values that are spans of one run of bytes, such as a Parquet page or a piece of a CSV file.
+///
+/// With codes, the spans are a dictionary and each value is the position of its entry. Entries may
+/// repeat or be unused.
+#[derive(Clone, Debug)]
+pub struct Strings {
+    codes: Option<Buffer<u32>>,
+    spans: Buffer<Span>,
+    bytes: Bytes,
+    /// Every span is valid UTF-8. `unsafe` code relies on it.
+    text: bool,
+}
+
+impl Strings {
+    /// Values that may be any bytes.
+    pub fn binary(bytes: Bytes, spans: Buffer<Span>) -> Self {
+        Self { codes: None, spans, bytes, text: false }
+    }
+
+    /// Values that are checked to be UTF-8. The error is the position of the first that is not.
+    pub fn text(bytes: Bytes, spans: Buffer<Span>) -> Result<Self, usize> {
+        let (mut start, mut end, mut total) = (usize::MAX, 0, 0);
+        for range in spans.iter().map(|span| span.range()) {
+            (start, end, total) = (start.min(range.start), end.max(range.end), total + range.len());
+        }
+        // One sweep over the bytes between the values is cheaper unless the values are far apart.
+        let dense = end.saturating_sub(start) <= total + 256 * spans.len();
+        if !(total == 0 || dense && bytes[start..end].is_ascii()) {
+            let invalid = |span: &Span| simdutf8::basic::from_utf8(&bytes[span.range()]).is_err();
+            if let Some(position) = spans.iter().position(invalid) {
+                return Err(position);
+            }
+        }
+        Ok(Self { codes: None, spans, bytes, text: true })
+    }
+
+    /// Values that the caller has found to be UTF-8.
+    ///
+    /// # Safety
+    ///
+    /// Every span must be valid UTF-8.
+    pub unsafe fn text_unchecked(bytes: Bytes, spans: Buffer<Span>) -> Self {
+        Self { codes: None, spans, bytes, text: true }
+    }
+
+    /// `len` empty strings.
+    pub fn blank(len: usize) -> Self {
+        let spans = vec![Span::default(); len].into();
+        Self { codes: None, spans, bytes: Bytes::new(), text: true }
+    }
+
+    /// The values at `codes`, with this column as their dictionary.
+    #[must_use]
+    pub fn with_codes(&self, codes: Buffer<u32>) -> Self {
+        let codes = match &self.codes {
+            Some(own) => own.take(&codes),
+            None => codes,
+        };
+        Self { codes: Some(codes), ..self.dictionary() }
+    }
+
+    /// The number of values.
+    pub fn len(&self) -> usize {
+        self.codes.as_ref().map_or(self.spans.len(), |codes| codes.len())
+    }
+
+    /// Whether there are no values.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// Whether every value is known to be UTF-8.
+    pub fn is_text(&self) -> bool {
+        self.text
+    }
+
+    /// Each value's position in the dictionary, if there is one.
+    #[inline]
+    pub fn codes(&self) -> Option<&[u32]> {
+        self.codes.as_deref()
+    }
+
+    /// The dictionary's entries, or the values themselves if there are no codes.
+    #[inline]
+    pub fn spans(&self) -> &[Span] {
+        &self.spans
+    }
+
+    /// The bytes that the spans refer to.
+    #[inline]
+    pub fn data(&self) -> &Bytes {
+        &self.bytes
+    }
+
+    /// The dictionary's entries as a column.
+    #[must_use]
+    pub fn dictionary(&self) -> Self {
+        Self { codes: None, spans: self.spans.clone(), bytes: self.bytes.clone(), text: self.text }
+    }
+
+    /// Whether a code means the same in both columns.
+    pub fn shares_dictionary(&self, other: &Self) -> bool {
+        self.spans.same_as(&other.spans) && self.bytes.as_ptr() == other.bytes.as_ptr()
+    }
+
+    /// The bytes of value `index`.
+    #[inline]
+    pub fn get(&self, index: usize) -> &[u8] {
+        let entry = self.codes.as_ref().map_or(index, |codes| codes[index] as usize);
+        &self.bytes[self.spans[entry].range()]
+    }
+
+    /// The values in order.
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = &[u8]> {
+        let (codes, spans, bytes) = (self.codes(), self.spans(), &*self.bytes);
+        (0..self.len()).map(move |index| {
+            &bytes[spans[codes.map_or(index, |codes| codes[index] as usize)].range()]
+        })
+    }
+
+    pub(super) fn take(&self, indices: &[u32]) -> Self {
+        match &self.codes {
+            Some(codes) => Self { codes: Some(codes.take(indices)), ..self.dictionary() },
+            None => Self { spans: self.spans.take(indices), ..self.dictionary() },
+        }
+    }
+
+    pub(super) fn slice(&self, range: Range<usize>) -> Self {
+        match &self.codes {
+            Some(codes) => Self { codes: Some(codes.slice(range)), ..self.dictionary() },
+            None => Self { spans: self.spans.slice(range), ..self.dictionary() },
+        }
+    }
+
+    pub(super) fn bytes(&self) -> usize {
+        match &self.codes {
+            // Many blocks share a large dictionary, so each counts about the entries it uses.
+            Some(codes) => {
+                let entry = size_of::<Span>() + self.bytes.len() / self.spans.len().max(1);
+                size_of_val(&**codes) + entry * codes.len().min(self.spans.len())
+            }
+            None => self.spans.iter().map(|span| size_of::<Span>() + span.len as usize).sum(),
+        }
+    }
+}
+
+/// Collects values into a [`Strings`] that owns just their bytes.
+#[derive(Debug, Default)]
+pub struct StringsBuilder {
+    spans: Vec<Span>,
+    bytes: Vec<u8>,
+    binary: bool,
+}
+
+impl StringsBuilder {
+    /// The number of values so far.
+    pub fn len(&self) -> usize {
+        self.spans.len()
+    }
+
+    /// Whether there are no values yet.
+    pub fn is_empty(&self) -> bool {
+        self.spans.is_empty()
+    }
+
+    /// The memory that the values take.
+    #[inline]
+    pub fn bytes(&self) -> usize {
+        self.bytes.len() + size_of_val(self.spans.as_slice())
+    }
+
+    /// The bytes of value `index`.
+    #[inline]
+    pub fn get(&self, index: usize) -> &[u8] {
+        &self.bytes[self.spans[index].range()]
+    }
+
+    /// Adds text.
+    #[inline]
+    pub fn push_str(&mut self, value: &str) {
+        self.append(value.as_bytes());
+    }
+
+    /// Adds bytes, which makes the column binary.
+    #[inline]
+    pub fn push_bytes(&mut self, value: &[u8]) {
+        self.binary = true;
+        self.append(value);
+    }
+
+    /// Adds the values of `source` at `indices`.
+    pub fn extend(&mut self, source: &Strings, indices: impl Iterator<Item = usize>) {
+        self.binary |= !source.text;
+        let (codes, spans, bytes) = (source.codes(), source.spans(), &*source.bytes);
+        self.spans.reserve(indices.size_hint().0);
+        for index in indices {
+            self.append(&bytes[spans[codes.map_or(index, |codes| codes[index] as usize)].range()]);
+        }
+    }
+
+    #[inline]
+    fn append(&mut self, value: &[u8]) {
+        // `finish` refuses a column whose positions were cut here.
+        self.spans.push(Span { start: self.bytes.len() as u32, len: value.len() as u32 });
+        self.bytes.extend_from_slice(value);
+    }
+
+    /// Takes the values, and leaves the builder empty.
+    ///
+    /// # Panics
+    ///
+    /// If they take more than 4 GiB.
+    pub fn finish(&mut self) -> Strings {
+        let Self { spans, bytes, binary } = std::mem::take(self);
+        assert!(u32::try_from(bytes.len()).is_ok(), "the text in one block exceeds 4 GiB");
+        Strings { codes: None, spans: spans.into(), bytes: bytes.into(), text: !binary }
+    }
+}
+
+impl<'a> FromIterator<&'a str> for Strings {
+    fn from_iter<I: IntoIterator<Item = &'a str>>(values: I) -> Self {
+        let mut builder = StringsBuilder::default();
+        values.into_iter().for_each(|value| builder.push_str(value));
+        builder.finish()
+    }
+}

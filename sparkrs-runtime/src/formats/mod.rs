@@ -1,0 +1,113 @@
+//! File formats. A format turns bytes into blocks and back, and knows nothing of plans.
+//!
+//! To a format a row is a struct of the columns of a [`Schema`]: flattening, folders, partition
+//! values and defaults are dealt with before and after it.
+
+mod names;
+
+use std::io::Write;
+use std::ops::Range;
+
+pub use names::{missing_column, position_of};
+use serde::{Deserialize, Serialize};
+
+use crate::column::Block;
+use crate::error::Result;
+use crate::predicate::Test;
+use crate::schema::{Field, Fields, Schema};
+use crate::stores::InputFile;
+use crate::task::{BoxStream, Task};
+
+/// Reads files of one format, with its options.
+pub trait ReadFormat: Send + Sync {
+    /// The format's name in plans and messages.
+    fn name(&self) -> &'static str;
+
+    /// The names of the columns in `file`, or `None` if it is empty and so has any. Fails if a
+    /// column that matches one of `wanted` can never be read into it.
+    fn columns(&self, file: &InputFile, wanted: &[Field]) -> Result<Option<Vec<String>>>;
+
+    /// The columns of `files`, for rows that have no struct.
+    fn infer(&self, files: &[InputFile]) -> Result<Schema>;
+
+    /// How `file` can be shared among tasks.
+    fn splitting(&self, file: &InputFile) -> Splitting;
+
+    /// For [`Splitting::Guessed`]: the true start of the first record at or after each of `cuts`,
+    /// which ascend. It may use the current rayon pool.
+    fn settle(&self, _file: &InputFile, _request: &ScanRequest, cuts: &[u64]) -> Result<Vec<u64>> {
+        Ok(cuts.to_vec())
+    }
+
+    /// The rows of `split` that pass the request's tests, as structs of the request's columns. It
+    /// counts what it reads in the task's metrics, and checks once a block if the task was stopped.
+    fn scan<'a>(
+        &'a self,
+        file: &'a InputFile,
+        split: &Split,
+        request: &ScanRequest,
+        task: &'a Task,
+    ) -> Result<BoxStream<'a>>;
+}
+
+/// How a file can be shared among tasks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Splitting {
+    /// One task reads all of it.
+    Whole,
+    /// Any ranges of bytes that tile the file give each row once.
+    Exact,
+    /// Where a range's first record starts is a guess until it is [settled](ReadFormat::settle). A
+    /// scan fails if its last record does not end where the next range is guessed to start, so if
+    /// all scans succeed, all guesses were right.
+    Guessed,
+}
+
+/// The part of a file that one task reads.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Split {
+    /// The bytes that decide which rows belong to it.
+    pub range: Range<u64>,
+    /// Both ends came from [`ReadFormat::settle`].
+    pub settled: bool,
+}
+
+/// What a job wants from a file.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct ScanRequest {
+    /// The columns, matched with the file's by [`position_of`]. One that the file lacks reads as
+    /// null if it is nullable, and is an error if not.
+    pub columns: Vec<Field>,
+    /// The parts of those columns to deliver. The rest may be absent.
+    pub needed: Fields,
+    /// Tests that every delivered row passes. Their inputs need not be among `needed`.
+    pub tests: Vec<Test>,
+}
+
+/// Writes files of one format, with its options.
+pub trait WriteFormat: Send + Sync {
+    /// The ending of its files' names, such as `.snappy.parquet`.
+    fn extension(&self) -> String;
+
+    /// Fails if the format cannot hold these columns.
+    fn check(&self, schema: &Schema) -> Result<()>;
+
+    /// Starts a file on `out`.
+    fn create<'a>(
+        &'a self,
+        schema: &Schema,
+        out: &'a mut (dyn Write + Send),
+    ) -> Result<Box<dyn FileWriter + 'a>>;
+}
+
+/// A file that is being written.
+pub trait FileWriter {
+    /// Adds rows, given as a struct of the schema's columns.
+    fn write(&mut self, rows: &Block) -> Result<()>;
+
+    /// The memory held for rows that are not written out yet.
+    fn buffered_bytes(&self) -> usize;
+
+    /// Writes out what remains. A file with no rows still has its columns.
+    fn finish(self: Box<Self>) -> Result<()>;
+}

@@ -1,0 +1,200 @@
+//! The types that a field can have.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+/// The type of a column. Each variant notes how a block stores it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum DataType {
+    /// `bool`, stored as `Bool`.
+    Boolean,
+    /// `i8`, stored as `I32`.
+    Byte,
+    /// `i16`, stored as `I32`.
+    Short,
+    /// `i32`, stored as `I32`.
+    Integer,
+    /// `i64`, stored as `I64`.
+    Long,
+    /// `u8`, stored as `I32` and written as a short.
+    UnsignedByte,
+    /// `u16`, stored as `I32` and written as an integer.
+    UnsignedShort,
+    /// `u32`, stored as `I64` and written as a long.
+    UnsignedInteger,
+    /// `u64` and `usize`, stored as `U64` and written as a long.
+    UnsignedLong,
+    /// `f32`, stored as `F32`.
+    Float,
+    /// `f64`, stored as `F64`.
+    Double,
+    /// `String`, stored as `Strings`.
+    String,
+    /// `Vec<u8>`, stored as `Strings`.
+    Binary,
+    /// Days since 1970-01-01, stored as `I32`.
+    Date,
+    /// Microseconds since 1970-01-01 00:00 UTC, stored as `I64`.
+    Timestamp,
+    /// The digits without the point: stored as `I64` up to a precision of 18, else as `I128`.
+    Decimal {
+        /// The number of digits.
+        precision: u8,
+        /// The number of digits after the point.
+        scale: u8,
+    },
+    /// An exact number that carries its own scale, stored as `Dec`.
+    Dec,
+    /// An enum without data: stored as `I32`, the variant's position, and written as its name.
+    Enum(Vec<String>),
+    /// A value encoded with serde, stored as `Strings` and written as binary.
+    Serde,
+    /// A sequence, stored as `List`.
+    Array(Box<Field>, ArrayKind),
+    /// Keys and values, stored as a `List` of a two-column `Struct`.
+    Map(Box<Field>, Box<Field>),
+    /// Named fields, stored as `Struct`.
+    Struct(StructType),
+    /// A `Row` whose columns are known only once it is computed. Its blocks carry their type.
+    Dynamic,
+}
+
+/// What an array promises about its items.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum ArrayKind {
+    /// Any items, in order.
+    List,
+    /// Exactly this many items.
+    Fixed(usize),
+    /// Distinct items.
+    Set,
+}
+
+/// The fields of a struct, in the order of the Rust declaration.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct StructType {
+    /// One entry for each stored field.
+    pub fields: Vec<Field>,
+    /// Code that a closure does not show may look at the fields (`Drop`, `Deref`), or they go by
+    /// other names (a newtype). Such a struct is always decoded whole.
+    pub opaque: bool,
+}
+
+/// A named, typed column, or a part of one.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Field {
+    /// The column's name.
+    pub name: String,
+    /// The type of its values.
+    pub data_type: DataType,
+    /// Whether it may hold a null.
+    pub nullable: bool,
+    /// What `#[encoder(…)]` and the Rust declaration add.
+    pub options: FieldOptions,
+}
+
+/// How a field relates to its Rust declaration and to files.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct FieldOptions {
+    /// The field's name in Rust: `amount`, or `0` in a tuple.
+    pub member: String,
+    /// The Rust type is not one of std's or ours, so its operators may do anything.
+    pub foreign: bool,
+    /// The struct's fields are columns of its parent in files and in `show`.
+    pub flatten: bool,
+    /// The column may be absent from a file. This makes a one-row column of the value it then has.
+    pub default: Option<crate::ship::Code<fn() -> crate::column::Column>>,
+    /// The `strftime` pattern of a date or timestamp in text.
+    pub format: Option<String>,
+    /// An unsigned integer is written as unsigned.
+    pub unsigned: bool,
+    /// The field holds the path that the row came from.
+    pub source_file: bool,
+}
+
+impl Field {
+    /// A column that holds no nulls.
+    pub fn new(name: impl Into<String>, data_type: DataType) -> Self {
+        let name = name.into();
+        let options = FieldOptions { member: name.clone(), ..FieldOptions::default() };
+        Self { name, data_type, nullable: false, options }
+    }
+
+    /// A value that has no name of its own, such as a whole row.
+    pub fn value(data_type: DataType) -> Self {
+        Self::new("value", data_type)
+    }
+
+    /// The same column, able to hold nulls.
+    #[must_use]
+    pub fn nullable(mut self) -> Self {
+        self.nullable = true;
+        self
+    }
+
+    /// The same type as the column `name`, called `member` in Rust.
+    #[must_use]
+    pub fn named(mut self, name: &str, member: &str) -> Self {
+        name.clone_into(&mut self.name);
+        member.clone_into(&mut self.options.member);
+        self
+    }
+
+    /// A struct of `fields`.
+    pub fn structure(fields: Vec<Self>) -> Self {
+        Self::value(DataType::Struct(StructType { fields, opaque: false }))
+    }
+
+    /// A tuple of `parts`, whose columns are `_1`, `_2` and so on.
+    pub fn tuple(parts: impl IntoIterator<Item = Self>) -> Self {
+        let name = |(index, part): (usize, Self)| {
+            part.named(&format!("_{}", index + 1), &index.to_string())
+        };
+        Self::structure(parts.into_iter().enumerate().map(name).collect())
+    }
+
+    /// The fields of a struct; none for any other type.
+    pub fn children(&self) -> &[Self] {
+        match &self.data_type {
+            DataType::Struct(structure) => &structure.fields,
+            _ => &[],
+        }
+    }
+
+    /// The part that `path` leads to.
+    pub fn at(&self, path: &[usize]) -> &Self {
+        path.iter().fold(self, |field, &index| &field.children()[index])
+    }
+}
+
+impl DataType {
+    /// Whether values of this type hold other values.
+    pub fn is_nested(&self) -> bool {
+        matches!(self, Self::Array(..) | Self::Map(..) | Self::Struct(_) | Self::Dynamic)
+    }
+}
+
+/// The type's name in Spark's `printSchema`.
+impl fmt::Display for DataType {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Boolean => "boolean",
+            Self::Byte => "byte",
+            Self::Short | Self::UnsignedByte => "short",
+            Self::Integer | Self::UnsignedShort => "integer",
+            Self::Long | Self::UnsignedInteger | Self::UnsignedLong => "long",
+            Self::Float => "float",
+            Self::Double => "double",
+            Self::String | Self::Enum(_) => "string",
+            Self::Binary | Self::Serde => "binary",
+            Self::Date => "date",
+            Self::Timestamp => "timestamp",
+            Self::Decimal { precision, scale } => return write!(f, "decimal({precision},{scale})"),
+            Self::Dec => "decimal",
+            Self::Array(..) => "array",
+            Self::Map(..) => "map",
+            Self::Struct(_) | Self::Dynamic => "struct",
+        })
+    }
+}

@@ -1,0 +1,9 @@
+//! The types of rows, and sets of their fields.
+
+mod data_type;
+mod fields;
+mod tree;
+
+pub use data_type::{ArrayKind, DataType, Field, FieldOptions, StructType};
+pub use fields::{Fields, Path};
+pub use tree::Schema;

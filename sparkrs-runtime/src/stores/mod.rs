@@ -1,0 +1,5 @@
+//! The places where files live.
+
+mod input;
+
+pub use input::{InputFile, OpenFile};

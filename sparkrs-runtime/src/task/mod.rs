@@ -1,0 +1,121 @@
+//! What code sees while it works on one partition.
+
+mod exchange;
+pub mod stream;
+
+use std::cell::{RefCell, RefMut};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+pub use exchange::{Exchange, Stored, StoredBlock, StoredId};
+pub use stream::{BoxStream, Emit, Flow, Stop, Stream};
+
+use crate::column::Block;
+use crate::error::{Error, ErrorKind, Result};
+use crate::memory::Budget;
+use crate::metrics::JobMetrics;
+
+/// What all tasks in a process share.
+#[derive(Debug)]
+pub struct Worker {
+    /// The memory that tasks may use.
+    pub budget: Arc<Budget>,
+    /// The blocks that earlier stages left.
+    pub exchange: Arc<Exchange>,
+    /// The number of tasks that run at once.
+    pub threads: usize,
+}
+
+impl Worker {
+    /// A worker that runs `threads` tasks at once in `memory_limit` bytes.
+    pub fn new(threads: usize, memory_limit: usize) -> Self {
+        Self { budget: Budget::new(memory_limit), exchange: Arc::default(), threads }
+    }
+}
+
+/// One attempt at one partition of a stage.
+#[derive(Debug)]
+pub struct Task {
+    /// The stage's partition, from 0.
+    pub partition: usize,
+    /// The attempt, from 0.
+    pub attempt: u32,
+    /// The process's shared state.
+    pub worker: Arc<Worker>,
+    stopped: Arc<AtomicBool>,
+    output: RefCell<TaskOutput>,
+}
+
+/// All that a task produces. It counts only if the attempt succeeds.
+#[derive(Debug, Default)]
+pub struct TaskOutput {
+    /// The blocks for later stages or for the driver, each with its bucket, in the order made.
+    pub blocks: Vec<(usize, StoredBlock)>,
+    /// Messages for the driver, such as the names of the files written.
+    pub reports: Vec<Vec<u8>>,
+    /// The task's counts.
+    pub metrics: JobMetrics,
+}
+
+impl Task {
+    /// An attempt that ends early once `stopped` is set.
+    pub fn new(
+        partition: usize,
+        attempt: u32,
+        worker: Arc<Worker>,
+        stopped: Arc<AtomicBool>,
+    ) -> Self {
+        Self { partition, attempt, worker, stopped, output: RefCell::default() }
+    }
+
+    /// A task that belongs to no job, for work that the driver does itself.
+    pub fn detached() -> Self {
+        Self::new(0, 0, Arc::new(Worker::new(1, usize::MAX)), Arc::default())
+    }
+
+    /// Fails if the job has been stopped. Sources and long loops call it once a block.
+    pub fn check_stopped(&self) -> Result<()> {
+        if self.stopped.load(Ordering::Relaxed) {
+            return Err(Error::new(ErrorKind::Cancelled, "the job was cancelled"));
+        }
+        Ok(())
+    }
+
+    /// The task's counts, to add to.
+    pub fn metrics(&self) -> RefMut<'_, JobMetrics> {
+        RefMut::map(self.output.borrow_mut(), |output| &mut output.metrics)
+    }
+
+    /// Leaves `block` in a bucket of the stage's output. It should share no memory with larger
+    /// buffers, which it would keep alive uncounted.
+    pub fn put(&self, bucket: usize, block: Block) -> Result<()> {
+        if !block.is_empty() {
+            let stored = StoredBlock::new(block, &self.worker.budget);
+            self.output.borrow_mut().blocks.push((bucket, stored));
+        }
+        Ok(())
+    }
+
+    /// The blocks that an earlier stage left in `bucket`: by partition, then in the order made.
+    pub fn fetch(&self, stored: StoredId, bucket: usize) -> Result<BoxStream<'_>> {
+        let stored = self.worker.exchange.find(stored)?;
+        let mut position = 0;
+        Ok(stream::from_fn(move || {
+            self.check_stopped()?;
+            position += 1;
+            stored.bucket(bucket).get(position - 1).map(StoredBlock::load).transpose()
+        }))
+    }
+
+    /// Sends a message to the driver.
+    pub fn report(&self, message: &impl serde::Serialize) -> Result<()> {
+        let bytes = crate::ship::to_bytes(message)?;
+        self.output.borrow_mut().reports.push(bytes);
+        Ok(())
+    }
+
+    /// What the task produced.
+    pub fn finish(self) -> TaskOutput {
+        self.output.into_inner()
+    }
+}
