@@ -3,11 +3,13 @@
 //! To a format a row is a struct of the columns of a [`Schema`]: flattening, folders, partition
 //! values and defaults are dealt with before and after it.
 
+mod compression;
 mod names;
 
 use std::io::Write;
 use std::ops::Range;
 
+pub use compression::Compression;
 pub use names::{missing_column, position_of};
 use serde::{Deserialize, Serialize};
 
