@@ -3,15 +3,20 @@
 //! To a format a row is a struct of the columns of a [`Schema`]: flattening, folders, partition
 //! values and defaults are dealt with before and after it.
 
+mod bad_rows;
 mod compression;
+pub mod json;
 mod names;
+mod textual;
 
 use std::io::Write;
 use std::ops::Range;
 
+pub use bad_rows::{BadRow, BadRows, Quarantine};
 pub use compression::Compression;
 pub use names::{missing_column, position_of};
 use serde::{Deserialize, Serialize};
+pub use textual::{TextOptions, TextWriteOptions};
 
 use crate::column::Block;
 use crate::error::Result;
@@ -84,6 +89,8 @@ pub struct ScanRequest {
     pub needed: Fields,
     /// Tests that every delivered row passes. Their inputs need not be among `needed`.
     pub tests: Vec<Test>,
+    /// What becomes of a row that does not fit the columns.
+    pub bad_rows: BadRows,
 }
 
 /// Writes files of one format, with its options.

@@ -23,7 +23,7 @@ pub struct StoredBlock {
 }
 
 impl StoredBlock {
-    pub(super) fn new(block: Block, budget: &Arc<Budget>) -> Self {
+    pub(crate) fn new(block: Block, budget: &Arc<Budget>) -> Self {
         let bytes = block.bytes();
         let mut reservation = budget.reservation();
         reservation.resize(bytes);

@@ -12,6 +12,7 @@ pub use stream::{BoxStream, Emit, Flow, Stop, Stream};
 
 use crate::column::Block;
 use crate::error::{Error, ErrorKind, Result};
+use crate::formats::Quarantine;
 use crate::memory::Budget;
 use crate::metrics::JobMetrics;
 
@@ -55,6 +56,8 @@ pub struct TaskOutput {
     pub reports: Vec<Vec<u8>>,
     /// The task's counts.
     pub metrics: JobMetrics,
+    /// The bad rows that the driver publishes if the job succeeds.
+    pub quarantine: Quarantine,
 }
 
 impl Task {
@@ -84,6 +87,11 @@ impl Task {
     /// The task's counts, to add to.
     pub fn metrics(&self) -> RefMut<'_, JobMetrics> {
         RefMut::map(self.output.borrow_mut(), |output| &mut output.metrics)
+    }
+
+    /// The bad rows that the task has kept, to add to.
+    pub(crate) fn quarantine(&self) -> RefMut<'_, Quarantine> {
+        RefMut::map(self.output.borrow_mut(), |output| &mut output.quarantine)
     }
 
     /// Leaves `block` in a bucket of the stage's output. It should share no memory with larger

@@ -1,0 +1,77 @@
+//! The options of the text formats.
+
+use encoding_rs::Encoding;
+use serde::{Deserialize, Serialize};
+
+use crate::error::{Error, ErrorKind, Result};
+use crate::formats::Compression;
+
+/// How CSV, JSON and text files are read. A format ignores the options that are not its own.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct TextOptions {
+    /// What separates the fields of CSV. Without it, the header settles that.
+    pub delimiter: Option<char>,
+    /// Whether a CSV file names its columns. If not, they are matched by position.
+    pub header: bool,
+    /// The cells of CSV and the strings of JSON that mean null.
+    pub null_values: Vec<String>,
+    /// The encoding of files that have no byte-order mark. Without it, UTF-8.
+    pub encoding: Option<String>,
+    /// Whether the comma is the decimal mark. Without it, the delimiter and the value settle that.
+    pub decimal_comma: Option<bool>,
+    /// What stands before a quote inside quotes in CSV, if not a second quote.
+    pub escape: Option<char>,
+    /// The lines to ignore at the top of each file.
+    pub skip_lines: usize,
+    /// The zone of times that have no offset. Without it, UTC.
+    pub time_zone: Option<String>,
+}
+
+impl Default for TextOptions {
+    fn default() -> Self {
+        Self {
+            delimiter: None,
+            header: true,
+            null_values: Vec::new(),
+            encoding: None,
+            decimal_comma: None,
+            escape: None,
+            skip_lines: 0,
+            time_zone: None,
+        }
+    }
+}
+
+impl TextOptions {
+    pub(super) fn encoding(&self) -> Result<Option<&'static Encoding>> {
+        let find = |label: &String| {
+            Encoding::for_label_no_replacement(label.as_bytes()).ok_or_else(|| {
+                let message = format!(
+                    "unknown encoding {label:?}; some known ones are \"utf-8\", \"utf-16le\", \
+                     \"windows-1252\" and \"shift_jis\""
+                );
+                Error::new(ErrorKind::InvalidArgument, message)
+            })
+        };
+        self.encoding.as_ref().map(find).transpose()
+    }
+}
+
+/// How CSV, JSON and text files are written. A format ignores the options that are not its own.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct TextWriteOptions {
+    /// Whether a CSV file starts with the names of its columns.
+    pub header: bool,
+    /// What separates the fields of CSV.
+    pub delimiter: char,
+    /// Whether CSV text that a spreadsheet would run as a formula gets a `'` in front.
+    pub for_spreadsheet: bool,
+    /// The codec for whole files. Without it, none.
+    pub compression: Option<Compression>,
+}
+
+impl Default for TextWriteOptions {
+    fn default() -> Self {
+        Self { header: true, delimiter: ',', for_spreadsheet: false, compression: None }
+    }
+}
