@@ -1,0 +1,32 @@
+//! The one place where text becomes dates, timestamps and decimals, and they become text.
+//!
+//! The functions work on bytes and on the numbers that columns store. They allocate nothing for
+//! text that they can read, and ignore spaces around it.
+
+/// The `?` operator, which a `const fn` cannot use.
+macro_rules! attempt {
+    ($result:expr) => {
+        match $result {
+            Ok(value) => value,
+            Err(reason) => return Err(reason),
+        }
+    };
+}
+
+mod cursor;
+mod iso;
+mod number;
+mod pattern;
+mod spelling;
+mod traits;
+mod unreadable;
+mod write;
+
+pub use iso::{parse_date, parse_timestamp};
+pub use number::{parse_dec, parse_decimal};
+pub(super) use pattern::formatted;
+pub use pattern::{parse_date_with, parse_timestamp_with, write_date_with, write_timestamp_with};
+pub(super) use spelling::{parse_zone, read_date, read_moment};
+pub use unreadable::Unreadable;
+pub(super) use write::Short;
+pub use write::{write_date, write_decimal, write_timestamp, write_timestamp_iso};

@@ -1,0 +1,128 @@
+//! Reads and writes dates and timestamps by `strftime` patterns.
+
+use std::fmt;
+
+use jiff::fmt::strtime::BrokenDownTime;
+use jiff::tz::Offset;
+
+use super::Unreadable::{self, *};
+use super::spelling::{Moment, parse_zone};
+use crate::error::{Error, ErrorKind};
+use crate::values::time::calendar;
+use crate::values::{Date, Timestamp, Zone};
+
+/// Reads a date by a `strftime` pattern, as days since 1970-01-01. A time in it is left out.
+pub fn parse_date_with(text: &[u8], format: &str) -> Result<i32, Unreadable> {
+    Ok(read(text, format)?.days)
+}
+
+/// Reads an instant by a `strftime` pattern, as microseconds since 1970. A time with no offset is
+/// in `zone`.
+pub fn parse_timestamp_with(text: &[u8], format: &str, zone: &Zone) -> Result<i64, Unreadable> {
+    read(text, format)?.instant(*zone)
+}
+
+/// Appends a date by a `strftime` pattern. Any time in the pattern is midnight in UTC.
+pub fn write_date_with(days: i32, format: &str, out: &mut Vec<u8>) -> Result<(), Unreadable> {
+    let micros = i64::from(days).checked_mul(calendar::MICROS_PER_DAY).ok_or(BeyondFormat)?;
+    write_timestamp_with(micros, format, &Zone::UTC, out)
+}
+
+/// Appends an instant by a `strftime` pattern, as clocks in `zone` show it.
+pub fn write_timestamp_with(
+    micros: i64,
+    format: &str,
+    zone: &Zone,
+    out: &mut Vec<u8>,
+) -> Result<(), Unreadable> {
+    let parts = match jiff::Timestamp::from_microsecond(micros) {
+        Ok(instant) => BrokenDownTime::from(&jiff::ZonedDateTime::new(instant, zone.to_jiff())),
+        Err(_) => last_days(Timestamp::from_micros(micros), *zone).ok_or(BeyondFormat)?,
+    };
+    let start = out.len();
+    if format.contains('%') && parts.format(format, &mut *out).is_ok() {
+        return Ok(());
+    }
+    out.truncate(start);
+    Err(BadFormat)
+}
+
+/// What `write` appends, for a user's own call that writes `value` by `format`.
+pub(crate) fn formatted(
+    value: impl fmt::Display,
+    format: &str,
+    write: impl FnOnce(&mut Vec<u8>) -> Result<(), Unreadable>,
+) -> Result<String, Error> {
+    let mut out = Vec::with_capacity(32);
+    write(&mut out).map_err(|reason| {
+        let message = format!("cannot write {value} like {format:?}: {reason}");
+        Error::new(ErrorKind::InvalidArgument, message)
+    })?;
+    String::from_utf8(out).map_err(Error::internal)
+}
+
+/// jiff's instants end before its dates do, and 9999-12-31 is a common stand-in for "never".
+fn last_days(instant: Timestamp, zone: Zone) -> Option<BrokenDownTime> {
+    let local = instant.in_zone(zone);
+    let (year, month, day) = local.date().ymd();
+    let clock = jiff::civil::DateTime::new(
+        year.try_into().ok()?,
+        month as i8,
+        day as i8,
+        local.hour() as i8,
+        local.minute() as i8,
+        local.second() as i8,
+        instant.microsecond() as i32 * 1000,
+    );
+    let mut parts = BrokenDownTime::from(clock.ok()?);
+    parts.set_offset(Offset::from_seconds(local.offset_seconds()).ok());
+    Some(parts)
+}
+
+fn read(text: &[u8], format: &str) -> Result<Moment, Unreadable> {
+    let mut parts = BrokenDownTime::parse(format.trim_ascii(), text.trim_ascii())
+        .map_err(|_| if format.contains('%') { FormatMismatch } else { BadFormat })?;
+    let (clock, zone) = match parts.timestamp() {
+        Some(instant) => (Offset::UTC.to_datetime(instant), Some(Zone::UTC)),
+        None => {
+            check_century(&parts, text)?;
+            start_the_period(&mut parts)?;
+            (parts.to_datetime().map_err(|_| FormatMismatch)?, zone_in(&parts)?)
+        }
+    };
+    let date = Date::from_ymd(clock.year().into(), clock.month() as u32, clock.day() as u32);
+    let time = [clock.hour(), clock.minute(), clock.second()].map(|part| part as u32);
+    Ok(Moment {
+        days: date.map_err(|_| NoSuchDate)?.days(),
+        seconds: calendar::seconds_of(time[0], time[1], time[2]).ok_or(NoSuchTime)?,
+        micros: clock.subsec_nanosecond() as u32 / 1000,
+        zone,
+    })
+}
+
+/// `%Y` would take the `26` of `01/03/26` for a year in antiquity.
+fn check_century(parts: &BrokenDownTime, text: &[u8]) -> Result<(), Unreadable> {
+    let Some(year @ 0..100) = parts.year() else { return Ok(()) };
+    let in_full = [b'0', b'0', b'0' + year as u8 / 10, b'0' + year as u8 % 10];
+    if text.windows(4).any(|digits| digits == in_full) { Ok(()) } else { Err(ShortYear) }
+}
+
+/// Makes a month or a year with no day stand for its first day.
+fn start_the_period(parts: &mut BrokenDownTime) -> Result<(), Unreadable> {
+    if parts.year().or(parts.iso_week_year()).is_none() {
+        return Err(BadFormat);
+    }
+    let week = parts.iso_week().or(parts.monday_based_week()).or(parts.sunday_based_week());
+    if parts.day().or(week).is_none() && parts.day_of_year().is_none() {
+        let month = parts.month().or(Some(1));
+        parts.set_month(month).and_then(|()| parts.set_day(Some(1))).map_err(|_| BadFormat)?;
+    }
+    Ok(())
+}
+
+fn zone_in(parts: &BrokenDownTime) -> Result<Option<Zone>, Unreadable> {
+    match parts.offset() {
+        Some(offset) => Ok(Some(Zone::fixed(offset.seconds()))),
+        None => parts.iana_time_zone().map(|name| parse_zone(name.as_bytes())).transpose(),
+    }
+}
