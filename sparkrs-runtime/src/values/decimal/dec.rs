@@ -1,14 +1,14 @@
 //! The exact number that arithmetic gives, and that arithmetic.
 //!
-//! Each operation is inlined for operands of 64 bits, whose product cannot overflow 128, and calls
-//! [`wide`] for the rest.
+//! Each operation is inlined for what 64-bit multiplications can do, and calls [`wide`] for the
+//! rest.
 
 use std::cmp::Ordering;
 use std::hash::{Hash, Hasher};
 
 use super::{Exact, MAX_DIGITS, NARROW_DIGITS, power_of_ten, wide};
 use crate::error::{Error, Result};
-use crate::values::text::Short;
+use crate::values::text::{Short, Sink};
 
 /// An exact number that carries its scale: what [`dec!`](crate::dec) and arithmetic on decimals
 /// give. It holds 38 digits, of which any number may follow the point.
@@ -119,12 +119,12 @@ impl Dec {
     pub fn checked_mul(self, other: impl Exact) -> Option<Self> {
         let other = other.to_dec();
         let scale = self.scale + other.scale;
-        match (self.narrow(), other.narrow()) {
-            (Some(left), Some(right)) if scale <= MAX_DIGITS => {
-                Some(Self { unscaled: i128::from(left) * i128::from(right), scale })
-            }
-            _ => wide::mul(self.unscaled, self.scale, other.unscaled, other.scale),
+        if let (Some(left), Some(right), ..=MAX_DIGITS) = (self.narrow(), other.narrow(), scale)
+            && let Some(product) = left.checked_mul(right)
+        {
+            return Some(Self { unscaled: product.into(), scale });
         }
+        self.widely(other, wide::mul)
     }
 
     #[inline(always)]
@@ -140,12 +140,19 @@ impl Dec {
         self,
         other: Self,
         aligned: impl Fn(i128, i128) -> Option<i128>,
-        wide: impl Fn(i128, u8, i128, u8) -> Option<Self>,
+        wide: wide::Operation,
     ) -> Option<Self> {
         match self.aligned(other).and_then(|(left, right)| aligned(left, right)) {
             Some(unscaled) => Some(Self { unscaled, scale: self.scale.max(other.scale) }),
-            None => wide(self.unscaled, self.scale, other.unscaled, other.scale),
+            None => self.widely(other, wide),
         }
+    }
+
+    /// The result comes in parts, or it would meet the inlined one in memory, not in registers.
+    #[inline(always)]
+    fn widely(self, other: Self, wide: wide::Operation) -> Option<Self> {
+        let (unscaled, scale) = wide(self.unscaled, self.scale, other.unscaled, other.scale)?;
+        Some(Self { unscaled, scale })
     }
 
     /// The digits of both numbers at the greater scale, where they are cheap to get.

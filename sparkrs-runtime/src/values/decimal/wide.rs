@@ -6,26 +6,34 @@ use std::cmp::Ordering;
 
 use arrow_buffer::i256;
 
-use super::{Dec, MAX_DIGITS, power_of_ten};
+use super::{MAX_DIGITS, power_of_ten};
+
+/// The digits and the scale of a `Dec`.
+type Parts = (i128, u8);
+
+pub(super) type Operation = fn(i128, u8, i128, u8) -> Option<Parts>;
 
 #[cold]
 #[inline(never)]
-pub(super) fn add(left: i128, left_scale: u8, right: i128, right_scale: u8) -> Option<Dec> {
+pub(super) fn add(left: i128, left_scale: u8, right: i128, right_scale: u8) -> Option<Parts> {
     let (left, right, scale) = aligned(left, left_scale, right, right_scale);
     fit(left + right, scale)
 }
 
 #[cold]
 #[inline(never)]
-pub(super) fn sub(left: i128, left_scale: u8, right: i128, right_scale: u8) -> Option<Dec> {
+pub(super) fn sub(left: i128, left_scale: u8, right: i128, right_scale: u8) -> Option<Parts> {
     let (left, right, scale) = aligned(left, left_scale, right, right_scale);
     fit(left - right, scale)
 }
 
 #[cold]
 #[inline(never)]
-pub(super) fn mul(left: i128, left_scale: u8, right: i128, right_scale: u8) -> Option<Dec> {
-    fit(product(left, right), left_scale + right_scale)
+pub(super) fn mul(left: i128, left_scale: u8, right: i128, right_scale: u8) -> Option<Parts> {
+    match (left.checked_mul(right), left_scale + right_scale) {
+        (Some(digits), scale @ ..=MAX_DIGITS) => Some((digits, scale)),
+        (_, scale) => fit(product(left, right), scale),
+    }
 }
 
 #[cold]
@@ -53,11 +61,11 @@ fn aligned(left: i128, left_scale: u8, right: i128, right_scale: u8) -> (i256, i
 }
 
 /// Gives up as few zeros at the end of the fraction as make the number fit.
-fn fit(mut digits: i256, mut scale: u8) -> Option<Dec> {
+fn fit(mut digits: i256, mut scale: u8) -> Option<Parts> {
     let ten = i256::from_i128(10);
     loop {
         if let (Some(digits), ..=MAX_DIGITS) = (digits.to_i128(), scale) {
-            return Some(Dec::from_unscaled(digits, scale));
+            return Some((digits, scale));
         }
         let tenth = digits / ten;
         if scale == 0 || tenth.wrapping_mul(ten) != digits {

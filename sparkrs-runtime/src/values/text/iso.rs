@@ -24,11 +24,16 @@ pub fn parse_timestamp(text: &[u8], zone: &Zone) -> Result<i64, Unreadable> {
     }
 }
 
+/// The bytes of `00-00-00`, where `mark` stands between the pairs.
+#[inline]
+pub(super) fn zero_pairs(mark: u8) -> u64 {
+    u64::from_le_bytes([b'0', b'0', mark, b'0', b'0', mark, b'0', b'0'])
+}
+
 /// The three numbers in `12-34-56`, where `mark` stands between them.
 #[inline]
 fn three_pairs(text: &[u8; 8], mark: u8) -> Option<(u32, u32, u32)> {
-    let zeros = u64::from_le_bytes([b'0', b'0', mark, b'0', b'0', mark, b'0', b'0']);
-    let digits = u64::from_le_bytes(*text) ^ zeros;
+    let digits = u64::from_le_bytes(*text) ^ zero_pairs(mark);
     // The addition sets the top bit of a digit's byte above 9, and of a mark's above 0.
     let headroom = u64::from_le_bytes([0x76, 0x76, 0x7F, 0x76, 0x76, 0x7F, 0x76, 0x76]);
     if (digits.wrapping_add(headroom) | digits) & 0x8080_8080_8080_8080 != 0 {

@@ -98,7 +98,7 @@ const fn date(text: &mut Cursor<'_>, compact: bool) -> Result<i32, Unreadable> {
         gap(text);
         let day = attempt!(day(text));
         gap(text);
-        (attempt!(year(text)), month + 1, day)
+        (attempt!(year_before_or_after_time(text)), month + 1, day)
     } else if matches!(text.digits_ahead(), 1 | 2) {
         let day = attempt!(day(text));
         gap(text);
@@ -147,6 +147,20 @@ const fn year(text: &mut Cursor<'_>) -> Result<i64, Unreadable> {
         count @ 4..=7 => Ok(text.number(count) as i64),
         _ => Err(NotADate),
     }
+}
+
+/// The `date` command and C's `asctime` put the year last: `Mar  1 08:15:00 2026`.
+const fn year_before_or_after_time(text: &mut Cursor<'_>) -> Result<i64, Unreadable> {
+    if !matches!(text.0, [_, _, b':', ..]) {
+        return year(text);
+    }
+    let Some((time, last @ [b' ', ..])) = text.0.split_last_chunk::<5>() else {
+        return Err(NotADate);
+    };
+    let mut last = Cursor(last);
+    last.spaces();
+    text.0 = time;
+    if last.digits_ahead() == 4 { year(&mut last) } else { Err(NotADate) }
 }
 
 const fn day(text: &mut Cursor<'_>) -> Result<u32, Unreadable> {

@@ -9,7 +9,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
-use super::{Short, parse_date, parse_dec, parse_decimal, parse_timestamp};
+use super::{Short, Sink, parse_date, parse_dec, parse_decimal, parse_timestamp};
 use crate::error::{Error, Result};
 use crate::values::{Date, Dec, Decimal, Timestamp, Zone, Zoned};
 
