@@ -1,1 +1,32 @@
-//! x
+//! Spark's programming model for Rust, checked when compiled.
+
+pub use sparkrs_runtime::closure::Func;
+pub use sparkrs_runtime::dataset::Dataset;
+pub use sparkrs_runtime::encoder::{Desc, Encoder, NullsFirst, NullsLast, View};
+pub use sparkrs_runtime::encoder::{desc, nulls_first, nulls_last};
+pub use sparkrs_runtime::error::{Error, ErrorKind, Result};
+pub use sparkrs_runtime::metrics::JobMetrics;
+pub use sparkrs_runtime::operators::PartitionRows;
+pub use sparkrs_runtime::schema::{ArrayKind, DataType, Field, Schema};
+pub use sparkrs_runtime::session::{Session, SessionBuilder};
+pub use sparkrs_runtime::values::{Date, Dec, Decimal, Exact, Timestamp, Weekday, Zone, Zoned};
+pub use sparkrs_runtime::{date, dec, timestamp, zone};
+
+/// Everything that a job usually names. It does not shadow `Result` or `Error`.
+pub mod prelude {
+    pub use crate::{DataType, Field, Schema};
+    pub use crate::{Dataset, Encoder, ErrorKind, Func, JobMetrics, Session};
+    pub use crate::{Date, Dec, Decimal, Timestamp, Weekday, Zone, date, dec, timestamp, zone};
+    pub use crate::{desc, nulls_first, nulls_last};
+}
+
+/// What the macros' output names. It is not stable.
+#[doc(hidden)]
+pub mod __private {
+    pub use sparkrs_runtime::closure::*;
+    pub use sparkrs_runtime::column::Column;
+    pub use sparkrs_runtime::encoder::*;
+    pub use sparkrs_runtime::schema::{DataType, Field, Fields, StructType};
+    pub use sparkrs_runtime::ship::Code;
+    pub use sparkrs_runtime::stage::Site;
+}

@@ -1,14 +1,22 @@
 //! The engine of [sparkrs](https://docs.rs/sparkrs). Depend on that crate, not on this one:
 //! nothing here is stable unless `sparkrs` re-exports it.
 
+pub mod closure;
 pub mod column;
+pub mod dataset;
+pub mod encoder;
 pub mod error;
 pub mod formats;
 pub mod memory;
 pub mod metrics;
+pub mod operators;
+pub mod plan;
 pub mod predicate;
+pub mod scheduler;
 pub mod schema;
+pub mod session;
 pub mod ship;
+pub mod stage;
 pub mod stores;
 pub mod task;
 pub mod values;

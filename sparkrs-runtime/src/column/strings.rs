@@ -178,6 +178,12 @@ pub struct StringsBuilder {
 }
 
 impl StringsBuilder {
+    /// A builder with room for `values` short values.
+    pub fn with_capacity(values: usize) -> Self {
+        let (spans, bytes) = (Vec::with_capacity(values), Vec::with_capacity(8 * values));
+        Self { spans, bytes, binary: false }
+    }
+
     /// The number of values so far.
     pub fn len(&self) -> usize {
         self.spans.len()
@@ -211,6 +217,14 @@ impl StringsBuilder {
     pub fn push_bytes(&mut self, value: &[u8]) {
         self.binary = true;
         self.append(value);
+    }
+
+    /// Adds one value made of `bytes`, which makes the column binary.
+    #[inline]
+    pub fn push_each(&mut self, bytes: impl ExactSizeIterator<Item = u8>) {
+        self.binary = true;
+        self.spans.push(Span { start: self.bytes.len() as u32, len: bytes.len() as u32 });
+        self.bytes.extend(bytes);
     }
 
     /// Adds the values of `source` at `indices`.

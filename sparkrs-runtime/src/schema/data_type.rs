@@ -111,6 +111,10 @@ pub struct FieldOptions {
     pub unsigned: bool,
     /// The field holds the path that the row came from.
     pub source_file: bool,
+    /// As a sort key, the value and all its parts sort from greatest to least.
+    pub descending: bool,
+    /// As a sort key, where nulls go. By default they are less than every value.
+    pub nulls_last: Option<bool>,
 }
 
 impl Field {

@@ -4,6 +4,7 @@
 
 mod code;
 mod part;
+pub mod user_value;
 
 pub(crate) use code::conjure;
 pub use code::{Code, FnPointer};

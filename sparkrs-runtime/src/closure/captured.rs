@@ -1,0 +1,186 @@
+//! The values that a closure captures, as bytes and as the copy that came back from them.
+
+use std::any::{Any, type_name};
+use std::marker::PhantomData;
+use std::ptr::NonNull;
+use std::sync::Arc;
+
+use serde::de::Error as _;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde_bytes::{ByteBuf, Bytes};
+
+use super::{Constant, Summary};
+use crate::error::{Error, ErrorKind};
+use crate::ship::{Code, FnPointer, user_value};
+use crate::stage::Site;
+
+/// An `Arc<T>`, for the captured type `T`.
+type Value = Arc<dyn Any + Send + Sync>;
+
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+struct Decode(fn(&[u8]) -> Option<Value>);
+
+// SAFETY: it is a transparent wrapper of a `fn` pointer.
+unsafe impl FnPointer for Decode {}
+
+/// One captured value. Local tasks also use the decoded copy, so a laptop and a cluster agree.
+#[derive(Clone)]
+pub struct Captured {
+    bytes: Arc<[u8]>,
+    decode: Code<Decode>,
+    value: Value,
+}
+
+/// A captured value that the closure sees through `H`, or why it could not be captured.
+pub struct Shipped<H>(Result<Captured, String>, PhantomData<H>);
+
+impl<H> Shipped<H> {
+    /// Copies `value` through bytes. Serde's own messages are left out, as they may quote a secret.
+    pub(super) fn serialized<T: Serialize + ?Sized>(
+        value: &T,
+        decode: fn(&[u8]) -> Option<Value>,
+    ) -> Self {
+        let mut bytes = Vec::new();
+        if user_value::encode(value, &mut bytes).is_err() {
+            return Self(
+                Err(format!("serializing its `{}` failed", type_name::<T>())),
+                PhantomData,
+            );
+        }
+        Self::decoded(bytes, type_name::<T>(), decode)
+    }
+
+    /// Captures what `decode` makes of `bytes`.
+    pub(super) fn decoded(bytes: Vec<u8>, name: &str, decode: fn(&[u8]) -> Option<Value>) -> Self {
+        let captured = decode(&bytes).map(|value| Captured {
+            bytes: bytes.into(),
+            decode: Code(Decode(decode)),
+            value,
+        });
+        let lost = || format!("its `{name}` does not deserialize from what it serializes to");
+        Self(captured.ok_or_else(lost), PhantomData)
+    }
+}
+
+impl Captured {
+    fn get<T: ?Sized + 'static>(&self) -> Arc<T> {
+        Arc::clone(self.value.downcast_ref().expect("a closure is bound to its own captures"))
+    }
+}
+
+impl Serialize for Captured {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        (self.decode, Bytes::new(&self.bytes)).serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Captured {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let (decode, bytes) = <(Code<Decode>, ByteBuf)>::deserialize(deserializer)?;
+        let value = decode.0.0(&bytes)
+            .ok_or_else(|| D::Error::custom("a captured value does not deserialize"))?;
+        Ok(Self { bytes: bytes.into_vec().into(), decode, value })
+    }
+}
+
+/// The typed captures of a closure, as nested pairs: `(((), first), second)`.
+pub trait CaptureList: 'static {
+    /// Gives `captures` their types back.
+    fn bind(captures: &[Captured]) -> Self;
+}
+
+impl CaptureList for () {
+    #[inline]
+    fn bind(_: &[Captured]) {}
+}
+
+impl<C: CaptureList, H: for<'a> From<&'a Captured> + 'static> CaptureList for (C, H) {
+    #[inline]
+    fn bind(captures: &[Captured]) -> Self {
+        let (earlier, last) = captures.split_at(captures.len() - 1);
+        (C::bind(earlier), H::from(&last[0]))
+    }
+}
+
+/// A captured variable of type `T`.
+pub struct Held<T>(Arc<T>);
+
+impl<T> Held<T> {
+    /// The variable.
+    #[inline(always)]
+    pub fn get(&self) -> &T {
+        &self.0
+    }
+}
+
+impl<T: 'static> From<&Captured> for Held<T> {
+    fn from(captured: &Captured) -> Self {
+        Self(captured.get())
+    }
+}
+
+/// A captured variable of type `&T`.
+pub struct Lent<T: ?Sized> {
+    reference: NonNull<T>,
+    _owner: Arc<T>,
+}
+
+impl<T: ?Sized> Lent<T> {
+    /// The variable.
+    #[inline(always)]
+    pub fn get(&self) -> &&T {
+        // SAFETY: `NonNull<T>` has the layout of `&T`, and points into `_owner`, which lives as
+        // long as the borrow of `self` and is never changed.
+        unsafe { NonNull::from(&self.reference).cast::<&T>().as_ref() }
+    }
+}
+
+impl<T: ?Sized + 'static> From<&Captured> for Lent<T> {
+    fn from(captured: &Captured) -> Self {
+        let owner = captured.get::<T>();
+        Self { reference: NonNull::from(&*owner), _owner: owner }
+    }
+}
+
+/// All that is known of a closure but its code.
+pub(crate) struct Description {
+    pub(crate) site: Site,
+    pub(crate) summary: &'static Summary,
+    pub(crate) constants: Vec<Constant>,
+    pub(crate) captures: Vec<Captured>,
+    pub(crate) refusal: Option<Error>,
+}
+
+/// A closure's description while its captures, of the types `C`, are added.
+pub struct Capturing<C>(pub(super) Description, PhantomData<C>);
+
+impl Capturing<()> {
+    /// Starts with no captures. `constants` are the values that `summary` refers to.
+    pub fn new(site: Site, summary: &'static Summary, constants: Vec<Constant>) -> Self {
+        Self(
+            Description { site, summary, constants, captures: Vec::new(), refusal: None },
+            PhantomData,
+        )
+    }
+}
+
+impl<C> Capturing<C> {
+    /// Adds the variable `name`.
+    pub fn with<H>(mut self, name: &str, value: Shipped<H>) -> Capturing<(C, H)> {
+        self.0.add(name, value.0);
+        Capturing(self.0, PhantomData)
+    }
+}
+
+impl Description {
+    fn add(&mut self, name: &str, captured: Result<Captured, String>) {
+        match captured {
+            Ok(captured) => self.captures.push(captured),
+            Err(reason) => {
+                let message = format!("`{name}` cannot be sent to workers: {reason}");
+                self.refusal = Some(Error::new(ErrorKind::InvalidArgument, message));
+            }
+        }
+    }
+}

@@ -1,0 +1,267 @@
+//! Adjacent row operators as one type, so that the compiler makes one loop of them.
+
+use std::marker::PhantomData;
+
+use super::{Bound, CaptureList};
+use crate::encoder::{Encoder, Reads};
+use crate::ship::conjure;
+use crate::stage::{Blame, Site};
+
+/// A position in a block, and the row that is reused while closures only borrow it.
+pub struct Cursor<'a, T: Encoder> {
+    pub(super) reader: T::Reader<'a>,
+    pub(super) index: usize,
+    pub(super) reused: Option<T>,
+}
+
+/// Operators that each give at most one row for a row.
+pub trait Chain: 'static {
+    /// The rows that go in.
+    type In: Encoder;
+    /// The rows that come out.
+    type Out: Encoder;
+    /// The sites and captures of the closures.
+    type Bindings<'a>;
+    /// Whether a row may be dropped.
+    const DROPS: bool;
+
+    /// Gives the captures of `closures` their types back.
+    fn bind(closures: &[Bound]) -> Self::Bindings<'_>;
+
+    /// The result for the cursor's row.
+    fn take<R: Reads>(
+        bindings: &Self::Bindings<'_>,
+        cursor: &mut Cursor<'_, Self::In>,
+    ) -> Option<Self::Out>;
+
+    /// Lends the result for the cursor's row to `borrower`.
+    #[inline(always)]
+    fn lend<R: Reads, X>(
+        bindings: &Self::Bindings<'_>,
+        cursor: &mut Cursor<'_, Self::In>,
+        borrower: impl FnOnce(&mut Self::Out) -> Option<X>,
+    ) -> Option<X> {
+        borrower(&mut Self::take::<R>(bindings, cursor)?)
+    }
+}
+
+/// The start of a chain: the rows of a block.
+pub struct Source<T>(PhantomData<T>);
+
+impl<T: Encoder> Chain for Source<T> {
+    type In = T;
+    type Out = T;
+    type Bindings<'a> = ();
+    const DROPS: bool = false;
+
+    #[inline(always)]
+    fn bind(_: &[Bound]) {}
+
+    #[inline(always)]
+    fn take<R: Reads>((): &(), cursor: &mut Cursor<'_, T>) -> Option<T> {
+        Some(T::read::<R>(&cursor.reader, cursor.index))
+    }
+
+    #[inline(always)]
+    fn lend<R: Reads, X>(
+        (): &(),
+        cursor: &mut Cursor<'_, T>,
+        borrower: impl FnOnce(&mut T) -> Option<X>,
+    ) -> Option<X> {
+        if !std::mem::needs_drop::<T>() {
+            return borrower(&mut T::read::<R>(&cursor.reader, cursor.index));
+        }
+        borrower(match &mut cursor.reused {
+            Some(row) => {
+                row.reread::<R>(&cursor.reader, cursor.index);
+                row
+            }
+            unused => unused.insert(T::read::<R>(&cursor.reader, cursor.index)),
+        })
+    }
+}
+
+/// The bindings of the chain `P` followed by a closure with the captures `C`.
+type After<'a, P, C> = (<P as Chain>::Bindings<'a>, &'a Site, C);
+
+#[inline(always)]
+pub(super) fn bind_after<P: Chain, C: CaptureList>(closures: &[Bound]) -> After<'_, P, C> {
+    let (earlier, last) = closures.split_at(closures.len() - 1);
+    (P::bind(earlier), &last[0].site, C::bind(&last[0].captures))
+}
+
+/// The code of a closure that was added to a chain.
+#[inline(always)]
+pub(super) fn code<F: Copy>() -> F {
+    // SAFETY: chains and kernels are made only from a `Closure`, which held a value of `F`.
+    unsafe { conjure() }
+}
+
+/// A row as the next operator sees it.
+#[inline(always)]
+fn passed_on<T: Encoder>(mut row: T) -> T {
+    row.reset_skipped();
+    row
+}
+
+/// `P`, then a filter.
+pub struct Filter<P, C, F>(PhantomData<(P, C, F)>);
+
+impl<P: Chain, C: CaptureList, F: Fn(&C, &P::Out) -> bool + Copy + 'static> Chain
+    for Filter<P, C, F>
+{
+    type In = P::In;
+    type Out = P::Out;
+    type Bindings<'a> = After<'a, P, C>;
+    const DROPS: bool = true;
+
+    #[inline(always)]
+    fn bind(closures: &[Bound]) -> Self::Bindings<'_> {
+        bind_after::<P, C>(closures)
+    }
+
+    #[inline(always)]
+    fn take<R: Reads>(
+        (earlier, site, captures): &Self::Bindings<'_>,
+        cursor: &mut Cursor<'_, P::In>,
+    ) -> Option<P::Out> {
+        let row = P::take::<R>(earlier, cursor)?;
+        if Blame::call(
+            site,
+            #[inline(always)]
+            || code::<F>()(captures, &row),
+        ) {
+            Some(passed_on(row))
+        } else {
+            None
+        }
+    }
+
+    #[inline(always)]
+    fn lend<R: Reads, X>(
+        (earlier, site, captures): &Self::Bindings<'_>,
+        cursor: &mut Cursor<'_, P::In>,
+        borrower: impl FnOnce(&mut P::Out) -> Option<X>,
+    ) -> Option<X> {
+        P::lend::<R, X>(
+            earlier,
+            cursor,
+            #[inline(always)]
+            |row| {
+                if !Blame::call(
+                    site,
+                    #[inline(always)]
+                    || code::<F>()(captures, row),
+                ) {
+                    return None;
+                }
+                row.reset_skipped();
+                borrower(row)
+            },
+        )
+    }
+}
+
+/// What a mapping closure gives: a row, or with `Maybe`, perhaps one.
+pub trait Outcome<V>: 'static {
+    /// The row.
+    type Row: Encoder;
+    /// Whether there may be none.
+    const DROPS: bool;
+    /// The row in `value`.
+    fn row(value: V) -> Option<Self::Row>;
+}
+
+/// The closure gives a row.
+pub struct Always;
+
+impl<U: Encoder> Outcome<U> for Always {
+    type Row = U;
+    const DROPS: bool = false;
+
+    #[inline(always)]
+    fn row(value: U) -> Option<U> {
+        Some(passed_on(value))
+    }
+}
+
+/// The closure gives an `Option` of a row.
+pub struct Maybe;
+
+impl<U: Encoder> Outcome<Option<U>> for Maybe {
+    type Row = U;
+    const DROPS: bool = true;
+
+    #[inline(always)]
+    fn row(value: Option<U>) -> Option<U> {
+        Some(passed_on(value?))
+    }
+}
+
+/// `P`, then a closure that takes the row.
+pub struct Map<P, C, F, O>(PhantomData<(P, C, F, O)>);
+
+impl<P: Chain, C: CaptureList, F, V, O: Outcome<V>> Chain for Map<P, C, F, O>
+where
+    F: Fn(&C, P::Out) -> V + Copy + 'static,
+{
+    type In = P::In;
+    type Out = O::Row;
+    type Bindings<'a> = After<'a, P, C>;
+    const DROPS: bool = P::DROPS || O::DROPS;
+
+    #[inline(always)]
+    fn bind(closures: &[Bound]) -> Self::Bindings<'_> {
+        bind_after::<P, C>(closures)
+    }
+
+    #[inline(always)]
+    fn take<R: Reads>(
+        (earlier, site, captures): &Self::Bindings<'_>,
+        cursor: &mut Cursor<'_, P::In>,
+    ) -> Option<O::Row> {
+        let row = P::take::<R>(earlier, cursor)?;
+        O::row(Blame::call(
+            site,
+            #[inline(always)]
+            || code::<F>()(captures, row),
+        ))
+    }
+}
+
+/// `P`, then a closure that borrows the row.
+pub struct MapByRef<P, C, F, O>(PhantomData<(P, C, F, O)>);
+
+impl<P: Chain, C: CaptureList, F, V, O: Outcome<V>> Chain for MapByRef<P, C, F, O>
+where
+    F: Fn(&C, &P::Out) -> V + Copy + 'static,
+{
+    type In = P::In;
+    type Out = O::Row;
+    type Bindings<'a> = After<'a, P, C>;
+    const DROPS: bool = P::DROPS || O::DROPS;
+
+    #[inline(always)]
+    fn bind(closures: &[Bound]) -> Self::Bindings<'_> {
+        bind_after::<P, C>(closures)
+    }
+
+    #[inline(always)]
+    fn take<R: Reads>(
+        (earlier, site, captures): &Self::Bindings<'_>,
+        cursor: &mut Cursor<'_, P::In>,
+    ) -> Option<O::Row> {
+        P::lend::<R, _>(
+            earlier,
+            cursor,
+            #[inline(always)]
+            |row| {
+                O::row(Blame::call(
+                    site,
+                    #[inline(always)]
+                    || code::<F>()(captures, row),
+                ))
+            },
+        )
+    }
+}

@@ -1,0 +1,64 @@
+//! The errors that `try_` closures return.
+
+use crate::error::Error;
+use crate::stage::Site;
+
+type Source = Box<dyn std::error::Error + Send + Sync>;
+
+/// A closure's error of any type: its text, and the error itself if it can cross threads.
+pub struct Failure(Box<(String, Option<Source>)>);
+
+impl Failure {
+    /// The failure of the operator at `site`.
+    #[cold]
+    pub(crate) fn at(self, site: &Site) -> Error {
+        let (message, source) = *self.0;
+        source.into_iter().fold(site.failure(message), Error::with_source)
+    }
+}
+
+/// `(&&Probe(&error)).cause_kind().failure(error)` turns an error of any type into a [`Failure`].
+pub mod causes {
+    use std::fmt::Display;
+
+    use super::{Failure, Source};
+    use crate::closure::Probe;
+
+    /// An error that is kept as the source.
+    pub struct Kept;
+    /// An error of which only the text is kept.
+    pub struct Shown;
+
+    #[allow(missing_docs, reason = "only its method's name matters")]
+    pub trait IsKept {
+        fn cause_kind(&self) -> Kept {
+            Kept
+        }
+    }
+    impl<E: Into<Source>> IsKept for &Probe<'_, E> {}
+
+    #[allow(missing_docs, reason = "only its method's name matters")]
+    pub trait IsShown {
+        fn cause_kind(&self) -> Shown {
+            Shown
+        }
+    }
+    impl<E> IsShown for Probe<'_, E> {}
+
+    impl Kept {
+        /// Keeps `error`.
+        #[cold]
+        pub fn failure(self, error: impl Into<Source>) -> Failure {
+            let source = error.into();
+            Failure(Box::new((source.to_string(), Some(source))))
+        }
+    }
+
+    impl Shown {
+        /// Keeps the text of `error`.
+        #[cold]
+        pub fn failure(self, error: impl Display) -> Failure {
+            Failure(Box::new((error.to_string(), None)))
+        }
+    }
+}

@@ -1,0 +1,134 @@
+//! Closures as values.
+
+use std::fmt;
+use std::marker::PhantomData;
+use std::sync::Arc;
+
+use super::captured::Description;
+use super::chain::Source;
+use super::kernel::Kernels;
+use super::run::Shape;
+use super::summary::{always_read, read_fields};
+use super::{
+    BoundRun, CaptureList, Capturing, Closure, Output, Pass, Run, Summary, Term, Type, terms,
+};
+use crate::encoder::{Encoder, Everything, Reads};
+use crate::error::{Error, ErrorKind};
+use crate::predicate::Test;
+use crate::schema::{Field, Fields};
+use crate::stage::Site;
+use crate::task::Flow;
+
+/// A checked closure from `&T` to `U`, made by `func!`.
+///
+/// A function can take one as a key or a test, and pass it to an operator in `pipeline!`.
+///
+/// ```
+/// use sparkrs::prelude::*;
+///
+/// fn count_where<T: Encoder>(rows: &Dataset<T>, test: &Func<T, bool>) -> sparkrs::Result<u64> {
+///     pipeline!(rows.filter(test).count())
+/// }
+///
+/// let spark = Session::builder().get_or_create()?;
+/// let limit = 3;
+/// assert_eq!(count_where(&spark.range(0..10), &func!(|n: &i64| *n < limit))?, 3);
+/// # Ok::<(), sparkrs::Error>(())
+/// ```
+pub struct Func<T, U> {
+    pub(crate) expr: Expr,
+    signature: PhantomData<fn(&T) -> U>,
+}
+
+/// A [`Func`] without its types: one value for each row.
+#[derive(Clone)]
+pub struct Expr(Arc<Inner>);
+
+struct Inner {
+    run: Arc<Run>,
+    refusal: Option<(ErrorKind, String)>,
+    /// The tests that stand for the leading terms, if the value is a conjunction.
+    tests: Vec<Test>,
+    /// What the other terms read, if there are any.
+    untested: Option<Fields>,
+}
+
+impl<T: Encoder, U: Encoder> Func<T, U> {
+    #[doc(hidden)]
+    pub fn __new<R: Reads, C: CaptureList, F>(_: R, closure: Closure<C, F>) -> Self
+    where
+        F: Fn(&C, &T, &mut Output<'_, U>) -> Flow + Copy,
+    {
+        let kernels = Kernels::emit_by_ref::<Source<T>, C, F, U, R>();
+        Self {
+            expr: Expr::new(closure.description, T::field(), U::field(), kernels),
+            signature: PhantomData,
+        }
+    }
+}
+
+impl<T: Encoder> Func<T, T> {
+    /// The row itself.
+    pub(crate) fn identity(site: Site) -> Self {
+        const ITSELF: Summary = Summary {
+            reads: &[],
+            passes: &[Pass { to: &[], from: &[], except: None }],
+            pure: true,
+            terms: &[],
+        };
+        let capturing = Capturing::new(site, &ITSELF, Vec::new());
+        Self::__new(
+            Everything {},
+            super::emit_by_ref(Type::<T>::new(), capturing, |(), row, out| out.put(row)),
+        )
+    }
+}
+
+impl<T, U> Clone for Func<T, U> {
+    fn clone(&self) -> Self {
+        Self { expr: self.expr.clone(), signature: PhantomData }
+    }
+}
+
+impl<T, U> fmt::Debug for Func<T, U> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Func").field(&self.expr.run().sites().next()).finish()
+    }
+}
+
+impl Expr {
+    fn new(description: Description, row: Field, value: Field, kernels: Kernels) -> Self {
+        let (summary, constants) = (description.summary, description.constants.clone());
+        let (run, refusal) =
+            Run::new(&Arc::new(row), vec![(Shape::Map, description, Some(value))], kernels);
+        let lift = |(index, term)| terms::lift(index, term, &constants, &run);
+        let tests: Vec<_> = summary.terms.iter().enumerate().map_while(lift).collect();
+        let rest = &summary.terms[tests.len()..];
+        let add = |all: Fields, term: &Term| all.union(&read_fields(term.reads, run.input()));
+        let untested = (!rest.is_empty()).then(|| rest.iter().fold(always_read(run.input()), add));
+        let refusal = refusal.map(|error| (error.kind(), error.to_string()));
+        Self(Arc::new(Inner { run: Arc::new(run), refusal, tests, untested }))
+    }
+
+    /// The closure, which gives one result for each row.
+    pub fn run(&self) -> &Arc<Run> {
+        &self.0.run
+    }
+
+    /// The error for [`Node::refused`](crate::plan::Node::refused), if a capture could not be copied.
+    pub fn refusal(&self) -> Option<Error> {
+        self.0.refusal.as_ref().map(|(kind, message)| Error::new(*kind, message))
+    }
+
+    /// The tests that stand for its leading terms.
+    pub fn tests(&self) -> &[Test] {
+        &self.0.tests
+    }
+
+    /// For rows that passed its [tests](Self::tests), of which it has some: the fields that the other
+    /// terms read and the code that tests them, unless there are none.
+    pub fn untested(&self) -> Option<(&Fields, BoundRun)> {
+        let reads = self.0.untested.as_ref()?;
+        Some((reads, self.0.run.bind_terms(u64::MAX << self.0.tests.len(), reads.clone())))
+    }
+}

@@ -1,0 +1,151 @@
+//! The loops over a block's rows. They are compiled for each of a user's pipelines, so they hold
+//! nothing that could be shared.
+
+use super::chain::{bind_after, code};
+use super::{Bound, CaptureList, Chain, Cursor, Output};
+use crate::column::{Block, Column};
+use crate::encoder::{Encoder, Everything, ReadSets, Reads};
+use crate::schema::Fields;
+use crate::ship::FnPointer;
+use crate::stage::Blame;
+use crate::task::Flow;
+
+/// One block's work for a [`Kernel`].
+pub struct Call<'a> {
+    /// The closures, in order.
+    pub(super) closures: &'a [Bound],
+    /// The rows, with only the fields present that are to be decoded.
+    pub(super) input: &'a Block,
+    /// The parts of the results to write.
+    pub(super) written: &'a Fields,
+    /// One bit for each term of a filter that is to be tested.
+    pub(super) terms: u64,
+    /// Whether `sink` is told the input row of each result.
+    pub(super) tracked: bool,
+    pub(super) sink: &'a mut dyn FnMut(Column, &[u32]) -> Flow,
+}
+
+/// A compiled loop over the rows of a block.
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub struct Kernel(pub(super) fn(Call<'_>) -> Flow);
+
+// SAFETY: it is a transparent wrapper of a `fn` pointer.
+unsafe impl FnPointer for Kernel {}
+
+/// Calls `each` with a cursor at every row of the call's block.
+#[inline(always)]
+fn for_each_row<T: Encoder, U: Encoder>(
+    call: Call<'_>,
+    mut each: impl FnMut(&mut Cursor<'_, T>, &mut Output<'_, U>) -> Option<Flow>,
+) -> Flow {
+    let input = call.input;
+    let mut cursor = Cursor { reader: T::reader(input), index: 0, reused: None };
+    let mut output = Output::new(call);
+    for index in 0..input.len {
+        cursor.index = index;
+        if let Some(Err(stop)) = each(&mut cursor, &mut output) {
+            return Err(stop);
+        }
+    }
+    output.finish()
+}
+
+/// Writes the rows that come out of `P`.
+fn write_rows<P: Chain, R: Reads>(call: Call<'_>) -> Flow {
+    let bindings = P::bind(call.closures);
+    for_each_row::<P::In, P::Out>(
+        call,
+        #[inline(always)]
+        |cursor, output| {
+            let flow = P::lend::<R, _>(
+                &bindings,
+                cursor,
+                #[inline(always)]
+                |row| Some(output.put(row)),
+            )?;
+            if P::DROPS {
+                output.track(cursor.index);
+            }
+            Some(flow)
+        },
+    )
+}
+
+/// Gives the rows that come out of `P` to a closure that writes.
+fn emit<P: Chain, C: CaptureList, F, U: Encoder, R: Reads>(call: Call<'_>) -> Flow
+where
+    F: Fn(&C, P::Out, &mut Output<'_, U>) -> Flow + Copy,
+{
+    let (earlier, site, captures) = bind_after::<P, C>(call.closures);
+    for_each_row::<P::In, U>(
+        call,
+        #[inline(always)]
+        |cursor, output| {
+            let row = P::take::<R>(&earlier, cursor)?;
+            Some(Blame::call(
+                site,
+                #[inline(always)]
+                || code::<F>()(&captures, row, output),
+            ))
+        },
+    )
+}
+
+/// Lends the rows that come out of `P` to a closure that writes.
+fn emit_by_ref<P: Chain, C: CaptureList, F, U: Encoder, R: Reads>(call: Call<'_>) -> Flow
+where
+    F: Fn(&C, &P::Out, &mut Output<'_, U>) -> Flow + Copy,
+{
+    let (earlier, site, captures) = bind_after::<P, C>(call.closures);
+    for_each_row::<P::In, U>(
+        call,
+        #[inline(always)]
+        |cursor, output| {
+            P::lend::<R, _>(
+                &earlier,
+                cursor,
+                #[inline(always)]
+                |row| {
+                    Some(Blame::call(
+                        site,
+                        #[inline(always)]
+                        || code::<F>()(&captures, row, output),
+                    ))
+                },
+            )
+        },
+    )
+}
+
+/// One loop, compiled for the fields that its closures name and for all fields.
+#[derive(Clone, Copy)]
+pub(super) struct Kernels {
+    pub(super) pruned: Kernel,
+    pub(super) sets: ReadSets,
+    pub(super) whole: Kernel,
+}
+
+impl Kernels {
+    fn new<R: Reads>(pruned: fn(Call<'_>) -> Flow, whole: fn(Call<'_>) -> Flow) -> Self {
+        Self { pruned: Kernel(pruned), sets: ReadSets::of::<R>(), whole: Kernel(whole) }
+    }
+
+    pub(super) fn write_rows<P: Chain, R: Reads>() -> Self {
+        Self::new::<R>(write_rows::<P, R>, write_rows::<P, Everything>)
+    }
+
+    pub(super) fn emit<P: Chain, C: CaptureList, F, U: Encoder, R: Reads>() -> Self
+    where
+        F: Fn(&C, P::Out, &mut Output<'_, U>) -> Flow + Copy,
+    {
+        Self::new::<R>(emit::<P, C, F, U, R>, emit::<P, C, F, U, Everything>)
+    }
+
+    pub(super) fn emit_by_ref<P: Chain, C: CaptureList, F, U: Encoder, R: Reads>() -> Self
+    where
+        F: Fn(&C, &P::Out, &mut Output<'_, U>) -> Flow + Copy,
+    {
+        Self::new::<R>(emit_by_ref::<P, C, F, U, R>, emit_by_ref::<P, C, F, U, Everything>)
+    }
+}

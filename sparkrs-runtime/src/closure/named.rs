@@ -1,0 +1,97 @@
+//! An operator's argument that is a bare name, which may be a function or a `Func`.
+
+/// A value of the variable's type, for code that is type-checked and never run.
+pub fn unreachable_copy<T>(_: &T) -> T {
+    unreachable!("the macro calls this only under `if false`")
+}
+
+/// `(&&Probe(&name)).argument_kind()` tells the two apart.
+pub mod arguments {
+    use std::borrow::Borrow;
+
+    use crate::closure::chain::code;
+    use crate::closure::{Capturing, Func, Probe, Summary, Type, by_value, emit_by_ref};
+    use crate::dataset::Dataset;
+    use crate::encoder::{Encoder, Everything, View};
+    use crate::stage::Site;
+
+    /// The argument is a `Func`, or a reference to one.
+    pub struct Value;
+    /// The argument is a function.
+    pub struct Function;
+
+    #[allow(missing_docs, reason = "only its method's name matters")]
+    pub trait IsValue {
+        fn argument_kind(&self) -> Value {
+            Value
+        }
+    }
+    impl<T, U> IsValue for &Probe<'_, Func<T, U>> {}
+    impl<T, U> IsValue for &Probe<'_, &Func<T, U>> {}
+
+    #[allow(missing_docs, reason = "only its method's name matters")]
+    pub trait IsFunction {
+        fn argument_kind(&self) -> Function {
+            Function
+        }
+    }
+    impl<F> IsFunction for Probe<'_, F> {}
+
+    impl Value {
+        /// The argument as a key or a test.
+        pub fn func<T, U>(self, _: Type<T>, _: Site, func: &Func<T, U>) -> Func<T, U> {
+            func.clone()
+        }
+
+        /// Maps `rows` with the argument.
+        pub fn map<T: Encoder, U>(
+            self,
+            rows: &Dataset<T>,
+            site: Site,
+            func: &Func<T, U>,
+        ) -> Dataset<U> {
+            rows.rows.map_func(site, &func.expr).typed()
+        }
+
+        /// A `Func` was checked when it was made.
+        pub fn check<F: Borrow<Func<T, U>>, T, U>(self, _: F) {}
+    }
+
+    impl Function {
+        /// The argument as a key or a test.
+        pub fn func<T: Encoder, V: View, F>(
+            self,
+            row: Type<T>,
+            site: Site,
+            _: &F,
+        ) -> Func<T, V::Owned>
+        where
+            F: Fn(&T) -> V + Copy,
+        {
+            let capturing = Capturing::new(site, &Summary::OPAQUE, Vec::new());
+            Func::__new(
+                Everything {},
+                emit_by_ref(row, capturing, |(), row, out| out.put(&code::<F>()(row))),
+            )
+        }
+
+        /// Maps `rows` with the argument.
+        pub fn map<T: Encoder, U: Encoder, F>(
+            self,
+            rows: &Dataset<T>,
+            site: Site,
+            _: &F,
+        ) -> Dataset<U>
+        where
+            F: Fn(T) -> U + Copy + 'static,
+        {
+            let capturing = Capturing::new(site, &Summary::OPAQUE, Vec::new());
+            rows.__fuse()
+                .map(by_value(rows.__row(), capturing, |(), row| code::<F>()(row)))
+                .rows(Everything {})
+        }
+
+        /// Accepts a function, and no closure that captures.
+        pub fn check<A, R>(self, _: fn(A) -> R) {}
+    }
+}

@@ -1,0 +1,82 @@
+//! Where a per-row loop writes.
+
+use super::{Call, Failure};
+use crate::column::{BLOCK_BYTES, BLOCK_ROWS};
+use crate::encoder::{Encoder, Plain, Slot, View};
+use crate::task::Flow;
+
+/// Collects values of `U` into blocks, and passes each on when it is full.
+pub struct Output<'a, U: Encoder> {
+    slot: Slot<Plain<U>>,
+    len: usize,
+    capacity: usize,
+    terms: u64,
+    /// The input row of each value, if the call asks for them.
+    sources: Vec<u32>,
+    call: Call<'a>,
+}
+
+impl<'a, U: Encoder> Output<'a, U> {
+    #[inline(always)]
+    pub(super) fn new(call: Call<'a>) -> Self {
+        let rows = call.input.len;
+        let sources = Vec::with_capacity(if call.tracked { rows } else { 0 });
+        Self {
+            slot: Slot::new(call.written, rows),
+            len: 0,
+            capacity: rows.max(BLOCK_ROWS),
+            terms: call.terms,
+            sources,
+            call,
+        }
+    }
+
+    /// Whether term `index` of a filter has yet to be tested.
+    #[inline(always)]
+    pub fn wants(&self, index: u32) -> bool {
+        self.terms >> index & 1 != 0
+    }
+
+    /// Writes a value.
+    #[inline(always)]
+    pub fn put<V: View<Owned = U> + ?Sized>(&mut self, value: &V) -> Flow {
+        if self.len == self.capacity || self.slot.variable_bytes() > BLOCK_BYTES {
+            self.flush()?;
+        }
+        self.slot.put_view(value);
+        self.len += 1;
+        Ok(())
+    }
+
+    /// Writes a value, or fails the task with the closure's error.
+    #[inline(always)]
+    pub fn put_result<V: View<Owned = U>>(&mut self, result: Result<V, Failure>) -> Flow {
+        match result {
+            Ok(value) => self.put(&value),
+            Err(failure) => {
+                Err(failure.at(&self.call.closures[self.call.closures.len() - 1].site).into())
+            }
+        }
+    }
+
+    /// Notes that the last value came from input row `index`.
+    #[inline(always)]
+    pub(super) fn track(&mut self, index: usize) {
+        if self.call.tracked {
+            self.sources.push(index as u32);
+        }
+    }
+
+    #[cold]
+    fn flush(&mut self) -> Flow {
+        let full = std::mem::replace(&mut self.slot, Slot::new(self.call.written, self.len));
+        (self.call.sink)(full.finish(std::mem::take(&mut self.len)), &self.sources)?;
+        self.sources.clear();
+        Ok(())
+    }
+
+    #[inline(always)]
+    pub(super) fn finish(self) -> Flow {
+        (self.call.sink)(self.slot.finish(self.len), &self.sources)
+    }
+}

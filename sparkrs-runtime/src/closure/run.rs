@@ -1,0 +1,259 @@
+//! A fused run of closures without its types: which fields it decodes, and which stay columns.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::captured::Description;
+use super::kernel::Kernels;
+use super::summary::Resolved;
+use super::{Call, Captured, Kernel};
+use crate::column::{Block, Column};
+use crate::error::{Error, Result};
+use crate::schema::{Field, Fields, Path};
+use crate::ship::Code;
+use crate::stage::Site;
+use crate::task::{Emit, Flow, Stop};
+
+/// How a closure's results relate to its rows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Shape {
+    /// Some of the rows, unchanged.
+    Filter,
+    /// One result for each row.
+    Map,
+    /// Any number of results for each row.
+    Other,
+}
+
+/// What a task needs of a closure beside its types.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Bound {
+    /// Its operator.
+    pub site: Site,
+    /// Its captures.
+    pub captures: Vec<Captured>,
+}
+
+/// Closures that run as one loop.
+pub struct Run {
+    closures: Vec<Bound>,
+    steps: Vec<(Shape, Resolved)>,
+    /// The parts of the result that every closure passes on, as (path in the result, path in the row).
+    through: Vec<(Path, Path)>,
+    input: Arc<Field>,
+    output: Arc<Field>,
+    kernels: Kernels,
+}
+
+impl Run {
+    /// Each step comes with the type of its results, unless that is the type of its rows. The error
+    /// is that of a capture that could not be copied.
+    pub(super) fn new(
+        input: &Arc<Field>,
+        steps: Vec<(Shape, Description, Option<Field>)>,
+        kernels: Kernels,
+    ) -> (Self, Option<Error>) {
+        let itself = || vec![(Path::new(), Path::new())];
+        let (input, output) = (Arc::clone(input), Arc::clone(input));
+        let mut run = Self {
+            closures: Vec::new(),
+            steps: Vec::new(),
+            through: itself(),
+            input,
+            output,
+            kernels,
+        };
+        let mut first_refusal = None;
+        for (shape, Description { site, summary, constants, captures, refusal }, result) in steps {
+            let result = result.map_or_else(|| Arc::clone(&run.output), Arc::new);
+            let mut resolved = summary.resolve(&constants, &run.output, &result);
+            if shape == Shape::Filter {
+                resolved.passes = itself();
+            }
+            run.through = compose(&run.through, &resolved.passes);
+            run.output = result;
+            run.closures.push(Bound { site, captures });
+            run.steps.push((shape, resolved));
+            first_refusal = first_refusal.or(refusal);
+        }
+        (run, first_refusal)
+    }
+
+    /// The type of its rows.
+    pub fn input(&self) -> &Field {
+        &self.input
+    }
+
+    /// The type of its results.
+    pub fn output(&self) -> &Arc<Field> {
+        &self.output
+    }
+
+    /// Where its operators were written, in order.
+    pub fn sites(&self) -> impl Iterator<Item = &Site> {
+        self.closures.iter().map(|closure| &closure.site)
+    }
+
+    /// Whether its closures are proven to have no effects. They may still panic.
+    pub fn is_pure(&self) -> bool {
+        self.steps.iter().all(|(_, step)| step.pure)
+    }
+
+    /// The field of the row that the result's field at `path` is a copy of.
+    pub fn source_of(&self, path: &[usize]) -> Option<Path> {
+        self.through
+            .iter()
+            .find_map(|(to, from)| Some([from, path.strip_prefix(&to[..])?].concat()))
+    }
+
+    /// The field of the result that is a copy of the row's field at `path`.
+    pub fn copy_of(&self, path: &[usize]) -> Option<Path> {
+        self.through
+            .iter()
+            .find_map(|(to, from)| Some([to, path.strip_prefix(&from[..])?].concat()))
+    }
+
+    /// The first operator that has to decode every field of a row with several.
+    pub fn whole_row_reader(&self) -> Option<&Site> {
+        let reads_all = |(_, step): &(Shape, Resolved)| step.reads == Fields::All;
+        let on_input =
+            self.steps.iter().take_while(|(shape, _)| *shape == Shape::Filter).count() + 1;
+        let position = self.steps.iter().take(on_input).position(reads_all)?;
+        (self.input.children().len() > 1).then(|| &self.closures[position].site)
+    }
+
+    /// The fields of its rows that it takes to give the `needed` fields of its results.
+    pub fn needs(&self, needed: &Fields) -> Fields {
+        moved_back(needed, &self.through).union(&self.decoded(&self.written(needed)))
+    }
+
+    /// The needed parts of the results that do not stay columns.
+    fn written(&self, needed: &Fields) -> Fields {
+        self.through.iter().fold(needed.clone(), |rest, (to, _)| rest.without(to, &self.output))
+    }
+
+    /// The fields of the rows that the loop has to decode to write `written`.
+    fn decoded(&self, written: &Fields) -> Fields {
+        let back = |later: Fields, (_, step): &(Shape, Resolved)| {
+            moved_back(&later, &step.passes).union(&step.reads)
+        };
+        self.steps.iter().rev().fold(written.clone(), back)
+    }
+
+    /// The task code that gives the `needed` fields; unless `optimized`, by whole rows, as written.
+    pub fn bind(&self, needed: &Fields, optimized: bool) -> BoundRun {
+        if !optimized {
+            return self.bound(Fields::All, Fields::All);
+        }
+        let written = self.written(needed);
+        let one_to_one = self.steps.iter().all(|(shape, _)| *shape == Shape::Map);
+        let wanted = self.through.iter().filter(|(to, _)| !needed.at(to).is_none());
+        let kept: Vec<_> =
+            wanted.map(|(to, from)| (to.clone(), from.clone(), needed.at(to).clone())).collect();
+        let idle = one_to_one && written.is_none() && self.is_pure();
+        let tracked = !one_to_one && !kept.is_empty();
+        let bound = self.bound(self.decoded(&written), written);
+        BoundRun { kernel: bound.kernel.filter(|_| !idle), kept, tracked, ..bound }
+    }
+
+    /// The task code that tests only the given terms of a filter, which read `decoded`.
+    pub(super) fn bind_terms(&self, terms: u64, decoded: Fields) -> BoundRun {
+        BoundRun { terms, ..self.bound(decoded, Fields::All) }
+    }
+
+    fn bound(&self, decoded: Fields, written: Fields) -> BoundRun {
+        let Kernels { pruned, sets, whole } = self.kernels;
+        BoundRun {
+            kernel: Some(Code(if sets.cover(&decoded, &self.input) { pruned } else { whole })),
+            closures: self.closures.clone(),
+            decoded,
+            written,
+            kept: Vec::new(),
+            output: Field::clone(&self.output),
+            terms: u64::MAX,
+            tracked: false,
+            pure: self.is_pure(),
+        }
+    }
+}
+
+/// The passes of `earlier` followed by `later`.
+fn compose(earlier: &[(Path, Path)], later: &[(Path, Path)]) -> Vec<(Path, Path)> {
+    let join = |(to, middle): &(Path, Path), (arrived, from): &(Path, Path)| match middle
+        .strip_prefix(&arrived[..])
+    {
+        Some(inside) => Some((to.clone(), [from, inside].concat())),
+        None => Some(([to, arrived.strip_prefix(&middle[..])?].concat(), from.clone())),
+    };
+    later
+        .iter()
+        .flat_map(|later| earlier.iter().filter_map(move |earlier| join(later, earlier)))
+        .collect()
+}
+
+/// The fields of a row that `passes` turn into the `needed` fields of a result.
+fn moved_back(needed: &Fields, passes: &[(Path, Path)]) -> Fields {
+    passes.iter().fold(Fields::None, |all, (to, from)| {
+        all.union(&Fields::under(from, needed.at(to).clone()))
+    })
+}
+
+/// A [`Run`] for the fields that one job needs.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct BoundRun {
+    /// `None` if the loop would have no effect and no result.
+    kernel: Option<Code<Kernel>>,
+    closures: Vec<Bound>,
+    decoded: Fields,
+    written: Fields,
+    /// The columns that go around the loop: path in the result, path in the row, needed parts.
+    kept: Vec<(Path, Path, Fields)>,
+    output: Field,
+    terms: u64,
+    tracked: bool,
+    pure: bool,
+}
+
+impl BoundRun {
+    /// Whether a closure may have effects.
+    pub fn has_effects(&self) -> bool {
+        !self.pure
+    }
+
+    /// Emits the results for `rows`.
+    pub fn apply(&self, rows: &Block, emit: Emit<'_>) -> Flow {
+        let mut done = 0;
+        let mut sink = |mut results: Column, sources: &[u32]| {
+            let range = done..done + results.len;
+            done = range.end;
+            for (to, from, needed) in &self.kept {
+                let column = rows.at(from).project(needed);
+                let column =
+                    if self.tracked { column.filter(sources) } else { column.slice(range.clone()) };
+                results.set(to, &self.output, column);
+            }
+            emit(results)
+        };
+        let Some(Code(Kernel(kernel))) = self.kernel else {
+            return sink(Column::absent(rows.len), &[]);
+        };
+        let Self { closures, written, terms, tracked, .. } = self;
+        let input = &rows.project(&self.decoded);
+        kernel(Call { closures, input, written, terms: *terms, tracked: *tracked, sink: &mut sink })
+    }
+
+    /// The results for `rows` in one column: one for each row, if the run is an [`Expr`](super::Expr).
+    pub fn evaluate(&self, rows: &Block) -> Result<Column> {
+        let mut parts = Vec::with_capacity(1);
+        let flow = self.apply(rows, &mut |part| {
+            parts.push(part);
+            Ok(())
+        });
+        match flow {
+            Err(Stop::Failed(error)) => Err(error),
+            _ if parts.len() == 1 => Ok(parts.remove(0)),
+            _ => Ok(Column::concat(&parts)),
+        }
+    }
+}

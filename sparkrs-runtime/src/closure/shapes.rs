@@ -1,0 +1,99 @@
+//! The signatures of expanded closures. Each function here gives one its types.
+//!
+//! The first parameter is always the captures. A closure's code has no bytes of its own, which
+//! the macro proves by coercing it to a `fn` pointer, so tasks can make it from its type.
+
+use std::marker::PhantomData;
+
+use super::captured::Description;
+use super::{Bound, Capturing, Output, Type};
+use crate::encoder::Encoder;
+use crate::error::Error;
+use crate::operators::PartitionRows;
+use crate::task::Flow;
+
+/// A closure with captures of the types `C` and the code `F`.
+pub struct Closure<C, F> {
+    pub(super) description: Description,
+    code: F,
+    captures: PhantomData<C>,
+}
+
+impl<C, F: Copy> Closure<C, F> {
+    fn new(capturing: Capturing<C>, code: F) -> Self {
+        Self { description: capturing.0, code, captures: PhantomData }
+    }
+
+    /// The code, for the proof that it captures nothing.
+    pub fn code(&self) -> F {
+        self.code
+    }
+
+    /// What a task needs beside the types, and the error if a capture could not be copied.
+    pub(crate) fn into_bound(self) -> (Bound, Option<Error>) {
+        let Description { site, captures, refusal, .. } = self.description;
+        (Bound { site, captures }, refusal)
+    }
+}
+
+/// Takes the row, and gives a value.
+pub fn by_value<C, T, U, F>(_: Type<T>, capturing: Capturing<C>, code: F) -> Closure<C, F>
+where
+    F: Fn(&C, T) -> U + Copy,
+{
+    Closure::new(capturing, code)
+}
+
+/// Borrows the row, and gives a value.
+pub fn by_ref<C, T, U, F>(_: Type<T>, capturing: Capturing<C>, code: F) -> Closure<C, F>
+where
+    F: Fn(&C, &T) -> U + Copy,
+{
+    Closure::new(capturing, code)
+}
+
+/// Takes the row, and writes values that may borrow from it.
+pub fn emit<C, T, U: Encoder, F>(_: Type<T>, capturing: Capturing<C>, code: F) -> Closure<C, F>
+where
+    F: Fn(&C, T, &mut Output<'_, U>) -> Flow + Copy,
+{
+    Closure::new(capturing, code)
+}
+
+/// Borrows the row, and writes values that may borrow from it.
+pub fn emit_by_ref<C, T, U: Encoder, F>(
+    _: Type<T>,
+    capturing: Capturing<C>,
+    code: F,
+) -> Closure<C, F>
+where
+    F: Fn(&C, &T, &mut Output<'_, U>) -> Flow + Copy,
+{
+    Closure::new(capturing, code)
+}
+
+/// Folds a value into a state.
+pub fn binary<C, A, B, F>(_: (Type<A>, Type<B>), capturing: Capturing<C>, code: F) -> Closure<C, F>
+where
+    F: Fn(&C, A, B) -> A + Copy,
+{
+    Closure::new(capturing, code)
+}
+
+/// Takes a value, such as a partition's number, and rows; gives an iterator.
+pub fn over_rows<C, K, T: Encoder, U, F>(
+    _: (Type<K>, Type<T>),
+    capturing: Capturing<C>,
+    code: F,
+) -> Closure<C, F>
+where
+    F: for<'a> Fn(&'a C, K, PartitionRows<'a, T>) -> Box<dyn Iterator<Item = U> + 'a> + Copy,
+{
+    Closure::new(capturing, code)
+}
+
+/// Runs the part of a closure that its `return` and `?` leave.
+#[inline(always)]
+pub fn once<R>(body: impl FnOnce() -> R) -> R {
+    body()
+}

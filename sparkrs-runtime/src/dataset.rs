@@ -1,0 +1,148 @@
+//! The lazy, typed collection. Each operator adds its own methods to it.
+
+use std::fmt;
+use std::marker::PhantomData;
+use std::sync::Arc;
+
+use crate::encoder::Encoder;
+use crate::error::{Error, ErrorKind, Result};
+use crate::plan::{Logical, Node, Plan};
+use crate::schema::{Field, Fields, Schema};
+use crate::session::{Job, Session};
+use crate::stage::{Pipeline, Site};
+
+/// Rows of type `T` in partitions, computed only when an action asks for them.
+///
+/// A dataset is cheap to clone and operators borrow it, so it can be reused, returned from a
+/// function or reassigned in a loop. It is optimised as a whole, across all of those.
+#[must_use = "a dataset does nothing until an action such as `collect`, `show` or `write` runs it"]
+#[doc(alias = "RDD", alias = "DataFrame")]
+pub struct Dataset<T> {
+    pub(crate) rows: Rows,
+    row: PhantomData<fn() -> T>,
+}
+
+/// A dataset without its Rust type, so that operators need not be generic.
+#[derive(Clone)]
+pub struct Rows {
+    /// The session that runs its jobs.
+    pub session: Session,
+    /// The operator that makes the rows.
+    pub node: Arc<Node>,
+}
+
+impl Rows {
+    /// The rows of `node`.
+    pub fn new(session: &Session, node: Node) -> Self {
+        Self { session: session.clone(), node: Arc::new(node) }
+    }
+
+    /// The same rows with their Rust type, which must be the one that the node's row describes.
+    pub fn typed<T>(self) -> Dataset<T> {
+        Dataset { rows: self, row: PhantomData }
+    }
+
+    /// The node for `operator` applied to these rows, giving rows of type `row`.
+    pub fn apply(
+        &self,
+        site: Site,
+        operator: impl Logical,
+        row: impl Into<Arc<Field>>,
+        partitions: usize,
+    ) -> Node {
+        Node::new(site, operator, vec![Arc::clone(&self.node)], row, partitions)
+    }
+
+    /// The node for `operator` applied to these rows and `other`.
+    pub fn combine(
+        &self,
+        other: &Self,
+        site: Site,
+        operator: impl Logical,
+        row: impl Into<Arc<Field>>,
+        partitions: usize,
+    ) -> Node {
+        let inputs = vec![Arc::clone(&self.node), Arc::clone(&other.node)];
+        let foreign = || {
+            Error::new(ErrorKind::InvalidArgument, "the two datasets belong to different sessions")
+        };
+        Node::new(site, operator, inputs, row, partitions)
+            .refused((!self.session.is(&other.session)).then(foreign))
+    }
+
+    /// The dataset of `node`, in the same session.
+    pub fn dataset<T>(&self, node: Node) -> Dataset<T> {
+        Self::new(&self.session, node).typed()
+    }
+
+    /// The number of partitions that a shuffle of these rows has unless the user gives one.
+    pub fn shuffle_partitions(&self) -> usize {
+        self.session.settings().shuffle_partitions.unwrap_or(self.node.partitions.max(1))
+    }
+
+    /// Runs an action as a job: `finish` is given the last stage, with the `needed` fields.
+    pub fn run<R>(
+        &self,
+        site: Site,
+        needed: &Fields,
+        finish: impl FnOnce(Pipeline, &mut Job<'_>) -> Result<R>,
+    ) -> Result<R> {
+        self.session.run_job(site, |job| finish(self.plan(needed).lower(job)?, job))
+    }
+
+    fn plan(&self, needed: &Fields) -> Plan {
+        Plan::new(&self.node, needed, self.session.settings().optimize)
+    }
+}
+
+impl<T: Encoder> Dataset<T> {
+    /// The session that the dataset belongs to.
+    #[doc(alias = "sparkSession")]
+    pub fn session(&self) -> &Session {
+        &self.rows.session
+    }
+
+    /// The number of partitions.
+    #[doc(alias = "getNumPartitions")]
+    pub fn num_partitions(&self) -> usize {
+        self.rows.node.partitions
+    }
+
+    /// The columns.
+    pub fn schema(&self) -> Schema {
+        Schema::of_row(&self.rows.node.row)
+    }
+
+    /// Prints the columns as a tree.
+    #[doc(alias = "printSchema")]
+    pub fn print_schema(&self) {
+        println!("{}", self.schema());
+    }
+
+    /// The plan as it was written and as it will run, with the columns read and the filters pushed
+    /// down to each scan.
+    pub fn explain_string(&self) -> String {
+        let written = Plan::new(&self.rows.node, &Fields::All, false);
+        format!("== As written ==\n{written}\n== As it runs ==\n{}", self.rows.plan(&Fields::All))
+    }
+
+    /// Prints [`explain_string`](Self::explain_string).
+    pub fn explain(&self) {
+        println!("{}", self.explain_string());
+    }
+}
+
+impl<T> Clone for Dataset<T> {
+    fn clone(&self) -> Self {
+        self.rows.clone().typed()
+    }
+}
+
+/// As Spark shows it: `Dataset[id: long, name: string]`.
+impl<T> fmt::Debug for Dataset<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let schema = Schema::of_row(&self.rows.node.row);
+        let column = |field: &Field| format!("{}: {}", field.name, field.data_type);
+        write!(f, "Dataset[{}]", schema.fields().iter().map(column).collect::<Vec<_>>().join(", "))
+    }
+}

@@ -1,0 +1,160 @@
+//! Turning rows into columns and back.
+//!
+//! This is the only code that is generic over row types, so each method is small and inlined
+//! into the per-row loops.
+
+mod collections;
+mod numbers;
+mod option;
+mod order;
+mod reads;
+mod serde_field;
+mod structs;
+mod text;
+mod tuples;
+
+pub use order::{Desc, NullsFirst, NullsLast, desc, nulls_first, nulls_last};
+pub use reads::{Everything, ReadSets, Reading, Reads, bit, bits};
+pub use serde_field::SerdeCodec;
+pub use structs::{Codec, Plain, Slot, child, default_column, read_field, reread_field};
+pub use structs::{HasDeref, HasDrop, Lacks};
+
+use crate::column::{BLOCK_ROWS, Block, Column};
+use crate::schema::{Field, Fields, Schema};
+
+/// A type that can be a row or a field of one. Derive it: `#[derive(Clone, Encoder)]`.
+///
+/// It implies `Clone + Send + Sync + 'static`, so it is the only bound that generic code needs.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be a row or a field of one",
+    label = "this type has no schema",
+    note = "for your own struct or enum, add `#[derive(Clone, Encoder)]`",
+    note = "for a field of another type that is `Serialize + DeserializeOwned`, add `#[encoder(serde)]`"
+)]
+pub trait Encoder: View<Owned = Self> + Clone + Send + Sync + 'static {
+    /// `Option<Self>`, or `Self` if it is an `Option` already.
+    #[doc(hidden)]
+    type Nullable: Encoder;
+
+    /// `Self` without any `Option`, also in a tuple's parts: equal on both sides of a join.
+    #[doc(hidden)]
+    type NonNull;
+
+    /// The slices of a column that values are read from.
+    #[doc(hidden)]
+    type Reader<'a>;
+
+    /// The growing vectors that values are written to.
+    #[doc(hidden)]
+    type Writer;
+
+    /// Whether the value itself can be null.
+    #[doc(hidden)]
+    const NULLABLE: bool = false;
+
+    /// Whether any part is `#[encoder(skip)]`.
+    #[doc(hidden)]
+    const SKIPS: bool = false;
+
+    /// The columns of a dataset of this type.
+    fn schema() -> Schema {
+        Schema::of_row(&Self::field())
+    }
+
+    /// The type, as a field named `value`.
+    #[doc(hidden)]
+    fn field() -> Field;
+
+    /// A value that stands in for one that nothing reads. It allocates nothing.
+    #[doc(hidden)]
+    fn blank() -> Self;
+
+    /// Prepares to read `column`. Its absent parts read as blank.
+    #[doc(hidden)]
+    fn reader(column: &Column) -> Self::Reader<'_>;
+
+    /// Reads a value. The parts that `R` leaves out may be blank.
+    #[doc(hidden)]
+    fn read<R: Reads>(reader: &Self::Reader<'_>, index: usize) -> Self;
+
+    /// Reads over a value that was read with the same `R`, and keeps its allocations.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn reread<R: Reads>(&mut self, reader: &Self::Reader<'_>, index: usize) {
+        *self = Self::read::<R>(reader, index);
+    }
+
+    /// Prepares to write the `needed` parts of about `capacity` values.
+    #[doc(hidden)]
+    fn writer(needed: &Fields, capacity: usize) -> Self::Writer;
+
+    /// Writes what lies under a null.
+    #[doc(hidden)]
+    fn pad(writer: &mut Self::Writer);
+
+    /// The bytes written to parts that have no fixed size.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn variable_bytes(_writer: &Self::Writer) -> usize {
+        0
+    }
+
+    /// The column of the `len` values written.
+    #[doc(hidden)]
+    fn finish(writer: Self::Writer, len: usize) -> Column;
+
+    /// Gives `#[encoder(skip)]` fields the value that they would have after a shuffle.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn reset_skipped(&mut self) {}
+}
+
+/// A value that is written as the row type `Owned`, such as `(&str, i64)` as `(String, i64)`.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be a row, a key or a field of one",
+    label = "this type has no schema",
+    note = "for your own struct or enum, add `#[derive(Clone, Encoder)]`"
+)]
+pub trait View {
+    /// The type that it is read back as.
+    type Owned: Encoder;
+
+    /// Writes the value.
+    #[doc(hidden)]
+    fn put(&self, writer: &mut <Self::Owned as Encoder>::Writer);
+
+    /// The value if it is a `u8`, whose sequences are binary and not lists.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn as_byte(&self) -> Option<u8> {
+        None
+    }
+}
+
+impl<V: View + ?Sized> View for &V {
+    type Owned = V::Owned;
+
+    #[inline(always)]
+    fn put(&self, writer: &mut <V::Owned as Encoder>::Writer) {
+        (**self).put(writer);
+    }
+
+    #[inline(always)]
+    fn as_byte(&self) -> Option<u8> {
+        (**self).as_byte()
+    }
+}
+
+/// The column of `values`.
+pub fn encode<V: View>(values: impl IntoIterator<Item = V>) -> Column {
+    let values = values.into_iter();
+    let mut writer = V::Owned::writer(&Fields::All, values.size_hint().0.min(BLOCK_ROWS));
+    let len = values.map(|value| value.put(&mut writer)).count();
+    V::Owned::finish(writer, len)
+}
+
+/// The values in `block`.
+pub fn decode<T: Encoder>(block: &Block) -> impl ExactSizeIterator<Item = T> {
+    let reader = T::reader(block);
+    (0..block.len).map(move |index| T::read::<Everything>(&reader, index))
+}

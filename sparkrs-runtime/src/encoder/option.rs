@@ -1,0 +1,111 @@
+//! Nullable values.
+
+use super::{Encoder, Reads, View};
+use crate::column::{Column, Data};
+use crate::schema::{DataType, Field, Fields, StructType};
+
+/// Reads the values that are not null.
+pub struct OptionReader<'a, T: Encoder> {
+    valid: &'a [bool],
+    /// Whether a value that `valid` does not list is there: not if the column is absent.
+    present: bool,
+    values: T::Reader<'a>,
+}
+
+impl<T: Encoder> OptionReader<'_, T> {
+    #[inline(always)]
+    fn is_some(&self, index: usize) -> bool {
+        if index < self.valid.len() { self.valid[index] } else { self.present }
+    }
+}
+
+impl<V: View> View for Option<V> {
+    type Owned = Option<V::Owned>;
+
+    #[inline(always)]
+    fn put(&self, (valid, values): &mut (Vec<bool>, <V::Owned as Encoder>::Writer)) {
+        valid.push(self.is_some());
+        match self {
+            Some(value) => value.put(values),
+            None => V::Owned::pad(values),
+        }
+    }
+}
+
+impl<T: Encoder> Encoder for Option<T> {
+    type Nullable = Self;
+    type NonNull = T::NonNull;
+    type Reader<'a> = OptionReader<'a, T>;
+    type Writer = (Vec<bool>, T::Writer);
+
+    const NULLABLE: bool = true;
+    const SKIPS: bool = T::SKIPS;
+
+    fn field() -> Field {
+        let value = T::field();
+        if !value.nullable {
+            return value.nullable();
+        }
+        // Generic code can nest options: `left_join` with optional rows does. The inner one then
+        // keeps its own nulls, as the only field of a struct.
+        let fields = vec![value];
+        Field::value(DataType::Struct(StructType { fields, opaque: true })).nullable()
+    }
+
+    #[inline(always)]
+    fn blank() -> Self {
+        None
+    }
+
+    #[inline]
+    fn reader(column: &Column) -> Self::Reader<'_> {
+        OptionReader {
+            valid: column.valid.as_deref().unwrap_or_default(),
+            present: !matches!(column.data, Data::Absent),
+            values: T::reader(if T::NULLABLE { super::child(column, 0) } else { column }),
+        }
+    }
+
+    #[inline(always)]
+    fn read<R: Reads>(reader: &Self::Reader<'_>, index: usize) -> Self {
+        if reader.is_some(index) { Some(T::read::<R>(&reader.values, index)) } else { None }
+    }
+
+    #[inline(always)]
+    fn reread<R: Reads>(&mut self, reader: &Self::Reader<'_>, index: usize) {
+        match self {
+            Some(value) if reader.is_some(index) => value.reread::<R>(&reader.values, index),
+            _ => *self = Self::read::<R>(reader, index),
+        }
+    }
+
+    #[inline]
+    fn writer(needed: &Fields, capacity: usize) -> Self::Writer {
+        let needed = if T::NULLABLE { &Fields::All } else { needed };
+        (Vec::with_capacity(capacity), T::writer(needed, capacity))
+    }
+
+    #[inline]
+    fn pad((valid, values): &mut Self::Writer) {
+        valid.push(false);
+        T::pad(values);
+    }
+
+    #[inline(always)]
+    fn variable_bytes((_, values): &Self::Writer) -> usize {
+        T::variable_bytes(values)
+    }
+
+    fn finish((valid, values): Self::Writer, len: usize) -> Column {
+        let values = T::finish(values, len);
+        let values = if T::NULLABLE { Column::structure(len, vec![values]) } else { values };
+        values.with_valid(valid.contains(&false).then(|| valid.into()))
+    }
+
+    #[inline(always)]
+    fn reset_skipped(&mut self) {
+        if let Some(value) = self {
+            value.reset_skipped();
+        }
+    }
+}

@@ -1,0 +1,80 @@
+//! Fields marked `#[encoder(serde)]`, stored as MessagePack.
+
+use std::any::type_name;
+use std::marker::PhantomData;
+use std::panic::panic_any;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::text::BytesReader;
+use super::{Codec, Reads};
+use crate::column::{Column, StringsBuilder};
+use crate::error::{Error, ErrorKind};
+use crate::schema::{DataType, Field, Fields};
+use crate::ship::user_value;
+
+/// Stores a field with serde. Such a field has no blank value, so it is always decoded.
+pub struct SerdeCodec<T>(PhantomData<T>);
+
+impl<T: Serialize + DeserializeOwned> Codec for SerdeCodec<T> {
+    type Value = T;
+    type Reader<'a> = BytesReader<'a>;
+    /// The column, and a buffer for one value.
+    type Writer = (StringsBuilder, Vec<u8>);
+
+    const SKIPS: bool = false;
+
+    fn field() -> Field {
+        let mut field = Field::value(DataType::Serde);
+        field.options.foreign = true;
+        field
+    }
+
+    fn blank() -> T {
+        panic_any(Error::internal("a serde field was not decoded"))
+    }
+
+    fn reader(column: &Column) -> BytesReader<'_> {
+        BytesReader::new(column)
+    }
+
+    fn read<R: Reads>(reader: &BytesReader<'_>, index: usize) -> T {
+        let Some(bytes) = reader.get(index) else { return Self::blank() };
+        user_value::decode(bytes).unwrap_or_else(|error| {
+            let message = format!("a stored value is not a `{}`: {error}", type_name::<T>());
+            panic_any(Error::new(ErrorKind::BadRow, message))
+        })
+    }
+
+    fn reread<R: Reads>(value: &mut T, reader: &BytesReader<'_>, index: usize) {
+        *value = Self::read::<R>(reader, index);
+    }
+
+    fn writer(_: &Fields, capacity: usize) -> Self::Writer {
+        (StringsBuilder::with_capacity(capacity), Vec::new())
+    }
+
+    fn put(value: &T, (column, buffer): &mut Self::Writer) {
+        buffer.clear();
+        if let Err(error) = user_value::encode(value, buffer) {
+            let message = format!("cannot serialize a `{}`: {error}", type_name::<T>());
+            panic_any(Error::new(ErrorKind::InvalidArgument, message));
+        }
+        column.push_bytes(buffer);
+    }
+
+    fn pad((column, _): &mut Self::Writer) {
+        column.push_bytes(&[]);
+    }
+
+    fn variable_bytes((column, _): &Self::Writer) -> usize {
+        column.bytes()
+    }
+
+    fn finish((mut column, _): Self::Writer, _: usize) -> Column {
+        column.finish().into()
+    }
+
+    fn reset_skipped(_: &mut T) {}
+}

@@ -1,0 +1,213 @@
+//! What derived structs and tuples are made of: one call of these for each field.
+
+use std::marker::PhantomData;
+use std::ops::Deref;
+
+use super::{Encoder, Everything, Reads, View};
+use crate::column::{Column, Data};
+use crate::schema::{Field, Fields};
+
+/// How a field is stored: by its own [`Encoder`], or with serde. The methods are that trait's.
+#[allow(missing_docs, reason = "each item is described in `Encoder`")]
+pub trait Codec {
+    type Value;
+    type Reader<'a>;
+    type Writer;
+
+    const SKIPS: bool;
+
+    fn field() -> Field;
+    fn blank() -> Self::Value;
+    fn reader(column: &Column) -> Self::Reader<'_>;
+    fn read<R: Reads>(reader: &Self::Reader<'_>, index: usize) -> Self::Value;
+    fn reread<R: Reads>(value: &mut Self::Value, reader: &Self::Reader<'_>, index: usize);
+    fn writer(needed: &Fields, capacity: usize) -> Self::Writer;
+    fn put(value: &Self::Value, writer: &mut Self::Writer);
+    fn pad(writer: &mut Self::Writer);
+    fn variable_bytes(writer: &Self::Writer) -> usize;
+    fn finish(writer: Self::Writer, len: usize) -> Column;
+    fn reset_skipped(value: &mut Self::Value);
+}
+
+/// Stores a field by its own [`Encoder`].
+pub struct Plain<T>(PhantomData<T>);
+
+impl<T: Encoder> Codec for Plain<T> {
+    type Value = T;
+    type Reader<'a> = T::Reader<'a>;
+    type Writer = T::Writer;
+
+    const SKIPS: bool = T::SKIPS;
+
+    fn field() -> Field {
+        T::field()
+    }
+
+    #[inline(always)]
+    fn blank() -> T {
+        T::blank()
+    }
+
+    #[inline]
+    fn reader(column: &Column) -> T::Reader<'_> {
+        T::reader(column)
+    }
+
+    #[inline(always)]
+    fn read<R: Reads>(reader: &T::Reader<'_>, index: usize) -> T {
+        T::read::<R>(reader, index)
+    }
+
+    #[inline(always)]
+    fn reread<R: Reads>(value: &mut T, reader: &T::Reader<'_>, index: usize) {
+        value.reread::<R>(reader, index);
+    }
+
+    #[inline]
+    fn writer(needed: &Fields, capacity: usize) -> T::Writer {
+        T::writer(needed, capacity)
+    }
+
+    #[inline(always)]
+    fn put(value: &T, writer: &mut T::Writer) {
+        value.put(writer);
+    }
+
+    #[inline]
+    fn pad(writer: &mut T::Writer) {
+        T::pad(writer);
+    }
+
+    #[inline(always)]
+    fn variable_bytes(writer: &T::Writer) -> usize {
+        T::variable_bytes(writer)
+    }
+
+    fn finish(writer: T::Writer, len: usize) -> Column {
+        T::finish(writer, len)
+    }
+
+    #[inline(always)]
+    fn reset_skipped(value: &mut T) {
+        value.reset_skipped();
+    }
+}
+
+/// The column of a struct's field `index`, which is absent if the struct is.
+#[inline]
+pub fn child(column: &Column, index: usize) -> &Column {
+    static ABSENT: Column = Column { len: 0, valid: None, data: Data::Absent, dynamic: None };
+    column.children().get(index).unwrap_or(&ABSENT)
+}
+
+/// Reads the field whose name has the bit `name`, as far as `R` asks for it.
+#[inline(always)]
+pub fn read_field<C: Codec, R: Reads>(
+    reader: &C::Reader<'_>,
+    index: usize,
+    name: u128,
+) -> C::Value {
+    if R::WHOLE & name != 0 {
+        C::read::<Everything>(reader, index)
+    } else if const { R::PARTLY != 0 } && R::PARTLY & name != 0 {
+        C::read::<R>(reader, index)
+    } else {
+        C::blank()
+    }
+}
+
+/// Does [`read_field`] over an earlier value.
+#[inline(always)]
+pub fn reread_field<C: Codec, R: Reads>(
+    value: &mut C::Value,
+    reader: &C::Reader<'_>,
+    index: usize,
+    name: u128,
+) {
+    if R::WHOLE & name != 0 {
+        C::reread::<Everything>(value, reader, index);
+    } else if const { R::PARTLY != 0 } && R::PARTLY & name != 0 {
+        C::reread::<R>(value, reader, index);
+    }
+}
+
+/// The one-row column of a field's default value.
+pub fn default_column<C: Codec<Value: Default>>() -> Column {
+    let mut writer = C::writer(&Fields::All, 1);
+    C::put(&C::Value::default(), &mut writer);
+    C::finish(writer, 1)
+}
+
+/// The writer of a value that may not be needed, and is then not written.
+pub struct Slot<C: Codec>(Option<C::Writer>);
+
+impl<C: Codec> Slot<C> {
+    /// Prepares to write the `needed` parts of about `capacity` values.
+    #[inline]
+    pub fn new(needed: &Fields, capacity: usize) -> Self {
+        Self((!needed.is_none()).then(|| C::writer(needed, capacity)))
+    }
+
+    /// Writes a value.
+    #[inline(always)]
+    pub fn put(&mut self, value: &C::Value) {
+        if let Some(writer) = &mut self.0 {
+            C::put(value, writer);
+        }
+    }
+
+    /// Writes what lies under a null.
+    #[inline]
+    pub fn pad(&mut self) {
+        if let Some(writer) = &mut self.0 {
+            C::pad(writer);
+        }
+    }
+
+    /// The bytes written to parts that have no fixed size.
+    #[inline(always)]
+    pub fn variable_bytes(&self) -> usize {
+        if let Some(writer) = &self.0 { C::variable_bytes(writer) } else { 0 }
+    }
+
+    /// The column of the `len` values written.
+    pub fn finish(self, len: usize) -> Column {
+        self.0.map_or_else(|| Column::absent(len), |writer| C::finish(writer, len))
+    }
+}
+
+impl<T: Encoder> Slot<Plain<T>> {
+    /// Writes a value that is borrowed in whole or in part.
+    #[inline(always)]
+    pub fn put_view<V: View<Owned = T> + ?Sized>(&mut self, value: &V) {
+        if let Some(writer) = &mut self.0 {
+            value.put(writer);
+        }
+    }
+}
+
+/// `HasDrop::<T>::YES` says whether `T` implements `Drop`, given that [`Lacks`] is in scope.
+pub struct HasDrop<T>(PhantomData<T>);
+
+#[allow(drop_bounds, reason = "the question is whether the type has code of its own to run")]
+impl<T: Drop> HasDrop<T> {
+    /// It does.
+    pub const YES: bool = true;
+}
+
+/// `HasDeref::<T>::YES` says whether `T` implements `Deref`, given that [`Lacks`] is in scope.
+pub struct HasDeref<T>(PhantomData<T>);
+
+impl<T: Deref> HasDeref<T> {
+    /// It does.
+    pub const YES: bool = true;
+}
+
+/// The answer that is found when the inherent one does not apply.
+pub trait Lacks {
+    /// It does not.
+    const YES: bool = false;
+}
+
+impl<T> Lacks for HasDrop<T> {}
+impl<T> Lacks for HasDeref<T> {}

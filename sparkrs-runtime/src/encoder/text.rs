@@ -1,0 +1,116 @@
+//! Text.
+
+use std::borrow::Cow;
+
+use super::{Encoder, Reads, View};
+use crate::column::{Column, Span, StringsBuilder};
+use crate::schema::{DataType, Field, Fields};
+
+/// The parts of a column of text or bytes. It has no spans if the column is absent.
+#[derive(Clone, Copy, Default)]
+pub struct BytesReader<'a> {
+    codes: &'a [u32],
+    spans: &'a [Span],
+    bytes: &'a [u8],
+}
+
+impl<'a> BytesReader<'a> {
+    #[inline]
+    pub(super) fn new(column: &'a Column) -> Self {
+        column.strings().map_or_else(Self::default, |strings| Self {
+            codes: strings.codes().unwrap_or_default(),
+            spans: strings.spans(),
+            bytes: strings.data(),
+        })
+    }
+
+    /// The bytes of value `index`, or `None` if the column is absent.
+    #[inline(always)]
+    pub(super) fn get(&self, index: usize) -> Option<&'a [u8]> {
+        let entry = if index < self.codes.len() { self.codes[index] as usize } else { index };
+        self.spans.get(entry).map(|span| &self.bytes[span.range()])
+    }
+}
+
+/// The parts of a column that is known to be UTF-8.
+pub struct TextReader<'a>(BytesReader<'a>);
+
+impl<'a> TextReader<'a> {
+    #[inline(always)]
+    fn get(&self, index: usize) -> Option<&'a str> {
+        // SAFETY: `reader` checked that the column is text, so each of its spans is UTF-8.
+        self.0.get(index).map(|bytes| unsafe { std::str::from_utf8_unchecked(bytes) })
+    }
+}
+
+impl Encoder for String {
+    type Nullable = Option<Self>;
+    type NonNull = Self;
+    type Reader<'a> = TextReader<'a>;
+    type Writer = StringsBuilder;
+
+    fn field() -> Field {
+        Field::value(DataType::String)
+    }
+
+    #[inline(always)]
+    fn blank() -> Self {
+        Self::new()
+    }
+
+    #[inline]
+    fn reader(column: &Column) -> TextReader<'_> {
+        assert!(
+            column.strings().is_none_or(|strings| strings.is_text()),
+            "bytes were read as text"
+        );
+        TextReader(BytesReader::new(column))
+    }
+
+    #[inline(always)]
+    fn read<R: Reads>(reader: &TextReader<'_>, index: usize) -> Self {
+        reader.get(index).map_or_else(Self::new, str::to_owned)
+    }
+
+    #[inline(always)]
+    fn reread<R: Reads>(&mut self, reader: &TextReader<'_>, index: usize) {
+        if let Some(text) = reader.get(index) {
+            self.clear();
+            self.push_str(text);
+        }
+    }
+
+    #[inline]
+    fn writer(_: &Fields, capacity: usize) -> StringsBuilder {
+        StringsBuilder::with_capacity(capacity)
+    }
+
+    #[inline]
+    fn pad(writer: &mut StringsBuilder) {
+        writer.push_str("");
+    }
+
+    #[inline(always)]
+    fn variable_bytes(writer: &StringsBuilder) -> usize {
+        writer.bytes()
+    }
+
+    #[inline]
+    fn finish(mut writer: StringsBuilder, _: usize) -> Column {
+        writer.finish().into()
+    }
+}
+
+macro_rules! text_views {
+    ($($type:ty),*) => {$(
+        impl View for $type {
+            type Owned = String;
+
+            #[inline(always)]
+            fn put(&self, writer: &mut StringsBuilder) {
+                writer.push_str(self);
+            }
+        }
+    )*};
+}
+text_views!(String, str, Cow<'_, str>);

@@ -1,0 +1,94 @@
+//! Tuples, which are structs whose columns are `_1`, `_2` and so on.
+
+use super::{Encoder, Plain, Reads, Slot, View, bit, child, read_field, reread_field};
+use crate::column::Column;
+use crate::schema::{Field, Fields};
+
+macro_rules! tuple {
+    ($($part:ident $index:tt),*) => {
+        #[allow(unused_variables, reason = "`()` has no parts")]
+        impl<$($part: View),*> View for ($($part,)*) {
+            type Owned = ($($part::Owned,)*);
+
+            #[inline(always)]
+            fn put(&self, writer: &mut ($(Slot<Plain<$part::Owned>>,)*)) {
+                $(writer.$index.put_view(&self.$index);)*
+            }
+        }
+
+        #[allow(unused_variables, clippy::unused_unit, reason = "`()` has no parts")]
+        impl<$($part: Encoder),*> Encoder for ($($part,)*) {
+            type Nullable = Option<Self>;
+            type NonNull = ($($part::NonNull,)*);
+            type Reader<'a> = ($($part::Reader<'a>,)*);
+            type Writer = ($(Slot<Plain<$part>>,)*);
+
+            const SKIPS: bool = false $(|| $part::SKIPS)*;
+
+            fn field() -> Field {
+                Field::tuple([$($part::field()),*])
+            }
+
+            #[inline(always)]
+            fn blank() -> Self {
+                ($($part::blank(),)*)
+            }
+
+            #[inline]
+            fn reader(column: &Column) -> Self::Reader<'_> {
+                ($($part::reader(child(column, $index)),)*)
+            }
+
+            #[inline(always)]
+            fn read<R: Reads>(reader: &Self::Reader<'_>, index: usize) -> Self {
+                ($(read_field::<Plain<$part>, R>(&reader.$index, index, const { bit(stringify!($index)) }),)*)
+            }
+
+            #[inline(always)]
+            fn reread<R: Reads>(&mut self, reader: &Self::Reader<'_>, index: usize) {
+                $(
+                    let name = const { bit(stringify!($index)) };
+                    reread_field::<Plain<$part>, R>(&mut self.$index, &reader.$index, index, name);
+                )*
+            }
+
+            #[inline]
+            fn writer(needed: &Fields, capacity: usize) -> Self::Writer {
+                ($(Slot::<Plain<$part>>::new(needed.child($index), capacity),)*)
+            }
+
+            #[inline]
+            fn pad(writer: &mut Self::Writer) {
+                $(writer.$index.pad();)*
+            }
+
+            #[inline(always)]
+            fn variable_bytes(writer: &Self::Writer) -> usize {
+                0 $(+ writer.$index.variable_bytes())*
+            }
+
+            fn finish(writer: Self::Writer, len: usize) -> Column {
+                Column::structure(len, vec![$(writer.$index.finish(len)),*])
+            }
+
+            #[inline(always)]
+            fn reset_skipped(&mut self) {
+                $(self.$index.reset_skipped();)*
+            }
+        }
+    };
+}
+
+tuple!();
+tuple!(A 0);
+tuple!(A 0, B 1);
+tuple!(A 0, B 1, C 2);
+tuple!(A 0, B 1, C 2, D 3);
+tuple!(A 0, B 1, C 2, D 3, E 4);
+tuple!(A 0, B 1, C 2, D 3, E 4, F 5);
+tuple!(A 0, B 1, C 2, D 3, E 4, F 5, G 6);
+tuple!(A 0, B 1, C 2, D 3, E 4, F 5, G 6, H 7);
+tuple!(A 0, B 1, C 2, D 3, E 4, F 5, G 6, H 7, I 8);
+tuple!(A 0, B 1, C 2, D 3, E 4, F 5, G 6, H 7, I 8, J 9);
+tuple!(A 0, B 1, C 2, D 3, E 4, F 5, G 6, H 7, I 8, J 9, K 10);
+tuple!(A 0, B 1, C 2, D 3, E 4, F 5, G 6, H 7, I 8, J 9, K 10, L 11);

@@ -1,0 +1,94 @@
+//! Bringing rows to the driver.
+
+use crate::dataset::{Dataset, Rows};
+use crate::encoder::{Encoder, decode};
+use crate::error::{Error, ErrorKind, Result};
+use crate::schema::Fields;
+use crate::session::StageOutput;
+use crate::stage::{ResultLimit, Site, catching};
+
+impl Rows {
+    /// Runs a job for all the rows. Once decoded, each takes `bytes_per_row` on top of its columns.
+    pub fn collect(&self, site: Site, bytes_per_row: usize) -> Result<StageOutput> {
+        self.run(site, &Fields::All, |pipeline, job| {
+            let limit = ResultLimit { bytes: job.settings().max_result_size, bytes_per_row };
+            job.run_part(&pipeline, 0..pipeline.partitions, Some(limit))
+        })
+    }
+
+    /// Runs a job for all the rows, and decodes them.
+    pub fn collect_as<T: Encoder>(&self, site: Site) -> Result<Vec<T>> {
+        let output = self.collect(site, size_of::<T>())?;
+        let mut rows = Vec::with_capacity(output.rows());
+        catching(|| {
+            output
+                .into_blocks()
+                .try_for_each(|block| block.map(|block| rows.extend(decode(&block))))
+        })?;
+        Ok(rows)
+    }
+}
+
+impl<T: Encoder> Dataset<T> {
+    /// All rows, in order. It fails if they take more than the session's `max_result_size`.
+    ///
+    /// ```
+    /// # use sparkrs::prelude::*;
+    /// # let spark = Session::builder().get_or_create()?;
+    /// assert_eq!(spark.parallelize(1..=3, 2).collect()?, [1, 2, 3]);
+    /// # Ok::<(), sparkrs::Error>(())
+    /// ```
+    #[track_caller]
+    pub fn collect(&self) -> Result<Vec<T>> {
+        self.rows.collect_as(Site::here("collect"))
+    }
+
+    /// The first `rows` rows. It reads only as many partitions as it needs.
+    ///
+    /// ```
+    /// # use sparkrs::prelude::*;
+    /// # let spark = Session::builder().get_or_create()?;
+    /// assert_eq!(spark.range(0..i64::MAX).take(2)?, [0, 1]);
+    /// # Ok::<(), sparkrs::Error>(())
+    /// ```
+    #[track_caller]
+    #[doc(alias = "head")]
+    pub fn take(&self, rows: usize) -> Result<Vec<T>> {
+        self.rows.limit(Site::here("take"), rows).collect_as(Site::here("take"))
+    }
+
+    /// The first row, if there is any.
+    ///
+    /// ```
+    /// # use sparkrs::prelude::*;
+    /// # let spark = Session::builder().get_or_create()?;
+    /// assert_eq!(spark.range(5..9).first()?, Some(5));
+    /// # Ok::<(), sparkrs::Error>(())
+    /// ```
+    #[track_caller]
+    pub fn first(&self) -> Result<Option<T>> {
+        Ok(self.take(1)?.pop())
+    }
+
+    /// The only row. It fails if there is none, or more than one.
+    ///
+    /// ```
+    /// # use sparkrs::prelude::*;
+    /// # let spark = Session::builder().get_or_create()?;
+    /// assert_eq!(spark.range(5..6).single()?, 5);
+    /// assert!(spark.range(5..7).single().is_err());
+    /// # Ok::<(), sparkrs::Error>(())
+    /// ```
+    #[track_caller]
+    pub fn single(&self) -> Result<T> {
+        match <[T; 1]>::try_from(self.take(2)?) {
+            Ok([row]) => Ok(row),
+            Err(rows) => {
+                let found = if rows.is_empty() { "no rows" } else { "more than one row" };
+                let error =
+                    Error::new(ErrorKind::InvalidArgument, format!("the dataset has {found}"));
+                Err(error.at(Site::here("single")))
+            }
+        }
+    }
+}

@@ -1,0 +1,40 @@
+//! Reading the output of an earlier stage.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::error::Result;
+use crate::ship::part;
+use crate::stage::{Inputs, Operator, Pipeline};
+use crate::task::{BoxStream, Stored, StoredId, Task, stream};
+
+/// A pipeline with one partition for each of `partitions`: the blocks of those buckets, in order.
+pub fn fetch(stored: Arc<Stored>, partitions: Vec<Range<usize>>) -> Pipeline {
+    let count = partitions.len();
+    let operator = part!(Fetch { stored: stored.id(), partitions } => dyn Operator);
+    Pipeline::holding(operator, Vec::new(), count, stored)
+}
+
+#[derive(Serialize, Deserialize)]
+struct Fetch {
+    stored: StoredId,
+    partitions: Vec<Range<usize>>,
+}
+
+impl Operator for Fetch {
+    fn open<'a>(
+        &'a self,
+        partition: usize,
+        _: Inputs<'a>,
+        task: &'a Task,
+    ) -> Result<BoxStream<'a>> {
+        let buckets = self.partitions[partition].clone();
+        Ok(stream::chain(buckets, move |bucket| task.fetch(self.stored, bucket)))
+    }
+
+    fn has_effects(&self) -> bool {
+        false
+    }
+}

@@ -1,0 +1,125 @@
+//! The first rows of a dataset.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::fetch;
+use crate::dataset::{Dataset, Rows};
+use crate::encoder::Encoder;
+use crate::error::Result;
+use crate::plan::{Logical, Planned};
+use crate::schema::Fields;
+use crate::session::{Job, StageOutput};
+use crate::ship::part;
+use crate::stage::{Inputs, Operator, Pipeline, Site};
+use crate::task::{BoxStream, Stop, Task, stream};
+
+/// Each round reads this many times the partitions read so far, as Spark's `take` does.
+const GROWTH: usize = 4;
+
+impl Rows {
+    /// The first `rows` rows, in one partition.
+    #[must_use]
+    pub fn limit(&self, site: Site, rows: usize) -> Self {
+        Self::new(&self.session, self.apply(site, Limit { rows }, Arc::clone(&self.node.row), 1))
+    }
+}
+
+impl<T: Encoder> Dataset<T> {
+    /// The first `rows` rows, in one partition. Only as many partitions as needed are computed.
+    ///
+    /// ```
+    /// # use sparkrs::prelude::*;
+    /// # let spark = Session::builder().get_or_create()?;
+    /// assert_eq!(spark.range(0..100).limit(2).collect()?, [0, 1]);
+    /// # Ok::<(), sparkrs::Error>(())
+    /// ```
+    #[track_caller]
+    pub fn limit(&self, rows: usize) -> Self {
+        self.rows.limit(Site::here("limit"), rows).typed()
+    }
+}
+
+struct Limit {
+    rows: usize,
+}
+
+impl Logical for Limit {
+    fn needs(&self, needed: &Fields) -> Vec<Fields> {
+        vec![needed.clone()]
+    }
+
+    fn lower(
+        &self,
+        planned: &Planned,
+        mut inputs: Vec<Pipeline>,
+        job: &mut Job<'_>,
+    ) -> Result<Pipeline> {
+        let input = inputs.remove(0);
+        let first =
+            |rows| part!(FirstRows { rows, needed: planned.needed.clone() } => dyn Operator);
+        if input.partitions == 1 {
+            return Ok(input.then(first(self.rows)));
+        }
+        let mut found = StageOutput::default();
+        let mut read = 0;
+        while read < input.partitions && found.rows() < self.rows {
+            let end = input.partitions.min(read + (GROWTH * read).max(1));
+            let pipeline = input.clone().then(first(self.rows - found.rows()));
+            found.extend(job.run_part(&pipeline, read..end, None)?);
+            read = end;
+        }
+        let buckets = std::iter::once(0..read).collect();
+        Ok(fetch(job.publish(found, read), buckets).then(first(self.rows)))
+    }
+
+    fn reads_first(&self) -> Option<usize> {
+        Some(self.rows)
+    }
+
+    fn limited(&self, rows: usize) -> Option<Arc<dyn Logical>> {
+        (rows < self.rows).then(|| Arc::new(Self { rows }) as _)
+    }
+
+    fn details(&self, _: &Planned) -> Vec<String> {
+        vec![format!("rows: {}", self.rows)]
+    }
+}
+
+/// The first rows of each partition.
+#[derive(Serialize, Deserialize)]
+struct FirstRows {
+    rows: usize,
+    needed: Fields,
+}
+
+impl Operator for FirstRows {
+    fn open<'a>(
+        &'a self,
+        partition: usize,
+        inputs: Inputs<'a>,
+        _: &'a Task,
+    ) -> Result<BoxStream<'a>> {
+        let mut left = self.rows;
+        if left == 0 {
+            return Ok(stream::from_blocks([]));
+        }
+        let mut input = inputs.open(0, partition)?;
+        Ok(stream::from_steps(move |emit| {
+            let mut satisfied = false;
+            let advanced = input.advance(&mut |block| {
+                let taken = block.len.min(left);
+                left -= taken;
+                emit(block.project(&self.needed).slice(0..taken))?;
+                satisfied = left == 0;
+                if satisfied { Err(Stop::Enough) } else { Ok(()) }
+            });
+            if satisfied { Ok(false) } else { advanced }
+        }))
+    }
+
+    fn has_effects(&self) -> bool {
+        false
+    }
+}

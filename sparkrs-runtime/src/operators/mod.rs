@@ -1,0 +1,13 @@
+//! The operators, one to a file: its methods on `Dataset`, its plan node and its task code.
+
+mod collect;
+mod count;
+mod fetch;
+mod filter;
+mod limit;
+mod map;
+mod parallelize;
+mod partition_rows;
+
+pub use fetch::fetch;
+pub use partition_rows::PartitionRows;

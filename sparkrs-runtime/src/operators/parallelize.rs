@@ -1,0 +1,215 @@
+//! Datasets of values that the driver holds.
+
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+use crate::column::{BLOCK_BYTES, BLOCK_ROWS, Block};
+use crate::dataset::{Dataset, Rows};
+use crate::encoder::{Encoder, View};
+use crate::error::{Error, ErrorKind, Result};
+use crate::plan::{Logical, Node, Planned};
+use crate::schema::{Field, Fields};
+use crate::session::{Job, Session};
+use crate::ship::{Part, part};
+use crate::stage::{Inputs, Operator, Pipeline, Site, catching};
+use crate::task::{BoxStream, Task, stream};
+
+impl Session {
+    /// A dataset of `rows` in `partitions` slices, cut as Spark cuts them.
+    ///
+    /// ```
+    /// # use sparkrs::prelude::*;
+    /// # let spark = Session::builder().get_or_create()?;
+    /// let words = spark.parallelize(["spark", "in", "rust"], 2);
+    /// assert_eq!(words.num_partitions(), 2);
+    /// assert_eq!(words.collect()?, ["spark", "in", "rust"]);
+    /// # Ok::<(), sparkrs::Error>(())
+    /// ```
+    #[track_caller]
+    pub fn parallelize<V: View>(
+        &self,
+        rows: impl IntoIterator<Item = V>,
+        partitions: usize,
+    ) -> Dataset<V::Owned> {
+        self.of_blocks(
+            Site::here("parallelize"),
+            V::Owned::field(),
+            encode_blocks(rows),
+            partitions,
+        )
+        .typed()
+    }
+
+    /// A dataset of `rows`, with a partition for each thread unless there are fewer rows.
+    ///
+    /// ```
+    /// # use sparkrs::prelude::*;
+    /// # let spark = Session::builder().get_or_create()?;
+    /// let prices = spark.create_dataset(vec![("tea", 3.5), ("cake", 4.0)]);
+    /// assert_eq!(prices.count()?, 2);
+    /// # Ok::<(), sparkrs::Error>(())
+    /// ```
+    #[track_caller]
+    #[doc(alias = "createDataset")]
+    pub fn create_dataset<V: View>(&self, rows: impl IntoIterator<Item = V>) -> Dataset<V::Owned> {
+        let blocks = encode_blocks(rows);
+        let count = blocks.iter().flatten().map(|block| block.len).sum::<usize>();
+        let partitions = count.clamp(1, self.default_parallelism());
+        self.of_blocks(Site::here("create_dataset"), V::Owned::field(), blocks, partitions).typed()
+    }
+
+    /// The numbers in `range`, made as they are needed, with a partition for each thread.
+    ///
+    /// ```
+    /// # use sparkrs::prelude::*;
+    /// # let spark = Session::builder().get_or_create()?;
+    /// assert_eq!(spark.range(0..3).collect()?, [0, 1, 2]);
+    /// # Ok::<(), sparkrs::Error>(())
+    /// ```
+    #[track_caller]
+    pub fn range(&self, range: Range<i64>) -> Dataset<i64> {
+        let partitions = self.default_parallelism();
+        let source = InMemory(part!(Counting { range, partitions } => dyn Operator));
+        let row = i64::field().named("id", "id");
+        Rows::new(self, Node::new(Site::here("range"), source, Vec::new(), row, partitions)).typed()
+    }
+
+    /// The rows of `blocks`, of type `row`, in `partitions` slices.
+    pub(crate) fn of_blocks(
+        &self,
+        site: Site,
+        row: Field,
+        blocks: Result<Vec<Block>>,
+        partitions: usize,
+    ) -> Rows {
+        let (blocks, refusal) = match blocks {
+            Ok(_) if partitions == 0 => {
+                let message = "the number of partitions is 0, but must be at least 1";
+                (Vec::new(), Some(Error::new(ErrorKind::InvalidArgument, message)))
+            }
+            Ok(blocks) => (blocks, None),
+            Err(error) => (Vec::new(), Some(error)),
+        };
+        let ends = blocks.iter().scan(0, |end, block| {
+            *end += block.len;
+            Some(*end)
+        });
+        let source =
+            InMemory(part!(Sliced { ends: ends.collect(), blocks, partitions } => dyn Operator));
+        Rows::new(self, Node::new(site, source, Vec::new(), row, partitions).refused(refusal))
+    }
+}
+
+/// Fails if a value cannot be encoded, as a serde field may.
+fn encode_blocks<V: View>(rows: impl IntoIterator<Item = V>) -> Result<Vec<Block>> {
+    let mut rows = rows.into_iter().peekable();
+    let mut blocks = Vec::new();
+    let mut pending = Vec::new();
+    while rows.peek().is_some() {
+        // The user's iterator runs outside `catching`, so that its own panics are left alone.
+        pending.extend(rows.by_ref().take(BLOCK_ROWS));
+        catching(|| {
+            let mut rows = pending.drain(..);
+            while rows.len() > 0 {
+                let mut writer = V::Owned::writer(&Fields::All, rows.len());
+                let mut len = 0;
+                while V::Owned::variable_bytes(&writer) < BLOCK_BYTES
+                    && let Some(row) = rows.next()
+                {
+                    row.put(&mut writer);
+                    len += 1;
+                }
+                blocks.push(V::Owned::finish(writer, len));
+            }
+            Ok(())
+        })?;
+    }
+    Ok(blocks)
+}
+
+/// The part of `len` positions that slice `index` of `slices` holds.
+fn slice(len: u64, index: usize, slices: usize) -> Range<u64> {
+    let cut = |index: usize| (u128::from(len) * index as u128 / slices as u128) as u64;
+    cut(index)..cut(index + 1)
+}
+
+struct InMemory(Part<dyn Operator>);
+
+impl Logical for InMemory {
+    fn needs(&self, _: &Fields) -> Vec<Fields> {
+        Vec::new()
+    }
+
+    fn lower(&self, planned: &Planned, _: Vec<Pipeline>, _: &mut Job<'_>) -> Result<Pipeline> {
+        Ok(Pipeline::new(self.0.clone(), Vec::new(), planned.node.partitions))
+    }
+}
+
+fn counted<'a>(mut blocks: impl Iterator<Item = Block> + 'a, task: &'a Task) -> BoxStream<'a> {
+    stream::from_fn(move || {
+        task.check_stopped()?;
+        Ok(blocks.next().inspect(|block| task.metrics().rows_read += block.len as u64))
+    })
+}
+
+#[derive(Serialize, Deserialize)]
+struct Sliced {
+    blocks: Vec<Block>,
+    /// The number of rows up to the end of each block.
+    ends: Vec<usize>,
+    partitions: usize,
+}
+
+impl Operator for Sliced {
+    fn open<'a>(
+        &'a self,
+        partition: usize,
+        _: Inputs<'a>,
+        task: &'a Task,
+    ) -> Result<BoxStream<'a>> {
+        let rows = slice(self.ends.last().map_or(0, |&len| len as u64), partition, self.partitions);
+        let (start, end) = (rows.start as usize, rows.end as usize);
+        let first = self.ends.partition_point(|&block_end| block_end <= start);
+        let parts = self.blocks[first..].iter().zip(&self.ends[first..]).map_while(
+            move |(block, &block_end)| {
+                let offset = block_end - block.len;
+                (offset < end)
+                    .then(|| block.slice(start.saturating_sub(offset)..end.min(block_end) - offset))
+            },
+        );
+        Ok(counted(parts, task))
+    }
+
+    fn has_effects(&self) -> bool {
+        false
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct Counting {
+    range: Range<i64>,
+    partitions: usize,
+}
+
+impl Operator for Counting {
+    fn open<'a>(
+        &'a self,
+        partition: usize,
+        _: Inputs<'a>,
+        task: &'a Task,
+    ) -> Result<BoxStream<'a>> {
+        let Range { start, end } = self.range;
+        let offsets = slice(end.max(start).abs_diff(start), partition, self.partitions);
+        let (start, end) =
+            (start.wrapping_add_unsigned(offsets.start), start.wrapping_add_unsigned(offsets.end));
+        let block = move |first: i64| {
+            Vec::from_iter(first..end.min(first.saturating_add(BLOCK_ROWS as i64))).into()
+        };
+        Ok(counted((start..end).step_by(BLOCK_ROWS).map(block), task))
+    }
+
+    fn has_effects(&self) -> bool {
+        false
+    }
+}

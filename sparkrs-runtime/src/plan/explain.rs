@@ -1,0 +1,56 @@
+//! A plan as text.
+
+use std::fmt;
+
+use super::Plan;
+use crate::predicate::Test;
+
+/// Branches deeper than this are indented no further, so that a deep plan stays short.
+const MAX_INDENT: usize = 24;
+
+fn conjunction(tests: &[Test]) -> String {
+    tests.iter().map(|test| test.text.as_str()).collect::<Vec<_>>().join(" && ")
+}
+
+/// The result comes first, and each operator stands above its input. Several inputs are branches.
+impl fmt::Display for Plan {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut shown = vec![false; self.nodes.len()];
+        let mut pending = vec![(self.nodes.len() - 1, &[][..], 0, false)];
+        while let Some((index, tests, depth, mut starts_branch)) = pending.pop() {
+            let planned = &self.nodes[index];
+            let mut line = |text: fmt::Arguments<'_>| {
+                let indent =
+                    "   ".repeat(usize::min(depth, MAX_INDENT) - usize::from(starts_branch));
+                let branch = if std::mem::take(&mut starts_branch) { "+- " } else { "" };
+                writeln!(f, "{indent}{branch}{text}")
+            };
+            if !tests.is_empty() {
+                line(format_args!("test {}", conjunction(tests)))?;
+            }
+            if std::mem::replace(&mut shown[index], true) {
+                line(format_args!("{} (as above)", planned.node.site()))?;
+                continue;
+            }
+            let fused = if planned.node.sites.len() > 1 { " (fused)" } else { "" };
+            for site in planned.node.sites.iter().rev() {
+                line(format_args!("{site}{fused}"))?;
+            }
+            if planned.saved.is_some() {
+                line(format_args!("  reuses the output of an earlier job"))?;
+                continue;
+            }
+            for detail in planned.operator.details(planned) {
+                line(format_args!("  {detail}"))?;
+            }
+            if !planned.tests.is_empty() {
+                line(format_args!("  pushed filter: {}", conjunction(&planned.tests)))?;
+            }
+            let branches = planned.inputs.len() > 1;
+            let depth = depth + usize::from(branches);
+            let inputs = planned.inputs.iter().rev();
+            pending.extend(inputs.map(|edge| (edge.from, &edge.tests[..], depth, branches)));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,112 @@
+//! One job's own copy of the graph, which the rules rewrite.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use super::node::Saved;
+use super::{Logical, Node, rules};
+use crate::predicate::Test;
+use crate::schema::Fields;
+
+/// The operators of one job. Inputs come before their consumers, and the last one is the result.
+pub struct Plan {
+    pub(super) nodes: Vec<Planned>,
+}
+
+/// An operator with what the optimiser decided for it.
+#[derive(Clone)]
+pub struct Planned {
+    /// The operator as the user applied it.
+    pub node: Arc<Node>,
+    /// The fields of its rows that something reads.
+    pub needed: Fields,
+    /// The tests that it [absorbed](super::Route::Absorb), which its rows must pass.
+    pub tests: Vec<Test>,
+    /// Whether it may take fast paths. If not, `needed` is everything.
+    pub optimized: bool,
+    pub(super) operator: Arc<dyn Logical>,
+    pub(super) inputs: Vec<Edge>,
+    /// The output of an earlier job that stands in for it.
+    pub(super) saved: Option<Saved>,
+    /// A rule removed rows that only this job can do without.
+    pub(super) partial: bool,
+}
+
+/// An operator's use of another's rows.
+#[derive(Clone)]
+pub(super) struct Edge {
+    pub(super) from: usize,
+    /// Tests that the rows pass on the way.
+    pub(super) tests: Vec<Test>,
+    /// The fields that the consumer reads.
+    pub(super) needed: Fields,
+}
+
+impl Plan {
+    /// The plan that gives the `needed` fields of the rows of `result`.
+    pub fn new(result: &Arc<Node>, needed: &Fields, optimize: bool) -> Self {
+        let mut plan = Self::as_written(result);
+        if optimize {
+            rules::optimize(&mut plan, needed);
+        }
+        plan
+    }
+
+    fn as_written(result: &Arc<Node>) -> Self {
+        let mut positions = HashMap::new();
+        let mut nodes = Vec::new();
+        let mut pending = vec![result];
+        while let Some(&node) = pending.last() {
+            let unplaced = |input: &&Arc<Node>| !positions.contains_key(&Arc::as_ptr(input));
+            let waiting = pending.len();
+            pending.extend(node.inputs.iter().rev().filter(unplaced));
+            if pending.len() > waiting {
+                continue;
+            }
+            pending.pop();
+            let edge = |input| Edge {
+                from: positions[&Arc::as_ptr(input)],
+                tests: Vec::new(),
+                needed: Fields::All,
+            };
+            let inputs = node.inputs.iter().map(edge).collect();
+            positions.entry(Arc::as_ptr(node)).or_insert_with(|| {
+                nodes.push(Planned {
+                    node: Arc::clone(node),
+                    needed: Fields::All,
+                    tests: Vec::new(),
+                    optimized: false,
+                    operator: Arc::clone(&node.operator),
+                    inputs,
+                    saved: node.saved().clone(),
+                    partial: false,
+                });
+                nodes.len() - 1
+            });
+        }
+        Self { nodes }
+    }
+
+    /// For each operator, the edges that read it, as (consumer, input).
+    pub(super) fn consumers(&self) -> Vec<Vec<(usize, usize)>> {
+        let mut consumers = vec![Vec::new(); self.nodes.len()];
+        for (consumer, planned) in self.nodes.iter().enumerate() {
+            for (input, edge) in planned.inputs.iter().enumerate() {
+                consumers[edge.from].push((consumer, input));
+            }
+        }
+        consumers
+    }
+
+    /// For each operator, how many of the edges that will run read it. The result has one more.
+    pub(super) fn uses(&self) -> Vec<usize> {
+        let mut uses = vec![0; self.nodes.len()];
+        uses[self.nodes.len() - 1] = 1;
+        for (index, planned) in self.nodes.iter().enumerate().rev() {
+            if uses[index] > 0 && planned.saved.is_none() {
+                planned.inputs.iter().for_each(|edge| uses[edge.from] += 1);
+            }
+        }
+        uses
+    }
+}

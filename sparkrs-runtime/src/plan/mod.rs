@@ -1,0 +1,83 @@
+//! Plans: the graph that operators build, its optimiser, and its cutting into stages.
+//!
+//! A graph may be 10,000 operators deep, so nothing here walks it by recursion.
+
+mod explain;
+mod graph;
+mod lower;
+mod node;
+mod rules;
+
+use std::any::Any;
+use std::sync::Arc;
+
+pub use graph::{Plan, Planned};
+pub use node::Node;
+
+use crate::error::Result;
+use crate::predicate::Test;
+use crate::schema::Fields;
+use crate::session::Job;
+use crate::stage::Pipeline;
+
+/// An operator as the planner sees it.
+pub trait Logical: Any + Send + Sync {
+    /// What it needs of each input to give the `needed` fields of its own rows.
+    fn needs(&self, needed: &Fields) -> Vec<Fields>;
+
+    /// Its task code on top of its inputs'. An operator that shuffles runs those stages here, and
+    /// so can choose what follows by the sizes that it finds.
+    fn lower(
+        &self,
+        planned: &Planned,
+        inputs: Vec<Pipeline>,
+        job: &mut Job<'_>,
+    ) -> Result<Pipeline>;
+
+    /// Whether it ends its inputs' stages. Its output is then kept for later jobs.
+    fn is_shuffle(&self) -> bool {
+        false
+    }
+
+    /// Where a test of its rows may run instead.
+    fn route(&self, _test: &Test) -> Route {
+        Route::Stay
+    }
+
+    /// Tests of its only input that it can do without, and the operator that then remains.
+    fn lift_tests(&self) -> Option<(Vec<Test>, Arc<dyn Logical>)> {
+        None
+    }
+
+    /// A cheaper operator for a consumer that reads only the first `rows` rows.
+    fn limited(&self, _rows: usize) -> Option<Arc<dyn Logical>> {
+        None
+    }
+
+    /// How many of the first rows of its only input it reads, if not all.
+    fn reads_first(&self) -> Option<usize> {
+        None
+    }
+
+    /// Lines that `explain` shows below its name.
+    fn details(&self, _planned: &Planned) -> Vec<String> {
+        Vec::new()
+    }
+}
+
+/// Where a test of an operator's rows runs.
+pub enum Route {
+    /// On the operator's output.
+    Stay,
+    /// In the operator, which finds it in [`Planned::tests`].
+    Absorb,
+    /// On these inputs, in their terms. No closure with effects then sees fewer rows.
+    Inputs(Vec<(usize, Test)>),
+}
+
+impl Route {
+    /// To the only input if `test` could be put in its terms, and else nowhere.
+    pub fn to_input(test: Option<Test>) -> Self {
+        test.map_or(Self::Stay, |test| Self::Inputs(vec![(0, test)]))
+    }
+}

@@ -1,0 +1,84 @@
+//! The graph of operators behind datasets.
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use super::Logical;
+use crate::error::{Error, ErrorKind};
+use crate::schema::{Field, Fields};
+use crate::stage::{Pipeline, Site};
+
+/// An operator as the user applied it.
+pub struct Node {
+    /// What it does.
+    pub operator: Arc<dyn Logical>,
+    /// The nodes whose rows it reads.
+    pub inputs: Vec<Arc<Node>>,
+    /// The type of its rows.
+    pub row: Arc<Field>,
+    /// The number of its partitions.
+    pub partitions: usize,
+    /// Where it was written: one site, or one for each operator of a fused run, in order.
+    pub sites: Vec<Site>,
+    /// A mistake that the operator had no way to return, which fails any job that uses it.
+    pub refusal: Option<(ErrorKind, String)>,
+    saved: Mutex<Option<Saved>>,
+}
+
+/// A way to a node's rows that an earlier job left, and that runs no stage again.
+#[derive(Clone)]
+pub(super) struct Saved {
+    pub(super) fields: Fields,
+    pub(super) pipeline: Pipeline,
+}
+
+impl Node {
+    /// Applies `operator`, written at `site`, to `inputs`.
+    pub fn new(
+        site: Site,
+        operator: impl Logical,
+        inputs: Vec<Arc<Self>>,
+        row: impl Into<Arc<Field>>,
+        partitions: usize,
+    ) -> Self {
+        let (operator, row) = (Arc::new(operator), row.into());
+        Self {
+            operator,
+            inputs,
+            row,
+            partitions,
+            sites: vec![site],
+            refusal: None,
+            saved: Mutex::default(),
+        }
+    }
+
+    /// The same node, failing its jobs with `error` if there is one.
+    #[must_use]
+    pub fn refused(mut self, error: Option<Error>) -> Self {
+        if let Some(error) = error {
+            self.refusal = Some((error.kind(), format!("{}: {error}", self.site())));
+        }
+        self
+    }
+
+    /// The site of the last operator in it.
+    pub fn site(&self) -> &Site {
+        &self.sites[self.sites.len() - 1]
+    }
+
+    pub(super) fn saved(&self) -> MutexGuard<'_, Option<Saved>> {
+        self.saved.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// Unlinks in a loop, because a lineage may be too long to drop by recursion.
+impl Drop for Node {
+    fn drop(&mut self) {
+        let mut pending = std::mem::take(&mut self.inputs);
+        while let Some(input) = pending.pop() {
+            if let Some(mut node) = Arc::into_inner(input) {
+                pending.append(&mut node.inputs);
+            }
+        }
+    }
+}

@@ -1,0 +1,21 @@
+//! The optimiser, one rule a file.
+//!
+//! No rule changes a value, or drops, repeats or reorders a call whose effects it cannot see.
+
+mod lift_tests;
+mod limit_rows;
+mod prune_fields;
+mod push_tests;
+mod unshare;
+
+use super::Plan;
+use crate::schema::Fields;
+
+pub(super) fn optimize(plan: &mut Plan, needed: &Fields) {
+    plan.nodes.iter_mut().for_each(|planned| planned.optimized = true);
+    unshare::apply(plan);
+    lift_tests::apply(plan);
+    push_tests::apply(plan);
+    limit_rows::apply(plan);
+    prune_fields::apply(plan, needed);
+}

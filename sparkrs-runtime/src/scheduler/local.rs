@@ -1,0 +1,150 @@
+//! The scheduler for one machine, on a rayon pool.
+
+use std::ops::Range;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, mpsc};
+
+use super::Scheduler;
+use crate::error::{Error, ErrorKind, Result};
+use crate::stage::Stage;
+use crate::task::{Task, TaskOutput, Worker};
+
+/// The stack of a pool thread.
+const STACK: usize = 16 << 20;
+
+/// The stack allowed for each operator that a block passes through, generous even for debug builds.
+const STACK_PER_OPERATOR: usize = 64 << 10;
+
+/// Runs tasks on the threads of this process.
+pub struct LocalScheduler {
+    pool: rayon::ThreadPool,
+    worker: Arc<Worker>,
+    attempts: u32,
+}
+
+impl LocalScheduler {
+    /// A scheduler with the worker's number of threads, which tries each task up to `attempts` times.
+    pub fn new(worker: Worker, attempts: u32) -> Result<Self> {
+        let pool = rayon::ThreadPoolBuilder::new()
+            .num_threads(worker.threads)
+            .stack_size(STACK)
+            .thread_name(|index| format!("sparkrs-{index}"))
+            .build()
+            .map_err(|error| Error::new(ErrorKind::Io, format!("cannot start threads: {error}")))?;
+        Ok(Self { pool, worker: Arc::new(worker), attempts })
+    }
+}
+
+/// A stage in progress. Threads take its partitions in order, so results come roughly in order too.
+struct Running {
+    stage: Arc<Stage>,
+    worker: Arc<Worker>,
+    attempts: u32,
+    next: AtomicUsize,
+    end: usize,
+    stopped: Arc<AtomicBool>,
+    result_bytes: AtomicUsize,
+}
+
+type Outcomes = Vec<(usize, Result<TaskOutput>)>;
+
+impl Running {
+    fn work(&self) -> Outcomes {
+        let mut outcomes = Vec::new();
+        loop {
+            let partition = self.next.fetch_add(1, Relaxed);
+            if partition >= self.end || self.stopped.load(Relaxed) {
+                return outcomes;
+            }
+            let outcome = self.run_task(partition);
+            if outcome.is_err() {
+                self.stopped.store(true, Relaxed);
+            }
+            outcomes.push((partition, outcome));
+        }
+    }
+
+    /// Works on a thread of its own if the stage is too deep for the pool's stacks.
+    fn work_with_stack(&self, depth: usize) -> Outcomes {
+        let needed = depth * STACK_PER_OPERATOR;
+        if needed < STACK / 2 {
+            return self.work();
+        }
+        std::thread::scope(|scope| {
+            let thread = std::thread::Builder::new().stack_size(STACK + needed);
+            match thread.spawn_scoped(scope, || self.work()) {
+                Ok(thread) => {
+                    thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+                }
+                Err(error) => vec![(0, Err(Error::from(error).at("cannot start a thread")))],
+            }
+        })
+    }
+
+    fn run_task(&self, partition: usize) -> Result<TaskOutput> {
+        let mut attempt = 0;
+        loop {
+            let task =
+                Task::new(partition, attempt, Arc::clone(&self.worker), Arc::clone(&self.stopped));
+            let Err(error) = self.stage.run(&task, &self.result_bytes) else {
+                return Ok(task.finish());
+            };
+            attempt += 1;
+            let passing = matches!(error.kind(), ErrorKind::TaskFailed | ErrorKind::Io);
+            if !passing || attempt >= self.attempts || self.stopped.load(Relaxed) {
+                return Err(self.aborted(error, partition, attempt));
+            }
+        }
+    }
+
+    fn aborted(&self, error: Error, partition: usize, attempts: u32) -> Error {
+        if error.kind() != ErrorKind::TaskFailed {
+            return error;
+        }
+        let message = format!(
+            "Job aborted due to stage failure: Task {partition} in stage {}.0 failed {attempts} times: {error}",
+            self.stage.id
+        );
+        error.reworded(message)
+    }
+}
+
+impl Scheduler for LocalScheduler {
+    fn run(&self, stage: &Arc<Stage>, partitions: Range<usize>) -> Result<Vec<TaskOutput>> {
+        let running = Arc::new(Running {
+            stage: Arc::clone(stage),
+            worker: Arc::clone(&self.worker),
+            attempts: self.attempts,
+            next: AtomicUsize::new(partitions.start),
+            end: partitions.end,
+            stopped: Arc::default(),
+            result_bytes: AtomicUsize::new(0),
+        });
+        let depth = stage.depth();
+        // A channel, not a scope: a caller in its own rayon pool must not steal work while it waits.
+        let (sender, receiver) = mpsc::channel();
+        for _ in 0..partitions.len().min(self.worker.threads) {
+            let (running, sender) = (Arc::clone(&running), sender.clone());
+            self.pool.spawn_fifo(move || {
+                let outcomes = running.work_with_stack(depth);
+                drop(running);
+                drop(sender.send(outcomes));
+            });
+        }
+        drop(sender);
+        let mut outcomes: Outcomes = receiver.into_iter().flatten().collect();
+        // The cause comes before the tasks that it stopped.
+        outcomes.sort_by_key(|(partition, outcome)| {
+            (outcome.as_ref().is_err_and(|error| error.kind() == ErrorKind::Cancelled), *partition)
+        });
+        outcomes.into_iter().map(|(_, outcome)| outcome).collect()
+    }
+
+    fn settle(&self, stage: &Stage) -> Result<Option<Stage>> {
+        self.pool.install(|| stage.settle())
+    }
+
+    fn worker(&self) -> &Arc<Worker> {
+        &self.worker
+    }
+}

@@ -1,0 +1,25 @@
+//! Schedulers, which decide where and when a stage's tasks run.
+
+mod local;
+
+use std::ops::Range;
+use std::sync::Arc;
+
+pub use local::LocalScheduler;
+
+use crate::error::Result;
+use crate::stage::Stage;
+use crate::task::{TaskOutput, Worker};
+
+/// Runs stages. It knows nothing of plans or of what the operators do.
+pub trait Scheduler: Send + Sync {
+    /// Runs one task for each of `partitions`, retrying as configured, and gives their outputs in
+    /// order. After a failure the other tasks have stopped by the time it returns.
+    fn run(&self, stage: &Arc<Stage>, partitions: Range<usize>) -> Result<Vec<TaskOutput>>;
+
+    /// Does [`Stage::settle`] with the scheduler's threads.
+    fn settle(&self, stage: &Stage) -> Result<Option<Stage>>;
+
+    /// The memory budget and stored blocks of the driver's process.
+    fn worker(&self) -> &Arc<Worker>;
+}

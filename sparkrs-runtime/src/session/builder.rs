@@ -1,0 +1,103 @@
+//! Configuring a session.
+
+use std::path::PathBuf;
+use std::sync::atomic::AtomicU64;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use super::{Session, Settings, Shared};
+use crate::error::Result;
+use crate::scheduler::LocalScheduler;
+use crate::task::Worker;
+
+/// The settings of a [`Session`] that is not made yet. Mistakes in them are reported when it is.
+#[derive(Clone, Debug, Default)]
+#[must_use = "a builder does nothing until `get_or_create` or `create` is called"]
+pub struct SessionBuilder {
+    pub(super) master: Option<String>,
+    pub(super) app_name: Option<String>,
+    pub(super) memory_limit: Option<String>,
+    pub(super) spill_dir: Option<PathBuf>,
+    pub(super) max_result_size: Option<String>,
+    pub(super) shuffle_partitions: Option<usize>,
+    pub(super) optimize: Option<bool>,
+    pub(super) ship_stages: bool,
+}
+
+impl SessionBuilder {
+    /// Where jobs run: `local` on one thread, `local[4]` on four, `local[*]` on one for each core,
+    /// or `local[4,3]` with three attempts for each task. The default is `SPARKRS_MASTER`, or else
+    /// `local[*]`.
+    pub fn master(mut self, master: impl Into<String>) -> Self {
+        self.master = Some(master.into());
+        self
+    }
+
+    /// The application's name in logs and reports.
+    #[doc(alias = "appName")]
+    pub fn app_name(mut self, name: impl Into<String>) -> Self {
+        self.app_name = Some(name.into());
+        self
+    }
+
+    /// The memory budget of all the session's jobs together, such as `"2GiB"`. The default is
+    /// `SPARKRS_MEMORY_LIMIT`, or else 70% of the machine's or the container's memory.
+    pub fn memory_limit(mut self, size: impl Into<String>) -> Self {
+        self.memory_limit = Some(size.into());
+        self
+    }
+
+    /// The folder for what does not fit in memory. The default is `SPARKRS_SPILL_DIR`, or else the
+    /// system's temporary folder, or `/var/tmp` where that one is in memory.
+    pub fn spill_dir(mut self, path: impl Into<PathBuf>) -> Self {
+        self.spill_dir = Some(path.into());
+        self
+    }
+
+    /// The most that `collect` brings to the driver, such as `"1GiB"`. The default is half of the
+    /// memory limit.
+    #[doc(alias = "maxResultSize")]
+    pub fn max_result_size(mut self, size: impl Into<String>) -> Self {
+        self.max_result_size = Some(size.into());
+        self
+    }
+
+    /// The number of partitions after a shuffle. By default it follows the size of the input.
+    pub fn shuffle_partitions(mut self, partitions: usize) -> Self {
+        self.shuffle_partitions = Some(partitions);
+        self
+    }
+
+    /// With `false`, every closure runs on whole rows, as written: the reference that the fast
+    /// paths agree with. The default is `SPARKRS_OPTIMIZE`, or else `true`.
+    pub fn optimize(mut self, optimize: bool) -> Self {
+        self.optimize = Some(optimize);
+        self
+    }
+
+    /// Sends every stage through bytes before it runs, as a cluster does. For tests.
+    #[doc(hidden)]
+    pub fn ship_stages(mut self, ship: bool) -> Self {
+        self.ship_stages = ship;
+        self
+    }
+
+    /// The process's session. The first call makes it with these settings, and later calls give
+    /// the same one whatever theirs are.
+    #[doc(alias = "getOrCreate")]
+    pub fn get_or_create(self) -> Result<Session> {
+        static SHARED: Mutex<Option<Session>> = Mutex::new(None);
+        let mut shared = SHARED.lock().unwrap_or_else(PoisonError::into_inner);
+        match &*shared {
+            Some(session) => Ok(session.clone()),
+            None => Ok(shared.insert(self.create()?).clone()),
+        }
+    }
+
+    /// A separate session with its own threads and memory, for tests that need their own settings.
+    pub fn create(self) -> Result<Session> {
+        let settings = Settings::resolve(self)?;
+        let worker = Worker::new(settings.threads, settings.memory_limit);
+        let scheduler = Box::new(LocalScheduler::new(worker, settings.attempts)?);
+        Ok(Session(Arc::new(Shared { settings, scheduler, next_stage: AtomicU64::new(0) })))
+    }
+}

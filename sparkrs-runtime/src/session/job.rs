@@ -1,0 +1,152 @@
+//! A job in progress: it runs stages and adds up what they did.
+
+use std::ops::Range;
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+use std::time::Instant;
+
+use serde::de::DeserializeOwned;
+
+use super::{LAST_JOB, Session, Settings};
+use crate::column::Block;
+use crate::error::{ErrorKind, Result};
+use crate::formats::Quarantine;
+use crate::metrics::JobMetrics;
+use crate::ship;
+use crate::stage::{Pipeline, ResultLimit, Site, Stage};
+use crate::task::{Stored, StoredBlock, TaskOutput};
+
+/// The running of one action.
+pub struct Job<'a> {
+    session: &'a Session,
+    /// The operator that the next stages are known by.
+    pub site: Site,
+    /// The counts so far.
+    pub metrics: JobMetrics,
+    quarantine: Quarantine,
+}
+
+/// What the tasks of a stage produced.
+#[derive(Default)]
+pub struct StageOutput {
+    tasks: Vec<TaskOutput>,
+}
+
+impl Session {
+    /// Runs `work` as a job, and keeps its counts for [`Self::last_job`].
+    pub(crate) fn run_job<T>(
+        &self,
+        site: Site,
+        work: impl FnOnce(&mut Job<'_>) -> Result<T>,
+    ) -> Result<T> {
+        let started = Instant::now();
+        let budget = &self.scheduler().worker().budget;
+        budget.reset_peak();
+        let mut job = Job {
+            session: self,
+            site,
+            metrics: JobMetrics::default(),
+            quarantine: Quarantine::default(),
+        };
+        let outcome = work(&mut job).and_then(|result| job.publish_quarantine().map(|()| result));
+        job.metrics.peak_memory = budget.peak() as u64;
+        job.metrics.elapsed = started.elapsed();
+        LAST_JOB.set(job.metrics);
+        outcome
+    }
+}
+
+impl Job<'_> {
+    /// The session's settings.
+    pub fn settings(&self) -> &Settings {
+        self.session.settings()
+    }
+
+    /// Writes out the rows that were quarantined so far. A writer calls it before it commits.
+    pub fn publish_quarantine(&mut self) -> Result<()> {
+        std::mem::take(&mut self.quarantine).publish()
+    }
+
+    /// Runs every partition of `pipeline` as a stage.
+    pub fn run(&mut self, pipeline: &Pipeline) -> Result<StageOutput> {
+        self.run_part(pipeline, 0..pipeline.partitions, None)
+    }
+
+    /// Runs `pipeline` as a stage, and keeps its output in `buckets` buckets for later stages.
+    pub fn store(&mut self, pipeline: &Pipeline, buckets: usize) -> Result<Arc<Stored>> {
+        let output = self.run(pipeline)?;
+        Ok(self.publish(output, buckets))
+    }
+
+    /// Keeps the blocks of `output` in `buckets` buckets for later stages.
+    pub fn publish(&mut self, output: StageOutput, buckets: usize) -> Arc<Stored> {
+        let mut sorted: Vec<Vec<StoredBlock>> = (0..buckets).map(|_| Vec::new()).collect();
+        for (bucket, block) in output.tasks.into_iter().flat_map(|task| task.blocks) {
+            self.metrics.shuffle_bytes += block.bytes() as u64;
+            sorted[bucket].push(block);
+        }
+        self.session.scheduler().worker().exchange.publish(sorted)
+    }
+
+    /// Runs some partitions of `pipeline` as a stage.
+    pub fn run_part(
+        &mut self,
+        pipeline: &Pipeline,
+        partitions: Range<usize>,
+        limit: Option<ResultLimit>,
+    ) -> Result<StageOutput> {
+        let scheduler = self.session.scheduler();
+        let id = self.session.0.next_stage.fetch_add(1, Ordering::Relaxed);
+        let mut stage = Stage::new(id, self.site.clone(), pipeline, limit);
+        if self.settings().ship_stages {
+            stage = ship::from_bytes(&ship::to_bytes(&stage)?)?;
+        }
+        self.metrics.stages += 1;
+        // A guess is checked by the partition before it, so it may stand only if that one runs too.
+        let may_guess = !stage.has_effects() && partitions.start == 0;
+        if !may_guess && let Some(settled) = scheduler.settle(&stage)? {
+            stage = settled;
+        }
+        let stage = Arc::new(stage);
+        let mut tasks = match scheduler.run(&stage, partitions.clone()) {
+            Err(error) if may_guess && error.kind() != ErrorKind::Cancelled => {
+                match scheduler.settle(&stage)? {
+                    Some(settled) => scheduler.run(&Arc::new(settled), partitions)?,
+                    None => return Err(error),
+                }
+            }
+            outcome => outcome?,
+        };
+        for task in &mut tasks {
+            self.metrics.add(&task.metrics);
+            self.quarantine.append(std::mem::take(&mut task.quarantine));
+        }
+        Ok(StageOutput { tasks })
+    }
+}
+
+impl StageOutput {
+    /// The number of rows in the blocks.
+    pub fn rows(&self) -> usize {
+        self.tasks.iter().flat_map(|task| &task.blocks).map(|(_, block)| block.rows()).sum()
+    }
+
+    /// Adds the output of later partitions.
+    pub fn extend(&mut self, later: Self) {
+        self.tasks.extend(later.tasks);
+    }
+
+    /// What the tasks [reported](crate::task::Task::report), by partition.
+    pub fn reports<R: DeserializeOwned>(&self) -> Result<Vec<R>> {
+        self.tasks
+            .iter()
+            .flat_map(|task| &task.reports)
+            .map(|bytes| ship::from_bytes(bytes))
+            .collect()
+    }
+
+    /// The blocks by partition, each freed once it has been passed.
+    pub fn into_blocks(self) -> impl Iterator<Item = Result<Block>> {
+        self.tasks.into_iter().flat_map(|task| task.blocks).map(|(_, block)| block.load())
+    }
+}

@@ -1,0 +1,84 @@
+//! Sessions: the settings, threads and memory that jobs share.
+
+mod builder;
+mod job;
+mod settings;
+
+use std::cell::RefCell;
+use std::fmt;
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+
+pub use builder::SessionBuilder;
+pub use job::{Job, StageOutput};
+pub use settings::Settings;
+
+use crate::metrics::JobMetrics;
+use crate::scheduler::Scheduler;
+
+/// The entry point: it reads data into datasets and runs their jobs.
+///
+/// Clones are the same session, and jobs may run on it from several threads.
+///
+/// ```
+/// use sparkrs::prelude::*;
+///
+/// let spark = Session::builder().master("local[2]").app_name("count").get_or_create()?;
+/// assert_eq!(spark.range(0..100).count()?, 100);
+/// # Ok::<(), sparkrs::Error>(())
+/// ```
+#[derive(Clone)]
+#[doc(alias = "SparkSession", alias = "SparkContext")]
+pub struct Session(Arc<Shared>);
+
+struct Shared {
+    settings: Settings,
+    scheduler: Box<dyn Scheduler>,
+    next_stage: AtomicU64,
+}
+
+thread_local! {
+    static LAST_JOB: RefCell<JobMetrics> = RefCell::default();
+}
+
+impl Session {
+    /// Starts to configure a session.
+    pub fn builder() -> SessionBuilder {
+        SessionBuilder::default()
+    }
+
+    /// The name given to the builder.
+    #[doc(alias = "appName")]
+    pub fn app_name(&self) -> &str {
+        &self.settings().app_name
+    }
+
+    /// The number of tasks that run at once.
+    #[doc(alias = "defaultParallelism")]
+    pub fn default_parallelism(&self) -> usize {
+        self.scheduler().worker().threads
+    }
+
+    /// The counts of the last job that this thread ran, also if it failed. All are zero before the first.
+    pub fn last_job(&self) -> JobMetrics {
+        LAST_JOB.with_borrow(Clone::clone)
+    }
+
+    pub(crate) fn settings(&self) -> &Settings {
+        &self.0.settings
+    }
+
+    pub(crate) fn scheduler(&self) -> &dyn Scheduler {
+        &*self.0.scheduler
+    }
+
+    pub(crate) fn is(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+impl fmt::Debug for Session {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Session").field("app_name", &self.app_name()).finish_non_exhaustive()
+    }
+}

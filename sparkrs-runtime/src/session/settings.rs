@@ -1,0 +1,114 @@
+//! A session's settings, from the code, the environment and the defaults, in that order.
+
+use std::num::NonZero;
+use std::path::{Path, PathBuf};
+
+use super::SessionBuilder;
+use crate::error::{Error, ErrorKind, Result};
+use crate::memory::{available_memory, parse_size};
+
+/// The most threads of a local session.
+const MAX_THREADS: usize = 4096;
+
+/// The settings in force. [`SessionBuilder`] describes them.
+#[derive(Debug)]
+#[allow(missing_docs, reason = "each is described at the builder's method")]
+pub struct Settings {
+    pub app_name: String,
+    pub threads: usize,
+    pub attempts: u32,
+    pub memory_limit: usize,
+    pub spill_dir: PathBuf,
+    pub max_result_size: usize,
+    pub shuffle_partitions: Option<usize>,
+    pub optimize: bool,
+    pub ship_stages: bool,
+}
+
+/// Parses the setting `name` as the code gave it, or else as its environment variable does.
+fn setting<T>(
+    name: &str,
+    given: Option<String>,
+    parse: impl Fn(&str) -> Option<T>,
+    expected: &str,
+) -> Result<Option<T>> {
+    let variable = format!("SPARKRS_{}", name.to_uppercase());
+    let inherited = || std::env::var(&variable).ok().filter(|text| !text.is_empty());
+    let source = if given.is_some() { name } else { &variable };
+    let Some(text) = given.or_else(inherited) else { return Ok(None) };
+    let invalid = || format!("{source} is {text:?}, but must be {expected}");
+    parse(&text).map(Some).ok_or_else(|| Error::new(ErrorKind::InvalidArgument, invalid()))
+}
+
+impl Settings {
+    pub(super) fn resolve(given: SessionBuilder) -> Result<Self> {
+        const MASTERS: &str = "`local`, `local[*]`, `local[threads]` or `local[threads,attempts]`";
+        const SIZE: &str = "a size such as `512MiB` or `2GiB`";
+        let master = setting("master", given.master, parse_master, MASTERS)?;
+        let (threads, attempts) = master.unwrap_or_else(|| (cores(), 1));
+        let memory_limit = setting("memory_limit", given.memory_limit, parse_size, SIZE)?
+            .unwrap_or_else(|| available_memory() / 10 * 7);
+        let max_result_size = setting("max_result_size", given.max_result_size, parse_size, SIZE)?;
+        let optimize = given.optimize.map(|optimize| optimize.to_string());
+        let optimize = setting("optimize", optimize, parse_flag, "`true` or `false`")?;
+        if given.shuffle_partitions == Some(0) {
+            let message = "shuffle_partitions is 0, but must be at least 1";
+            return Err(Error::new(ErrorKind::InvalidArgument, message));
+        }
+        let inherited = std::env::var_os("SPARKRS_SPILL_DIR").filter(|path| !path.is_empty());
+        Ok(Self {
+            app_name: given.app_name.unwrap_or_else(|| "sparkrs".to_owned()),
+            threads,
+            attempts,
+            memory_limit,
+            spill_dir: given
+                .spill_dir
+                .or(inherited.map(PathBuf::from))
+                .unwrap_or_else(temporary_disk),
+            max_result_size: max_result_size.unwrap_or(memory_limit / 2),
+            shuffle_partitions: given.shuffle_partitions,
+            optimize: optimize.unwrap_or(true),
+            ship_stages: given.ship_stages,
+        })
+    }
+}
+
+fn cores() -> usize {
+    std::thread::available_parallelism().map_or(1, NonZero::get)
+}
+
+/// The threads and attempts of a local master.
+fn parse_master(master: &str) -> Option<(usize, u32)> {
+    let inside = match master.trim().strip_prefix("local")? {
+        "" => "1",
+        rest => rest.strip_prefix('[')?.strip_suffix(']')?,
+    };
+    let (threads, attempts) = inside.split_once(',').unwrap_or((inside, "1"));
+    let threads = match threads.trim() {
+        "*" => cores(),
+        number => number.parse().ok().filter(|threads| (1..=MAX_THREADS).contains(threads))?,
+    };
+    Some((threads, attempts.trim().parse::<NonZero<u32>>().ok()?.get()))
+}
+
+fn parse_flag(text: &str) -> Option<bool> {
+    match text.trim().to_ascii_lowercase().as_str() {
+        "true" | "1" => Some(true),
+        "false" | "0" => Some(false),
+        _ => None,
+    }
+}
+
+/// The temporary folder, unless it is in memory, where spilling would free nothing.
+fn temporary_disk() -> PathBuf {
+    let temporary = std::env::temp_dir();
+    let mounts = std::fs::read_to_string("/proc/self/mounts").unwrap_or_default();
+    let enclosing = mounts.lines().filter_map(|line| {
+        let mut words = line.split(' ').skip(1);
+        Some((words.next()?, words.next()?)).filter(|(point, _)| temporary.starts_with(point))
+    });
+    match enclosing.max_by_key(|(point, _)| point.len()) {
+        Some((_, "tmpfs" | "ramfs")) if Path::new("/var/tmp").is_dir() => PathBuf::from("/var/tmp"),
+        _ => temporary,
+    }
+}

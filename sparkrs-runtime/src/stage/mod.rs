@@ -1,0 +1,171 @@
+//! Stages: the serializable work that a scheduler runs, once for each partition.
+
+mod failure;
+mod pipeline;
+
+use std::collections::HashMap;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+pub(crate) use failure::catching;
+pub use failure::{Blame, Site};
+pub use pipeline::{Partitioning, Pipeline};
+use serde::{Deserialize, Serialize};
+
+use crate::column::Column;
+use crate::error::{Error, ErrorKind, Result};
+use crate::ship::Part;
+use crate::task::{BoxStream, Task, stream};
+
+/// The task code of an operator. It knows nothing of plans or schedulers.
+pub trait Operator: Send + Sync {
+    /// The rows of `partition`. An operator that ends a stage may instead [put](Task::put) blocks
+    /// in buckets or [report](Task::report) to the driver, and emit nothing.
+    fn open<'a>(
+        &'a self,
+        partition: usize,
+        inputs: Inputs<'a>,
+        task: &'a Task,
+    ) -> Result<BoxStream<'a>>;
+
+    /// Whether it may run code whose effects outlast a failed stage, such as a closure that is not
+    /// proven pure. Such code must never see rows that rest on a guess.
+    fn has_effects(&self) -> bool;
+
+    /// For a source that guesses where its partitions start: checks the guesses, and gives an
+    /// operator without them if any was wrong. It may use the current rayon pool.
+    fn settle(&self) -> Result<Option<Part<dyn Operator>>> {
+        Ok(None)
+    }
+}
+
+/// The operators that feed one operator.
+#[derive(Clone, Copy)]
+pub struct Inputs<'a> {
+    stage: &'a Stage,
+    steps: &'a [usize],
+    task: &'a Task,
+}
+
+impl<'a> Inputs<'a> {
+    /// The rows of a partition of input `index`.
+    pub fn open(self, index: usize, partition: usize) -> Result<BoxStream<'a>> {
+        self.stage.open(self.steps[index], partition, self.task)
+    }
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+struct Step {
+    operator: Part<dyn Operator>,
+    inputs: Vec<usize>,
+}
+
+/// A bound on the rows that a stage hands to the driver.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct ResultLimit {
+    /// The most bytes of all partitions together.
+    pub bytes: usize,
+    /// What each row takes on top of its columns once it is decoded.
+    pub bytes_per_row: usize,
+}
+
+/// Operators that run together without a shuffle between them.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Stage {
+    /// The stage's number in its session.
+    pub id: u64,
+    /// The operator that the stage is known by.
+    pub site: Site,
+    /// Inputs come before their consumers, and the last step is the stage's output.
+    steps: Vec<Step>,
+    limit: Option<ResultLimit>,
+}
+
+impl Stage {
+    /// Flattens `pipeline`.
+    pub fn new(id: u64, site: Site, pipeline: &Pipeline, limit: Option<ResultLimit>) -> Self {
+        let mut positions = HashMap::new();
+        let mut steps = Vec::new();
+        let mut pending = vec![pipeline];
+        while let Some(&next) = pending.last() {
+            let unplaced = |input: &&Pipeline| !positions.contains_key(&input.identity());
+            let waiting = pending.len();
+            pending.extend(next.inputs().iter().filter(unplaced));
+            if pending.len() == waiting {
+                pending.pop();
+                let inputs =
+                    next.inputs().iter().map(|input| positions[&input.identity()]).collect();
+                positions.entry(next.identity()).or_insert_with(|| {
+                    steps.push(Step { operator: next.operator().clone(), inputs });
+                    steps.len() - 1
+                });
+            }
+        }
+        Self { id, site, steps, limit }
+    }
+
+    /// The most operators that a block passes through.
+    pub fn depth(&self) -> usize {
+        let mut depths = Vec::with_capacity(self.steps.len());
+        for step in &self.steps {
+            depths.push(1 + step.inputs.iter().map(|&input| depths[input]).max().unwrap_or(0));
+        }
+        depths.pop().unwrap_or(0)
+    }
+
+    /// Whether any operator [has effects](Operator::has_effects).
+    pub fn has_effects(&self) -> bool {
+        self.steps.iter().any(|step| step.operator.has_effects())
+    }
+
+    /// The stage without its sources' guesses, if any was wrong.
+    pub fn settle(&self) -> Result<Option<Self>> {
+        let mut settled = None;
+        for (index, step) in self.steps.iter().enumerate() {
+            if let Some(operator) = step.operator.settle()? {
+                settled.get_or_insert_with(|| self.clone()).steps[index].operator = operator;
+            }
+        }
+        Ok(settled)
+    }
+
+    /// Computes the task's partition, and puts the rows that come out in the bucket of that number.
+    /// `result_bytes` is shared by the stage's tasks. A panic becomes an error.
+    pub fn run(&self, task: &Task, result_bytes: &AtomicUsize) -> Result<()> {
+        let mut own_bytes = 0;
+        let outcome = failure::catching(|| {
+            let rows = self.open(self.steps.len() - 1, task.partition, task)?;
+            stream::drain(rows, |block| {
+                let block = Column::concat([&block]);
+                if let Some(limit) = self.limit {
+                    let bytes = block.bytes() + block.len * limit.bytes_per_row;
+                    own_bytes += bytes;
+                    limit.check(result_bytes.fetch_add(bytes, Ordering::Relaxed) + bytes)?;
+                }
+                Ok(task.put(task.partition, block)?)
+            })
+        });
+        if outcome.is_err() {
+            result_bytes.fetch_sub(own_bytes, Ordering::Relaxed);
+        }
+        outcome
+    }
+
+    fn open<'a>(&'a self, step: usize, partition: usize, task: &'a Task) -> Result<BoxStream<'a>> {
+        let Step { operator, inputs } = &self.steps[step];
+        operator.open(partition, Inputs { stage: self, steps: inputs, task }, task)
+    }
+}
+
+impl ResultLimit {
+    fn check(self, bytes: usize) -> Result<()> {
+        if bytes <= self.bytes {
+            return Ok(());
+        }
+        let message = format!(
+            "the collected rows exceed max_result_size ({}); use `take(n)` for a few, `iter()` to \
+             stream them, or `write()` to save them",
+            crate::memory::format_size(self.bytes)
+        );
+        Err(Error::new(ErrorKind::ResultTooLarge, message))
+    }
+}
