@@ -4,14 +4,18 @@
 //! into the per-row loops.
 
 mod collections;
+#[cfg(any(feature = "chrono", feature = "jiff", feature = "uuid"))]
+mod foreign;
 mod numbers;
 mod option;
 mod order;
 mod reads;
 mod serde_field;
+mod stored_as;
 mod structs;
 mod text;
 mod tuples;
+mod weekday;
 
 pub use order::{Desc, NullsFirst, NullsLast, desc, nulls_first, nulls_last};
 pub use reads::{Everything, ReadSets, Reading, Reads, bit, bits};

@@ -108,6 +108,9 @@ impl<const P: u8, const S: u8> Encoder for Decimal<P, S> {
     type Reader<'a> = (&'a [i64], &'a [i128]);
     type Writer = (Vec<i64>, Vec<i128>);
 
+    // A derived row reads this constant, which makes `cargo check` look at the precision and scale.
+    const SKIPS: bool = Self::PRECISION == 0;
+
     fn field() -> Field {
         Field::value(DataType::Decimal { precision: P, scale: S })
     }

@@ -37,7 +37,7 @@ pub struct TextReader<'a>(BytesReader<'a>);
 
 impl<'a> TextReader<'a> {
     #[inline(always)]
-    fn get(&self, index: usize) -> Option<&'a str> {
+    pub(super) fn get(&self, index: usize) -> Option<&'a str> {
         // SAFETY: `reader` checked that the column is text, so each of its spans is UTF-8.
         self.0.get(index).map(|bytes| unsafe { std::str::from_utf8_unchecked(bytes) })
     }

@@ -10,13 +10,13 @@ use super::{Date, Dec, Timestamp, Zone};
 /// A [`Date`] that is checked when compiled.
 ///
 /// ```
-/// # use sparkrs_runtime::{date, values::Date};
+/// # use sparkrs::prelude::*;
 /// const CUTOFF: Date = date!("1998-09-02");
 /// assert_eq!(CUTOFF.ymd(), (1998, 9, 2));
 /// ```
 ///
 /// ```compile_fail,E0080
-/// sparkrs_runtime::date!("2026-02-30");
+/// sparkrs::date!("2026-02-30");
 /// ```
 #[macro_export]
 macro_rules! date {
@@ -28,12 +28,12 @@ macro_rules! date {
 /// A [`Timestamp`] that is checked when compiled. A time with no offset is in UTC.
 ///
 /// ```
-/// # use sparkrs_runtime::timestamp;
+/// # use sparkrs::prelude::*;
 /// assert_eq!(timestamp!("2026-03-01 08:15:00"), timestamp!("2026-03-01T09:15:00+01:00"));
 /// ```
 ///
 /// ```compile_fail,E0080
-/// sparkrs_runtime::timestamp!("2026-03-01 25:00:00");
+/// sparkrs::timestamp!("2026-03-01 25:00:00");
 /// ```
 #[macro_export]
 macro_rules! timestamp {
@@ -45,13 +45,13 @@ macro_rules! timestamp {
 /// A [`Dec`] with exactly the digits written, which never pass through a float.
 ///
 /// ```
-/// # use sparkrs_runtime::dec;
+/// # use sparkrs::prelude::*;
 /// assert_eq!(dec!(0.1) + dec!(0.2), dec!(0.3));
 /// assert_eq!(dec!(-1_000.50).to_string(), "-1000.50");
 /// ```
 ///
 /// ```compile_fail,E0080
-/// sparkrs_runtime::dec!(1e39);
+/// sparkrs::dec!(1e39);
 /// ```
 #[macro_export]
 macro_rules! dec {
@@ -63,12 +63,12 @@ macro_rules! dec {
 /// A [`Zone`] whose name, or offset, is checked when compiled.
 ///
 /// ```
-/// # use sparkrs_runtime::{timestamp, zone};
+/// # use sparkrs::prelude::*;
 /// assert_eq!(timestamp!("2026-03-01 08:15:00").in_zone(zone!("Asia/Kolkata")).minute(), 45);
 /// ```
 ///
 /// ```compile_fail,E0080
-/// sparkrs_runtime::zone!("Europe/Berlim");
+/// sparkrs::zone!("Europe/Berlim");
 /// ```
 #[macro_export]
 macro_rules! zone {

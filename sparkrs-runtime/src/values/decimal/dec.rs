@@ -17,7 +17,7 @@ use crate::values::text::{Short, Sink};
 /// Equality, order and hash go by value, so `1.0` equals `1.00`.
 ///
 /// ```
-/// # use sparkrs_runtime::{dec, values::Decimal};
+/// # use sparkrs::prelude::*;
 /// let net = dec!(19.99) * (1 - dec!(0.05));
 /// assert_eq!(net.to_string(), "18.9905");
 /// let billed: Decimal<9, 2> = net.round();

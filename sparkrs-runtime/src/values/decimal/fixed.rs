@@ -12,16 +12,16 @@ use crate::error::{Error, ErrorKind, Result};
 /// give a [`Dec`], which [`round`](Dec::round) turns into a `Decimal` again.
 ///
 /// ```
-/// # use sparkrs_runtime::{dec, values::Decimal};
+/// # use sparkrs::prelude::*;
 /// let price: Decimal<15, 2> = "104.50".parse()?;
 /// let discount: Decimal<3, 2> = dec!(0.07).round();
 /// assert_eq!(price * (1 - discount), dec!(97.185));
 /// assert_eq!((price * (1 - discount)).round::<15, 2>().to_string(), "97.19");
-/// # Ok::<(), sparkrs_runtime::error::Error>(())
+/// # Ok::<(), sparkrs::Error>(())
 /// ```
 ///
 /// ```compile_fail,E0080
-/// # use sparkrs_runtime::values::Decimal;
+/// # use sparkrs::prelude::*;
 /// let more_places_than_digits = Decimal::<2, 5>::default();
 /// ```
 #[derive(Clone, Copy)]

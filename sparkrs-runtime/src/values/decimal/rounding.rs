@@ -31,7 +31,7 @@ impl Dec {
     /// the result has more than `P` digits.
     ///
     /// ```
-    /// # use sparkrs_runtime::dec;
+    /// # use sparkrs::prelude::*;
     /// assert_eq!(dec!(2).div_round::<5, 3>(3), dec!(0.667));
     /// ```
     #[inline]

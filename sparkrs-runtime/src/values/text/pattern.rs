@@ -64,17 +64,7 @@ pub(crate) fn formatted(
 /// jiff's instants end before its dates do, and 9999-12-31 is a common stand-in for "never".
 fn last_days(instant: Timestamp, zone: Zone) -> Option<BrokenDownTime> {
     let local = instant.in_zone(zone);
-    let (year, month, day) = local.date().ymd();
-    let clock = jiff::civil::DateTime::new(
-        year.try_into().ok()?,
-        month as i8,
-        day as i8,
-        local.hour() as i8,
-        local.minute() as i8,
-        local.second() as i8,
-        instant.microsecond() as i32 * 1000,
-    );
-    let mut parts = BrokenDownTime::from(clock.ok()?);
+    let mut parts = BrokenDownTime::from(local.to_civil()?);
     parts.set_offset(Offset::from_seconds(local.offset_seconds()).ok());
     Some(parts)
 }
@@ -90,10 +80,9 @@ fn read(text: &[u8], format: &str) -> Result<Moment, Unreadable> {
             (parts.to_datetime().map_err(|_| FormatMismatch)?, zone_in(&parts)?)
         }
     };
-    let date = Date::from_ymd(clock.year().into(), clock.month() as u32, clock.day() as u32);
     let time = [clock.hour(), clock.minute(), clock.second()].map(|part| part as u32);
     Ok(Moment {
-        days: date.map_err(|_| NoSuchDate)?.days(),
+        days: Date::from_civil(clock.date()).days(),
         seconds: calendar::seconds_of(time[0], time[1], time[2]).ok_or(NoSuchTime)?,
         micros: clock.subsec_nanosecond() as u32 / 1000,
         zone,

@@ -10,7 +10,7 @@ use crate::values::text;
 /// Arithmetic that leaves the range, some five million years either way, panics.
 ///
 /// ```
-/// # use sparkrs_runtime::{date, values::Weekday};
+/// # use sparkrs::prelude::*;
 /// let due = date!("2026-01-31").add_months(1);
 /// assert_eq!(due.to_string(), "2026-02-28");
 /// assert_eq!(due.weekday(), Weekday::Saturday);
@@ -232,6 +232,19 @@ impl Date {
                     format!("there is no timestamp {self} {hour:02}:{minute:02}:{second:02}");
                 Error::new(ErrorKind::InvalidArgument, message)
             })
+    }
+
+    #[inline]
+    pub(crate) fn from_civil(date: jiff::civil::Date) -> Self {
+        let days = calendar::days_of(date.year().into(), date.month() as u32, date.day() as u32);
+        Self(days.expect("jiff's dates are in the range"))
+    }
+
+    /// The same date in jiff's terms, if its year has four digits.
+    #[inline]
+    pub(crate) fn to_civil(self) -> Option<jiff::civil::Date> {
+        let (year, month, day) = self.ymd();
+        jiff::civil::Date::new(year.try_into().ok()?, month as i8, day as i8).ok()
     }
 
     #[inline]

@@ -13,7 +13,7 @@ use crate::values::text;
 /// gives local ones. Arithmetic that leaves the range, some 292,000 years either way, panics.
 ///
 /// ```
-/// # use sparkrs_runtime::{date, timestamp, zone};
+/// # use sparkrs::prelude::*;
 /// let at = timestamp!("2026-03-01 23:17:09");
 /// assert_eq!(at.floor_seconds(300), timestamp!("2026-03-01 23:15:00"));
 /// assert_eq!(at.in_zone(zone!("Europe/Berlin")).date(), date!("2026-03-02"));

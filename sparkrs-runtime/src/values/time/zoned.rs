@@ -8,7 +8,7 @@ use crate::values::text;
 /// A [`Timestamp`] seen from a [`Zone`], which [`Timestamp::in_zone`] gives.
 ///
 /// ```
-/// # use sparkrs_runtime::{timestamp, zone};
+/// # use sparkrs::prelude::*;
 /// let local = timestamp!("2026-07-01 08:15:00").in_zone(zone!("Europe/Berlin"));
 /// assert_eq!(local.hour(), 10);
 /// assert_eq!(local.to_string(), "2026-07-01 10:15:00+02:00");
@@ -75,6 +75,14 @@ impl Zoned {
         text::formatted(self, format, |out| {
             text::write_timestamp_with(micros, format, &self.zone, out)
         })
+    }
+
+    /// The local date and time in jiff's terms, if the year has four digits.
+    #[inline]
+    pub(crate) fn to_civil(self) -> Option<jiff::civil::DateTime> {
+        let [hour, minute, second] = [self.hour(), self.minute(), self.second()].map(|n| n as i8);
+        let nanos = self.timestamp.microsecond() as i32 * 1000;
+        Some(self.date().to_civil()?.at(hour, minute, second, nanos))
     }
 
     #[inline]

@@ -1,0 +1,7 @@
+//! Tests through the public API, a module for each topic.
+
+mod date_spellings;
+mod dates;
+mod decimals;
+#[cfg(any(feature = "chrono", feature = "jiff", feature = "uuid"))]
+mod foreign_types;
