@@ -2,6 +2,7 @@
 
 mod data_type;
 mod fields;
+pub mod layout;
 mod tree;
 
 pub use data_type::{ArrayKind, DataType, Field, FieldOptions, StructType};
