@@ -68,6 +68,17 @@ impl Strings {
         Self { codes: None, spans, bytes, text: true }
     }
 
+    /// The same values, checked to be UTF-8 as in [`Self::text`].
+    pub fn to_text(&self) -> Result<Self, usize> {
+        if self.text {
+            return Ok(self.clone());
+        }
+        Ok(Self {
+            codes: self.codes.clone(),
+            ..Self::text(self.bytes.clone(), self.spans.clone())?
+        })
+    }
+
     /// `len` empty strings.
     pub fn blank(len: usize) -> Self {
         let spans = vec![Span::default(); len].into();

@@ -3,10 +3,12 @@
 //! To a format a row is a struct of the columns of a [`Schema`]: flattening, folders, partition
 //! values and defaults are dealt with before and after it.
 
+pub(crate) mod arrow;
 mod bad_rows;
 mod compression;
 pub mod json;
 mod names;
+pub mod parquet;
 mod textual;
 
 use std::io::Write;

@@ -60,6 +60,11 @@ pub struct OpenFile {
 }
 
 impl OpenFile {
+    /// Whether many small reads are cheap.
+    pub fn is_local(&self) -> bool {
+        true
+    }
+
     /// Says that these ranges will be read next, so that a remote store can fetch them together.
     pub fn will_read(&self, _ranges: &[Range<u64>]) {}
 

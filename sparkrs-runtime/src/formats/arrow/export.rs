@@ -1,0 +1,199 @@
+//! Writing columns as Arrow arrays.
+
+use std::sync::Arc;
+
+use arrow_array::builder::BinaryBuilder;
+use arrow_array::{
+    ArrayRef, ArrowPrimitiveType, BooleanArray, ListArray, MapArray, PrimitiveArray, StringArray,
+    StructArray, types,
+};
+use arrow_buffer::{NullBuffer, OffsetBuffer};
+use arrow_schema::{ArrowError, DataType as Arrow, Field as ArrowField, TimeUnit};
+
+use crate::column::{Column, Data, Native};
+use crate::error::{Error, ErrorKind, Result};
+use crate::schema::{DataType, Field};
+
+/// Who reads the arrays.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Audience {
+    /// A library that knows all of Arrow's types.
+    Arrow,
+    /// Spark, which has no unsigned integers, through a Parquet file.
+    Spark,
+}
+
+/// The Arrow field for the values of `field`.
+pub(crate) fn export_field(field: &Field, audience: Audience) -> Result<ArrowField> {
+    let named = |part, name| Ok::<_, Error>(export_field(part, audience)?.with_name(name));
+    let refused = |why: &str| {
+        Err(Error::new(ErrorKind::Schema, format!("the column `{}` {why}", field.name)))
+    };
+    let unsigned = audience == Audience::Arrow || field.options.unsigned;
+    let arrow = match &field.data_type {
+        DataType::Boolean => Arrow::Boolean,
+        DataType::UnsignedByte if unsigned => Arrow::UInt8,
+        DataType::UnsignedShort if unsigned => Arrow::UInt16,
+        DataType::UnsignedInteger if unsigned => Arrow::UInt32,
+        DataType::UnsignedLong if unsigned => Arrow::UInt64,
+        DataType::Byte => Arrow::Int8,
+        DataType::Short | DataType::UnsignedByte => Arrow::Int16,
+        DataType::Integer | DataType::UnsignedShort => Arrow::Int32,
+        DataType::Long | DataType::UnsignedInteger | DataType::UnsignedLong => Arrow::Int64,
+        DataType::Float => Arrow::Float32,
+        DataType::Double => Arrow::Float64,
+        DataType::String | DataType::Enum(_) => Arrow::Utf8,
+        DataType::Binary | DataType::Serde => Arrow::Binary,
+        DataType::Date => Arrow::Date32,
+        DataType::Timestamp => Arrow::Timestamp(TimeUnit::Microsecond, Some("UTC".into())),
+        &DataType::Decimal { precision, scale } => Arrow::Decimal128(precision, scale as i8),
+        DataType::Dec => {
+            return refused(
+                "is a `Dec`, whose scale differs from value to value; give it one with \
+                 `.round::<P, S>()`",
+            );
+        }
+        DataType::Dynamic => return refused("is a `Row` whose columns are not known"),
+        DataType::Array(item, _) => Arrow::List(named(item, "element")?.into()),
+        DataType::Map(key, value) => {
+            let parts = vec![named(key, "key")?.with_nullable(false), named(value, "value")?];
+            Arrow::Map(ArrowField::new_struct("key_value", parts, false).into(), false)
+        }
+        DataType::Struct(parts) if parts.fields.is_empty() && audience == Audience::Spark => {
+            return refused("has no fields, and Parquet cannot hold an empty struct");
+        }
+        DataType::Struct(parts) => {
+            let fields = parts.fields.iter().map(|part| export_field(part, audience));
+            Arrow::Struct(fields.collect::<Result<_>>()?)
+        }
+    };
+    Ok(ArrowField::new(&field.name, arrow, field.nullable))
+}
+
+/// The `u64`s of `column` as `i64`s. It fails at one that is too large, unless that is a null's.
+pub(crate) fn signed(column: &Column, field: &Field) -> Result<Vec<i64>> {
+    let values = column.values::<u64>().unwrap_or_default();
+    let too_large =
+        |&(row, &value): &(usize, &u64)| value > i64::MAX as u64 && !column.is_null(row);
+    if let Some((_, value)) = values.iter().enumerate().find(too_large) {
+        let message = format!(
+            "column `{}`: {value} does not fit the long that a `u64` is written as; mark the field \
+             `#[encoder(unsigned)]`",
+            field.name
+        );
+        return Err(Error::new(ErrorKind::Overflow, message));
+    }
+    Ok(values.iter().map(|&value| value as i64).collect())
+}
+
+/// The values of `column`, of type `field`, as an array of the type that [`export_field`] gave.
+pub(crate) fn export(column: &Column, field: &Field, arrow: &Arrow) -> Result<ArrayRef> {
+    let failed = |error: ArrowError| {
+        Error::new(ErrorKind::BadRow, format!("column `{}`: {error}", field.name))
+    };
+    let nulls = column.valid.as_deref().map(NullBuffer::from);
+    let numbers = Numbers { column, arrow, nulls: nulls.clone() };
+    Ok(match (&column.data, arrow, &field.data_type) {
+        (Data::Absent, _, _) => arrow_array::new_null_array(arrow, column.len),
+        (Data::Bool(values), ..) => Arc::new(BooleanArray::new((**values).into(), nulls)),
+        (Data::I32(variants), _, DataType::Enum(names)) => {
+            let name =
+                |(row, &at): (usize, &i32)| names.get(at as usize).filter(|_| !column.is_null(row));
+            Arc::new(StringArray::from_iter(variants.iter().enumerate().map(name)))
+        }
+        (_, Arrow::Int8, _) => numbers.each::<i32, types::Int8Type>(|value| value as i8),
+        (_, Arrow::Int16, _) => numbers.each::<i32, types::Int16Type>(|value| value as i16),
+        (_, Arrow::Int32, _) => numbers.each::<i32, types::Int32Type>(|value| value),
+        (_, Arrow::UInt8, _) => numbers.each::<i32, types::UInt8Type>(|value| value as u8),
+        (_, Arrow::UInt16, _) => numbers.each::<i32, types::UInt16Type>(|value| value as u16),
+        (_, Arrow::UInt32, _) => numbers.each::<i64, types::UInt32Type>(|value| value as u32),
+        (_, Arrow::UInt64, _) => numbers.each::<u64, types::UInt64Type>(|value| value),
+        (Data::U64(_), ..) => {
+            Arc::new(PrimitiveArray::<types::Int64Type>::new(signed(column, field)?.into(), nulls))
+        }
+        (_, Arrow::Int64, _) => numbers.each::<i64, types::Int64Type>(|value| value),
+        (_, Arrow::Float32, _) => numbers.each::<f32, types::Float32Type>(|value| value),
+        (_, Arrow::Float64, _) => numbers.each::<f64, types::Float64Type>(|value| value),
+        (_, Arrow::Date32, _) => numbers.each::<i32, types::Date32Type>(|days| days),
+        (_, Arrow::Timestamp(..), _) => {
+            numbers.each::<i64, types::TimestampMicrosecondType>(|micros| micros)
+        }
+        (Data::I64(_), ..) => numbers.each::<i64, types::Decimal128Type>(i128::from),
+        (Data::I128(_), ..) => numbers.each::<i128, types::Decimal128Type>(|digits| digits),
+        (Data::Strings(strings), ..) => {
+            let values = || {
+                strings
+                    .iter()
+                    .enumerate()
+                    .map(|(row, value)| Some(value).filter(|_| !column.is_null(row)))
+            };
+            let size = values().flatten().map(<[u8]>::len).sum();
+            i32::try_from(size).map_err(|_| failed(ArrowError::OffsetOverflowError(size)))?;
+            let mut builder = BinaryBuilder::with_capacity(column.len, size);
+            builder.extend(values());
+            match arrow {
+                Arrow::Utf8 => {
+                    Arc::new(StringArray::try_from_binary(builder.finish()).map_err(failed)?)
+                }
+                _ => Arc::new(builder.finish()),
+            }
+        }
+        (Data::List { offsets, items }, Arrow::List(inner), DataType::Array(item, _)) => {
+            let items =
+                export(items, &Field::clone(item).named(&field.name, ""), inner.data_type())?;
+            let lists = ListArray::try_new(inner.clone(), list_offsets(offsets)?, items, nulls);
+            Arc::new(lists.map_err(failed)?)
+        }
+        (Data::List { offsets, items }, Arrow::Map(entry, _), DataType::Map(key, value)) => {
+            let parts = [key, value].map(|part| Field::clone(part).named(&field.name, ""));
+            let entries = export_struct(items, &parts, entry.data_type(), None);
+            let entries = entries?.map_err(failed)?;
+            let maps =
+                MapArray::try_new(entry.clone(), list_offsets(offsets)?, entries, nulls, false);
+            Arc::new(maps.map_err(failed)?)
+        }
+        (Data::Struct(_), ..) => {
+            Arc::new(export_struct(column, field.children(), arrow, nulls)?.map_err(failed)?)
+        }
+        _ => return Err(Error::internal("a column is not stored as its type requires")),
+    })
+}
+
+fn export_struct(
+    column: &Column,
+    parts: &[Field],
+    arrow: &Arrow,
+    nulls: Option<NullBuffer>,
+) -> Result<Result<StructArray, ArrowError>> {
+    let Arrow::Struct(fields) = arrow else {
+        return Err(Error::internal("a struct was exported as another type"));
+    };
+    let arrays = parts
+        .iter()
+        .zip(fields)
+        .enumerate()
+        .map(|(index, (part, field))| export(&column.at(&[index]), part, field.data_type()));
+    let arrays = arrays.collect::<Result<_>>()?;
+    Ok(StructArray::try_new_with_length(fields.clone(), arrays, nulls, column.len))
+}
+
+fn list_offsets(offsets: &[u32]) -> Result<OffsetBuffer<i32>> {
+    let offsets = offsets.iter().map(|&offset| i32::try_from(offset));
+    let too_many = |_| Error::new(ErrorKind::Overflow, "a few rows' lists hold over 2^31 items");
+    Ok(OffsetBuffer::new(offsets.collect::<Result<Vec<_>, _>>().map_err(too_many)?.into()))
+}
+
+/// A column of numbers on its way to an array of type `arrow`.
+struct Numbers<'a> {
+    column: &'a Column,
+    arrow: &'a Arrow,
+    nulls: Option<NullBuffer>,
+}
+
+impl Numbers<'_> {
+    fn each<T: Native, A: ArrowPrimitiveType>(self, map: impl Fn(T) -> A::Native) -> ArrayRef {
+        let values = self.column.values::<T>().unwrap_or_default().iter().map(|&value| map(value));
+        let array = PrimitiveArray::<A>::new(values.collect(), self.nulls);
+        Arc::new(array.with_data_type(self.arrow.clone()))
+    }
+}

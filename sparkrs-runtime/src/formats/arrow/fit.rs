@@ -1,0 +1,157 @@
+//! Fitting stored values to a field, and naming those that do not fit.
+
+use std::fmt::Write;
+
+use super::calendar;
+use super::numbers::{self, Exact};
+use super::types::{Found, type_name};
+use crate::column::{Column, Data, Native, Strings, StringsBuilder};
+use crate::schema::{DataType, Field};
+use crate::values::Dec;
+
+/// A value that does not fit its field.
+#[derive(Debug)]
+pub(crate) struct Fault {
+    /// The value's position in its column.
+    pub row: usize,
+    /// The way from the column to the value: empty, or such as `.address.zip`.
+    pub part: String,
+    /// The value as text.
+    pub value: String,
+    /// What is wrong, as the rest of a sentence that starts with the value.
+    pub problem: String,
+}
+
+impl Fault {
+    pub(super) fn new(row: usize, value: String, problem: String) -> Self {
+        Self { row, part: String::new(), value, problem }
+    }
+
+    /// The fault as one in the column `name`, without its row.
+    pub fn reason(&self, name: &str) -> String {
+        format!("column `{name}{}`: {} {}", self.part, self.value, self.problem)
+    }
+}
+
+/// Converts each of `values`. Where that fails, the position goes to `bad` and the result is zero.
+#[inline(always)]
+pub(super) fn checked<S: Copy, T: Native>(
+    values: &[S],
+    bad: &mut Vec<u32>,
+    convert: impl Fn(S) -> Option<T>,
+) -> Column {
+    let converted = values.iter().enumerate().map(|(index, &value)| {
+        convert(value).unwrap_or_else(|| {
+            bad.push(index as u32);
+            T::default()
+        })
+    });
+    converted.collect::<Vec<_>>().into()
+}
+
+/// The values of `stored`, which are of type `found`, in the form that `wanted` has in blocks.
+/// Only values at which `live` is true can be faults.
+pub(crate) fn fit(
+    stored: &Column,
+    found: &Found,
+    wanted: &Field,
+    live: Option<&[bool]>,
+    faults: &mut Vec<Fault>,
+) -> Column {
+    let mut bad = Vec::new();
+    let converted = match (&stored.data, &wanted.data_type) {
+        (Data::Strings(bytes), DataType::String) if found.uuid => uuids(bytes).into(),
+        (Data::Strings(bytes), DataType::String) => text(bytes, &mut bad).into(),
+        (Data::Strings(names), DataType::Enum(variants)) => {
+            checked(&Vec::from_iter(names.iter()), &mut bad, |name| {
+                variants.iter().position(|variant| variant.as_bytes() == name).map(|at| at as i32)
+            })
+        }
+        (Data::Strings(_) | Data::Bool(_), _) => stored.clone(),
+        (times, wanted @ (DataType::Date | DataType::Timestamp)) => {
+            calendar::convert(times, found, wanted, &mut bad)
+        }
+        (_, wanted) => numbers::convert(stored, &found.data_type, wanted, &mut bad),
+    };
+    let counts = |&row: &usize| !stored.is_null(row) && live.is_none_or(|live| live[row]);
+    let rows = bad.into_iter().map(|row| row as usize).filter(counts);
+    faults.extend(rows.map(|row| fault(stored, row, found, wanted)));
+    require(converted.with_valid(stored.valid.clone()), wanted, live, faults)
+}
+
+/// Takes the nulls off `column` if `wanted` cannot hold them: the `live` ones are faults.
+pub(crate) fn require(
+    mut column: Column,
+    wanted: &Field,
+    live: Option<&[bool]>,
+    faults: &mut Vec<Fault>,
+) -> Column {
+    if let Some(valid) = column.valid.take_if(|_| !wanted.nullable) {
+        let valid = &*valid;
+        let nulls =
+            (0..valid.len()).filter(|&row| !valid[row] && live.is_none_or(|live| live[row]));
+        faults.extend(nulls.map(|row| {
+            let name = type_name(&wanted.data_type);
+            let problem = format!("does not fit the type {name}; make the field an `Option`");
+            Fault::new(row, "null".to_owned(), problem)
+        }));
+    }
+    column
+}
+
+/// The values of `bytes` as text. Those that are not become empty.
+fn text(bytes: &Strings, bad: &mut Vec<u32>) -> Strings {
+    bytes.to_text().unwrap_or_else(|_| {
+        let mut builder = StringsBuilder::default();
+        for (row, value) in bytes.iter().enumerate() {
+            let value = str::from_utf8(value).inspect_err(|_| bad.push(row as u32));
+            builder.push_str(value.unwrap_or_default());
+        }
+        builder.finish()
+    })
+}
+
+fn uuids(bytes: &Strings) -> Strings {
+    let (mut builder, mut text) = (StringsBuilder::default(), String::new());
+    for uuid in bytes.iter() {
+        text.clear();
+        for (index, byte) in uuid.iter().enumerate() {
+            let dash = if matches!(index, 4 | 6 | 8 | 10) { "-" } else { "" };
+            write!(text, "{dash}{byte:02x}").expect("a string takes any text");
+        }
+        builder.push_str(&text);
+    }
+    builder.finish()
+}
+
+#[cold]
+fn fault(stored: &Column, row: usize, found: &Found, wanted: &Field) -> Fault {
+    const SHOWN_BYTES: usize = 100;
+    let scale = Exact::of(&found.data_type).map_or(0, |exact| exact.scale);
+    let number = |digits| (Dec::from_unscaled(digits, scale).to_string(), None);
+    let (value, problem) = match &stored.data {
+        Data::I64(times) if found.data_type == DataType::Timestamp => {
+            calendar::describe(times[row], found)
+        }
+        Data::I32(values) => number(values[row].into()),
+        Data::I64(values) => number(values[row].into()),
+        Data::U64(values) => number(values[row].into()),
+        Data::I128(values) => number(values[row]),
+        Data::F32(values) => (format!("{:?}", values[row]), None),
+        Data::F64(values) => (format!("{:?}", values[row]), None),
+        Data::Strings(strings) => {
+            let bytes = strings.get(row);
+            let shown = &bytes[..bytes.len().min(SHOWN_BYTES)];
+            match str::from_utf8(bytes) {
+                Ok(_) => (format!("{:?}", String::from_utf8_lossy(shown)), None),
+                Err(_) => (
+                    format!("\"{}\"", shown.escape_ascii()),
+                    Some("is not UTF-8; make the field a `Vec<u8>`"),
+                ),
+            }
+        }
+        _ => unreachable!("other values fit wherever their type does"),
+    };
+    let misfit = || format!("does not fit the type {}", type_name(&wanted.data_type));
+    Fault::new(row, value, problem.map_or_else(misfit, str::to_owned))
+}

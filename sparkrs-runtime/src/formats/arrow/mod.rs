@@ -1,0 +1,19 @@
+//! Arrow arrays as columns, and columns as Arrow arrays.
+//!
+//! Parquet describes its columns in Arrow's types too, so the rules for which stored value fits
+//! which field are here for both.
+
+mod calendar;
+mod export;
+mod fit;
+mod import;
+mod merge;
+mod numbers;
+mod types;
+
+pub(crate) use calendar::Calendar;
+pub(crate) use export::{Audience, export, export_field, signed};
+pub(crate) use fit::{Fault, fit, require};
+pub(crate) use import::{import, too_large};
+pub(crate) use merge::merge;
+pub(crate) use types::{Found, Shape, check, depth, find_child, infer};

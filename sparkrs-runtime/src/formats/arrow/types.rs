@@ -1,0 +1,210 @@
+//! Arrow's types, and the fields that each can be read into.
+
+use arrow_schema::{DataType as Arrow, Field as ArrowField, Fields as ArrowFields, TimeUnit};
+
+use super::Calendar;
+use super::numbers::Exact;
+use crate::error::{Error, ErrorKind, Result};
+use crate::formats::{missing_column, position_of};
+use crate::schema::{ArrayKind, DataType, Field};
+
+/// What the values of a stored column that is not nested mean.
+#[derive(Clone, Debug)]
+pub(crate) struct Found {
+    /// The nearest of our types. A decimal may be stored in any signed integer.
+    pub data_type: DataType,
+    /// The unit of a timestamp.
+    pub unit: TimeUnit,
+    /// A date or timestamp is in Spark 2's calendar.
+    pub hybrid: bool,
+    /// The bytes are a UUID.
+    pub uuid: bool,
+}
+
+impl Found {
+    /// The meaning of values of type `arrow`, if it has one here.
+    pub fn of(arrow: &Arrow, calendar: Calendar) -> Option<Self> {
+        let (mut unit, mut hybrid) = (TimeUnit::Microsecond, false);
+        let data_type = match arrow {
+            Arrow::Boolean => DataType::Boolean,
+            Arrow::Int8 => DataType::Byte,
+            Arrow::Int16 => DataType::Short,
+            Arrow::Int32 | Arrow::Time32(_) => DataType::Integer,
+            Arrow::Int64 | Arrow::Time64(_) | Arrow::Duration(_) => DataType::Long,
+            Arrow::UInt8 => DataType::UnsignedByte,
+            Arrow::UInt16 => DataType::UnsignedShort,
+            Arrow::UInt32 => DataType::UnsignedInteger,
+            Arrow::UInt64 => DataType::UnsignedLong,
+            Arrow::Float16 | Arrow::Float32 => DataType::Float,
+            Arrow::Float64 => DataType::Double,
+            Arrow::Utf8 | Arrow::LargeUtf8 | Arrow::Utf8View => DataType::String,
+            Arrow::Binary | Arrow::LargeBinary | Arrow::BinaryView | Arrow::FixedSizeBinary(_) => {
+                DataType::Binary
+            }
+            Arrow::Date32 | Arrow::Date64 => {
+                hybrid = calendar.hybrid_dates;
+                DataType::Date
+            }
+            Arrow::Timestamp(stored, _) => {
+                (unit, hybrid) = (*stored, calendar.hybrid_times);
+                DataType::Timestamp
+            }
+            &(Arrow::Decimal32(precision, scale)
+            | Arrow::Decimal64(precision, scale)
+            | Arrow::Decimal128(precision, scale)
+            | Arrow::Decimal256(precision, scale))
+                if precision <= 38 && (0..=38).contains(&scale) =>
+            {
+                DataType::Decimal { precision, scale: scale as u8 }
+            }
+            _ => return None,
+        };
+        Some(Self { data_type, unit, hybrid, uuid: false })
+    }
+
+    /// Whether some values of this type can be read into `wanted`.
+    fn fits(&self, wanted: &DataType) -> bool {
+        use DataType::{Binary, Boolean, Date, Dec, Double, Enum, Float, Serde, String, Timestamp};
+        match &self.data_type {
+            Boolean => *wanted == Boolean,
+            String | Binary => matches!(wanted, String | Binary | Serde | Enum(_)),
+            Date | Timestamp => matches!(wanted, Date | Timestamp),
+            Float | Double => matches!(wanted, Float | Double) || Exact::of(wanted).is_some(),
+            _ => matches!(wanted, Float | Double | Dec) || Exact::of(wanted).is_some(),
+        }
+    }
+}
+
+/// An Arrow type without the differences in how it is laid out.
+pub(crate) enum Shape<'a> {
+    Null,
+    Leaf(&'a Arrow),
+    List(&'a ArrowField),
+    Map(&'a ArrowField, &'a ArrowField),
+    Struct(&'a ArrowFields),
+}
+
+impl<'a> Shape<'a> {
+    pub fn of(arrow: &'a Arrow) -> Self {
+        match arrow {
+            Arrow::Null => Self::Null,
+            Arrow::Dictionary(_, values) => Self::of(values),
+            Arrow::List(item) | Arrow::LargeList(item) | Arrow::FixedSizeList(item, _) => {
+                Self::List(item)
+            }
+            Arrow::Map(entry, _) => match entry.data_type() {
+                Arrow::Struct(parts) if parts.len() == 2 => Self::Map(&parts[0], &parts[1]),
+                _ => Self::Leaf(arrow),
+            },
+            Arrow::Struct(fields) => Self::Struct(fields),
+            leaf => Self::Leaf(leaf),
+        }
+    }
+}
+
+/// The position among `stored` of the struct's field `wanted`. One that may be absent has none.
+pub(crate) fn find_child(wanted: &Field, stored: &ArrowFields) -> Result<Option<usize>> {
+    let names: Vec<_> = stored.iter().map(|field| field.name().as_str()).collect();
+    match position_of(&wanted.name, &names)? {
+        None if !wanted.nullable && wanted.options.default.is_none() => {
+            Err(missing_column(&wanted.name, &names))
+        }
+        position => Ok(position),
+    }
+}
+
+/// The field that holds any value of `stored`.
+pub(crate) fn infer(stored: &ArrowField) -> Result<Field> {
+    let named = |part, name| Ok::<_, Error>(Box::new(infer(part)?.named(name, name)));
+    let shape = Shape::of(stored.data_type());
+    let nullable = stored.is_nullable() || matches!(shape, Shape::Null);
+    let data_type = match shape {
+        Shape::Null => DataType::String,
+        Shape::Leaf(leaf) => match Found::of(leaf, Calendar::default()) {
+            Some(found) => found.data_type,
+            None => return Err(unsupported(stored.name(), leaf)),
+        },
+        Shape::List(item) => DataType::Array(named(item, "element")?, ArrayKind::List),
+        Shape::Map(key, value) => DataType::Map(named(key, "key")?, named(value, "value")?),
+        Shape::Struct(fields) => {
+            let children = fields.iter().map(|field| infer(field));
+            Field::structure(children.collect::<Result<_>>()?).data_type
+        }
+    };
+    Ok(Field { nullable, ..Field::new(stored.name(), data_type) })
+}
+
+pub(super) fn unsupported(name: &str, arrow: &Arrow) -> Error {
+    let message = format!(
+        "the column `{name}` has the type {arrow}, which sparkrs does not read; leave it out of \
+         the row's struct"
+    );
+    Error::new(ErrorKind::Unsupported, message)
+}
+
+/// Fails if no value of `stored`, the type of the column `name`, can be read into `wanted`.
+pub(crate) fn check(name: &str, stored: &Arrow, wanted: &Field) -> Result<()> {
+    let part = |label: &str, stored: &ArrowField, wanted| {
+        check(&format!("{name}.{label}"), stored.data_type(), wanted)
+    };
+    let held = match (Shape::of(stored), &wanted.data_type) {
+        (Shape::Null, _) => return Ok(()),
+        (Shape::Leaf(leaf), wanted) => match Found::of(leaf, Calendar::default()) {
+            Some(found) if found.fits(wanted) => return Ok(()),
+            Some(found) => found.data_type.to_string(),
+            None => return Err(unsupported(name, leaf)),
+        },
+        (Shape::List(stored), DataType::Array(item, _)) => return part("element", stored, item),
+        (Shape::Map(stored_key, stored_value), DataType::Map(key, value)) => {
+            return part("key", stored_key, key).and(part("value", stored_value, value));
+        }
+        (Shape::Struct(stored), DataType::Struct(structure)) => {
+            for child in &structure.fields {
+                let found = find_child(child, stored);
+                if let Some(at) = found.map_err(|error| error.at(format_args!("in `{name}`")))? {
+                    part(stored[at].name(), &stored[at], child)?;
+                }
+            }
+            return Ok(());
+        }
+        (Shape::List(_), _) => "array".to_owned(),
+        (Shape::Map(..), _) => "map".to_owned(),
+        (Shape::Struct(_), _) => "struct".to_owned(),
+    };
+    let message = format!(
+        "the column `{name}` has the type {held}, which cannot be read into a field of type {}; \
+         change the field's type, and convert it in a `map`",
+        type_name(&wanted.data_type)
+    );
+    Err(Error::new(ErrorKind::Schema, message))
+}
+
+/// A field's type as Rust spells it, where Spark's name would hide its range.
+pub(super) fn type_name(data_type: &DataType) -> String {
+    let rust = match data_type {
+        DataType::Byte => "i8",
+        DataType::Short => "i16",
+        DataType::Integer => "i32",
+        DataType::Long => "i64",
+        DataType::UnsignedByte => "u8",
+        DataType::UnsignedShort => "u16",
+        DataType::UnsignedInteger => "u32",
+        DataType::UnsignedLong => "u64",
+        DataType::Float => "f32",
+        DataType::Double => "f64",
+        DataType::Enum(names) => return format!("enum ({})", names.join(", ")),
+        other => return other.to_string(),
+    };
+    rust.to_owned()
+}
+
+/// How many lists, maps and structs lie around the deepest value of `stored`.
+pub(crate) fn depth(stored: &Arrow) -> usize {
+    let around = |part: &ArrowField| 1 + depth(part.data_type());
+    match Shape::of(stored) {
+        Shape::Null | Shape::Leaf(_) => 0,
+        Shape::List(item) => around(item),
+        Shape::Map(key, value) => around(key).max(around(value)),
+        Shape::Struct(fields) => fields.iter().map(|field| around(field)).max().unwrap_or(1),
+    }
+}

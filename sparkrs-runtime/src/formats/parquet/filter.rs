@@ -1,0 +1,199 @@
+//! Running a scan's tests over a window, so that each decodes as little as it can.
+
+use std::ops::Range;
+
+use super::flat::{Coded, Taken};
+use super::source::{RowGroup, Source};
+use crate::column::{Column, selection};
+use crate::error::Result;
+use crate::predicate::{Test, TestRunner};
+use crate::schema::Field;
+
+/// Once fewer than one in this many rows are left, later tests decode only those.
+const SPARSE: usize = 4;
+
+/// The number of `flags` that are set.
+pub(super) fn count(flags: &[bool]) -> usize {
+    let sum = |chunk: &[bool]| chunk.iter().fold(0, |sum, &flag| sum + u8::from(flag));
+    flags.chunks(192).map(|chunk| usize::from(sum(chunk))).sum()
+}
+
+/// Gives some rows, or all, of the current window of the source at a position.
+pub(super) type Take<'a> = &'a mut dyn FnMut(usize, Option<&[u32]>) -> Result<Taken>;
+
+/// A scan's tests.
+#[derive(Default)]
+pub(super) struct Filter {
+    steps: Vec<Step>,
+    /// Which of the rows being decoded have passed so far.
+    keep: Vec<bool>,
+    passes: Vec<bool>,
+    selected: Vec<u32>,
+    rows: Vec<u32>,
+}
+
+/// The tests that read the same columns.
+struct Step {
+    /// Positions among the scan's sources.
+    sources: Vec<usize>,
+
+    tests: Vec<Test>,
+    /// The result for each entry of the row group's dictionary, and for null.
+    entries: Option<(Vec<bool>, bool)>,
+    /// The rows tested in this row group.
+    group_rows: usize,
+    /// The bytes that a row takes in its pages.
+    cost: f64,
+    tested: f64,
+    dropped: f64,
+}
+
+impl Filter {
+    /// `sources` hold every input of `tests`.
+    pub fn new(tests: &[Test], sources: &[Source]) -> Self {
+        let mut steps = Vec::<Step>::new();
+        for test in tests {
+            let reads = |source: &Source| {
+                test.inputs.iter().any(|path| path.first().is_none_or(|&at| at == source.index))
+            };
+            let own: Vec<_> = (0..sources.len()).filter(|&at| reads(&sources[at])).collect();
+            match steps.iter_mut().find(|step| step.sources == own) {
+                Some(step) => step.tests.push(test.clone()),
+                None => steps.push(Step {
+                    sources: own,
+                    tests: vec![test.clone()],
+                    entries: None,
+                    group_rows: 0,
+                    cost: 0.0,
+                    tested: 2.0,
+                    dropped: 1.0,
+                }),
+            }
+        }
+        Self { steps, ..Self::default() }
+    }
+
+    /// Forgets the last row group's dictionaries, and half of what its rows taught.
+    pub fn start_group(&mut self, group: RowGroup<'_>, sources: &[Source]) {
+        for step in &mut self.steps {
+            let leaves = step.sources.iter().flat_map(|&at| &sources[at].leaves);
+            let bytes: f64 =
+                leaves.map(|&leaf| group.metadata().column(leaf).uncompressed_size() as f64).sum();
+            step.cost = 2.0 + bytes / group.rows() as f64;
+            (step.entries, step.group_rows) = (None, 0);
+            (step.tested, step.dropped) = (step.tested / 2.0 + 1.0, step.dropped / 2.0 + 0.5);
+        }
+    }
+
+    /// The rows of `window` that pass, or `None` if all do. A row has `width` columns.
+    ///
+    /// The order of the tests depends only on the data, so that a job fails or not on every run.
+    pub fn select(
+        &mut self,
+        window: &Range<usize>,
+        (sources, width): (&[Source], usize),
+        take: Take<'_>,
+    ) -> Result<Option<&[u32]>> {
+        let Self { steps, keep, passes, selected, rows } = self;
+        let rank = |step: &Step| step.cost * step.tested / step.dropped;
+        steps.sort_by(|left, right| rank(left).total_cmp(&rank(right)));
+        let (mut left, mut narrowed, last) = (window.len(), false, steps.len().saturating_sub(1));
+        keep.clear();
+        keep.resize(if steps.is_empty() { 0 } else { left }, true);
+        for (number, step) in steps.iter_mut().enumerate() {
+            let taken = step.sources.iter().map(|&at| take(at, narrowed.then_some(&rows[..])));
+            step.apply(taken.collect::<Result<_>>()?, (sources, width), keep, passes)?;
+            let before = std::mem::replace(&mut left, count(keep));
+            step.tested += before as f64;
+            step.dropped += (before - left) as f64;
+            if left == 0 {
+                return Ok(Some(&[]));
+            }
+            if left < keep.len() && (number == last || left * SPARSE < keep.len()) {
+                selection(keep, selected);
+                if narrowed {
+                    selected.iter_mut().for_each(|at| *at = rows[*at as usize]);
+                }
+                std::mem::swap(rows, selected);
+                narrowed = true;
+                keep.clear();
+                keep.resize(left, true);
+            }
+        }
+        Ok(narrowed.then_some(rows))
+    }
+}
+
+impl Step {
+    /// Clears `keep` at the rows of `taken`, one for each of the step's sources, that fail.
+    fn apply(
+        &mut self,
+        taken: Vec<Taken>,
+        (sources, width): (&[Source], usize),
+        keep: &mut [bool],
+        passes: &mut Vec<bool>,
+    ) -> Result<()> {
+        self.group_rows += keep.len();
+        if let [Taken::Coded(coded)] = &taken[..] {
+            if self.entries.is_none() && coded.entries.len <= 4 * self.group_rows {
+                let field: &Field = &sources[self.sources[0]].field;
+                let (mut results, mut null) = (vec![true; coded.entries.len], [field.nullable]);
+                self.test(vec![coded.entries.clone()], (sources, width), &mut results, passes)?;
+                if field.nullable {
+                    self.test(vec![Column::nulls(field, 1)], (sources, width), &mut null, passes)?;
+                }
+                self.entries = Some((results, null[0]));
+            }
+            if let Some((results, null)) = &self.entries {
+                look_up(coded, results, *null, keep);
+                return Ok(());
+            }
+        }
+        self.test(
+            taken.into_iter().map(Taken::into_column).collect(),
+            (sources, width),
+            keep,
+            passes,
+        )
+    }
+
+    fn test(
+        &self,
+        columns: Vec<Column>,
+        (sources, width): (&[Source], usize),
+        keep: &mut [bool],
+        passes: &mut Vec<bool>,
+    ) -> Result<()> {
+        let len = keep.len();
+        let placed = || self.sources.iter().map(|&at| sources[at].index).zip(&columns);
+        let input = |path: &Vec<usize>| match path.split_first() {
+            Some((&index, inner)) => {
+                let column = placed().find(|&(own, _)| own == index);
+                column.map_or_else(|| Column::absent(len), |(_, column)| column.at(inner))
+            }
+            None => {
+                let mut row = vec![Column::absent(len); width];
+                placed().for_each(|(index, column)| row[index] = column.clone());
+                Column::structure(len, row)
+            }
+        };
+        passes.resize(len, false);
+        for test in &self.tests {
+            let inputs: Vec<_> = test.inputs.iter().map(input).collect();
+            TestRunner::new(test).evaluate(&inputs, passes)?;
+            keep.iter_mut().zip(passes.iter()).for_each(|(keep, pass)| *keep &= pass);
+        }
+        Ok(())
+    }
+}
+
+/// Clears `keep` at the rows whose entry has a false result.
+fn look_up(coded: &Coded, results: &[bool], null: bool, keep: &mut [bool]) {
+    let rows = keep.iter_mut().zip(coded.codes.iter());
+    match coded.valid.as_deref() {
+        Some(valid) => rows.zip(valid).for_each(|((keep, &code), &valid)| {
+            *keep &= (results[code as usize] & valid) | (null & !valid);
+        }),
+        None => rows.for_each(|(keep, &code)| *keep &= results[code as usize]),
+    }
+}

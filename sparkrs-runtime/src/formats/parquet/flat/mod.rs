@@ -1,0 +1,217 @@
+//! Reading a column that has one value or null for each row.
+//!
+//! The scan moves a window over the rows that never crosses the end of a page. A page is
+//! decompressed only when rows are taken from it, and only those rows' values are built.
+
+mod page;
+pub(super) mod plain;
+mod rare;
+
+use std::ops::Range;
+
+use parquet::column::page::PageReader;
+use parquet::schema::types::ColumnDescPtr;
+
+use self::page::{OpenPage, Rows, Values};
+use super::pages::Pages;
+use super::{damaged, from_parquet};
+use crate::column::{Buffer, Column, Data, Span, Strings};
+use crate::error::Result;
+use crate::formats::arrow::{Fault, Found, fit, require};
+use crate::schema::Field;
+
+/// Reads one column chunk.
+pub(super) struct FlatReader {
+    pages: Pages,
+    leaf: ColumnDescPtr,
+    found: Found,
+    dictionary: Option<Dictionary>,
+    /// The rows of the current page. Its bytes are fetched when it is first opened.
+    page_rows: Range<usize>,
+    /// The current page, and the row that it gives next.
+    open: Option<(OpenPage, usize)>,
+    /// The current window, once rows were taken from it.
+    window: Option<Rows>,
+}
+
+struct Dictionary {
+    entries: Column,
+    /// The entries have the field's type. If one does not fit it they are left as stored, so that
+    /// the rows that use it are found.
+    fitted: bool,
+}
+
+/// Rows as positions in a dictionary whose entries have the field's type.
+pub(super) struct Coded {
+    pub entries: Column,
+    pub codes: Buffer<u32>,
+    pub valid: Option<Buffer<bool>>,
+}
+
+/// The values of some rows.
+pub(super) enum Taken {
+    Coded(Coded),
+    Values(Column),
+}
+
+impl Taken {
+    pub fn into_column(self) -> Column {
+        match self {
+            Self::Values(column) => column,
+            Self::Coded(Coded { entries, codes, valid }) => match entries.strings() {
+                Some(strings) => Column::from(strings.with_codes(codes)).with_valid(valid),
+                None => entries.take(&codes).with_valid(valid),
+            },
+        }
+    }
+}
+
+impl FlatReader {
+    pub fn new(pages: Pages, leaf: ColumnDescPtr, found: Found) -> Self {
+        Self { pages, leaf, found, dictionary: None, page_rows: 0..0, open: None, window: None }
+    }
+
+    /// Starts a window at `row`, and gives the row after the page that holds it.
+    pub fn seek(&mut self, row: usize) -> Result<usize> {
+        self.window = None;
+        while self.page_rows.end <= row {
+            if self.open.take().is_none() && !self.page_rows.is_empty() {
+                self.pages.skip_next_page().map_err(from_parquet)?;
+            }
+            let next = self.pages.peek_next_page().map_err(from_parquet)?;
+            let next = next.ok_or_else(|| damaged("a column has fewer rows than its row group"))?;
+            let rows = next.num_levels.or(next.num_rows).unwrap_or(0);
+            self.page_rows = self.page_rows.end..self.page_rows.end.saturating_add(rows);
+            // A dictionary that is skipped stays at hand for the first page that needs it.
+            if rows == 0 {
+                self.pages.skip_next_page().map_err(from_parquet)?;
+            }
+        }
+        Ok(self.page_rows.end)
+    }
+
+    fn decode(&mut self, window: &Range<usize>, wanted: &Field) -> Result<Rows> {
+        let (page, next) = match &mut self.open {
+            Some(open) => open,
+            None => {
+                let page = self.pages.get_next_page().map_err(from_parquet)?;
+                let page = page.filter(|page| {
+                    page.is_data_page() && page.num_values() as usize == self.page_rows.len()
+                });
+                let page = page.ok_or_else(|| damaged("a page does not match its index"))?;
+                self.open.insert((OpenPage::new(page, &self.leaf)?, self.page_rows.start))
+            }
+        };
+        page.skip(window.start - *next)?;
+        *next = window.end;
+        let rows = page.read(window.len())?;
+        if let Values::Codes { codes, bound } = &rows.values {
+            let entries = self.dictionary(wanted)?.entries.len as u32;
+            let outside = || codes.iter().fold(false, |outside, &code| outside | (code >= entries));
+            if *bound >= entries.into() && outside() {
+                return Err(damaged("a page refers to an entry that its dictionary lacks"));
+            }
+        }
+        Ok(rows)
+    }
+
+    fn dictionary(&mut self, wanted: &Field) -> Result<&Dictionary> {
+        let dictionary = match self.dictionary.take() {
+            Some(dictionary) => dictionary,
+            None => {
+                let page = self.pages.take_deferred_dictionary().map_err(from_parquet)?;
+                let page = page.filter(|page| page.is_dictionary_page());
+                let page = page.ok_or_else(|| damaged("a column's dictionary is missing"))?;
+                let stored =
+                    plain::interpret(OpenPage::dictionary(page, &self.leaf)?, &self.found)?;
+                let mut faults = Vec::new();
+                let fitted = fit(&stored, &self.found, wanted, None, &mut faults);
+                let entries = if faults.is_empty() { fitted } else { stored };
+                Dictionary { entries, fitted: faults.is_empty() }
+            }
+        };
+        Ok(self.dictionary.insert(dictionary))
+    }
+
+    /// The `rows` of `window`, or all of it, as values of `wanted`. It is the window that
+    /// [`Self::seek`] last started, and may be taken from again.
+    pub fn take(
+        &mut self,
+        window: &Range<usize>,
+        rows: Option<&[u32]>,
+        wanted: &Field,
+        faults: &mut Vec<Fault>,
+    ) -> Result<Taken> {
+        let decoded = match self.window.take() {
+            Some(decoded) => decoded,
+            None => self.decode(window, wanted)?,
+        };
+        let decoded = &*self.window.insert(decoded);
+        let len = rows.map_or(window.len(), <[_]>::len);
+        let valid = decoded
+            .valid
+            .as_ref()
+            .map(|valid| rows.map_or_else(|| valid.clone(), |rows| valid.take(rows)));
+        let spread = decoded.valid.as_deref().map(|valid| positions(valid, rows));
+        let positions = spread.as_deref().or(rows);
+        let stored = match (&decoded.values, &self.dictionary) {
+            (Values::Codes { codes, .. }, Some(Dictionary { entries, fitted })) => {
+                let codes = positions.map_or_else(|| codes.clone(), |at| codes.take(at));
+                if *fitted {
+                    let valid =
+                        require(Column::absent(len).with_valid(valid), wanted, None, faults).valid;
+                    return Ok(Taken::Coded(Coded { entries: entries.clone(), codes, valid }));
+                }
+                entries.take(&codes)
+            }
+            (Values::Fixed { bytes, size }, _) => {
+                let physical = plain::fixed(bytes, self.leaf.physical_type(), *size, positions);
+                plain::interpret(physical, &self.found)?
+            }
+            (Values::Decoded(values), _) => {
+                let physical = match (&values.data, positions, valid.as_deref()) {
+                    (Data::Strings(strings), Some(at), Some(valid)) => {
+                        take_strings(strings, at, valid)
+                    }
+                    (_, Some(at), _) => values.take(at),
+                    (_, None, _) => values.clone(),
+                };
+                plain::interpret(physical, &self.found)?
+            }
+            _ => {
+                return Ok(Taken::Values(require(
+                    Column::nulls(wanted, len),
+                    wanted,
+                    None,
+                    faults,
+                )));
+            }
+        };
+        Ok(Taken::Values(fit(&stored.with_valid(valid), &self.found, wanted, None, faults)))
+    }
+}
+
+/// For each of `rows`, or for all, its position among the values that are not null. A null has
+/// that of a neighbour.
+fn positions(valid: &[bool], rows: Option<&[u32]>) -> Vec<u32> {
+    let mut seen = 0_u32;
+    let position = |&valid: &bool| {
+        seen += u32::from(valid);
+        seen.saturating_sub(1)
+    };
+    let all: Vec<_> = valid.iter().map(position).collect();
+    match rows {
+        Some(rows) => rows.iter().map(|&row| all[row as usize]).collect(),
+        None => all,
+    }
+}
+
+/// The values at `positions`, but empty under nulls, so that nothing checks or copies those.
+fn take_strings(strings: &Strings, positions: &[u32], valid: &[bool]) -> Column {
+    let spans = strings.spans();
+    let span = |(&at, &valid): (&u32, &bool)| {
+        let span = spans[at as usize];
+        Span { len: span.len * u32::from(valid), ..span }
+    };
+    Strings::binary(strings.data().clone(), positions.iter().zip(valid).map(span).collect()).into()
+}

@@ -1,0 +1,137 @@
+//! Values as they lie in a page, and what they stand for.
+
+use bytes::Bytes;
+use parquet::basic::Type as Physical;
+use parquet::data_type::Int96;
+use parquet::schema::types::ColumnDescriptor;
+
+use crate::column::{Column, Data, Native, Span, Strings};
+use crate::error::Result;
+use crate::formats::arrow::Found;
+use crate::formats::parquet::damaged;
+use crate::schema::DataType;
+
+/// The bytes that each plain value takes, if all take the same.
+pub(in crate::formats::parquet) fn fixed_size(leaf: &ColumnDescriptor) -> Option<usize> {
+    match leaf.physical_type() {
+        Physical::INT32 | Physical::FLOAT => Some(4),
+        Physical::INT64 | Physical::DOUBLE => Some(8),
+        Physical::INT96 => Some(12),
+        Physical::FIXED_LEN_BYTE_ARRAY => Some(leaf.type_length().max(1) as usize),
+        Physical::BOOLEAN | Physical::BYTE_ARRAY => None,
+    }
+}
+
+/// The values of `size` bytes each in `bytes`: those at `positions`, or else all.
+pub(in crate::formats::parquet) fn fixed(
+    bytes: &Bytes,
+    physical: Physical,
+    size: usize,
+    positions: Option<&[u32]>,
+) -> Column {
+    #[inline(always)]
+    fn numbers<T: Native, const SIZE: usize>(
+        bytes: &[u8],
+        positions: Option<&[u32]>,
+        decode: impl Fn([u8; SIZE]) -> T,
+    ) -> Column {
+        let values = bytes.as_chunks().0;
+        let decoded: Vec<T> = match positions {
+            Some(positions) => positions.iter().map(|&at| decode(values[at as usize])).collect(),
+            None => values.iter().map(|&value| decode(value)).collect(),
+        };
+        decoded.into()
+    }
+    match physical {
+        Physical::INT32 => numbers(bytes, positions, i32::from_le_bytes),
+        Physical::INT64 => numbers(bytes, positions, i64::from_le_bytes),
+        Physical::FLOAT => numbers(bytes, positions, f32::from_le_bytes),
+        Physical::DOUBLE => numbers(bytes, positions, f64::from_le_bytes),
+        Physical::INT96 => numbers(bytes, positions, |value: [u8; 12]| {
+            let [low, high, day] =
+                std::array::from_fn(|at| u32::from_le_bytes(value.as_chunks().0[at]));
+            let mut time = Int96::new();
+            time.set_data(low, high, day);
+            time.to_micros()
+        }),
+        _ => {
+            let span = |at: u32| Span { start: at * size as u32, len: size as u32 };
+            let spans = match positions {
+                Some(positions) => positions.iter().copied().map(span).collect(),
+                None => (0..(bytes.len() / size) as u32).map(span).collect(),
+            };
+            Strings::binary(bytes.clone(), spans).into()
+        }
+    }
+}
+
+/// Passes `count` values that each start with their length, from `at` on, and shows each to `visit`.
+#[inline(always)]
+pub(super) fn walk(
+    bytes: &[u8],
+    at: &mut usize,
+    count: usize,
+    mut visit: impl FnMut(usize, Span),
+) -> Result<()> {
+    let mut next = *at;
+    for index in 0..count {
+        let Some(&len) = bytes.get(next..next + 4).and_then(|len| len.first_chunk()) else {
+            return Err(cut_off());
+        };
+        let span = Span { start: next as u32 + 4, len: u32::from_le_bytes(len) };
+        next += 4 + span.len as usize;
+        visit(index, span);
+    }
+    *at = next;
+    if next <= bytes.len() { Ok(()) } else { Err(cut_off()) }
+}
+
+pub(super) fn cut_off() -> crate::error::Error {
+    damaged("a page ends before its values")
+}
+
+/// Values of a physical type, without nulls, stored as their meaning `found` requires.
+pub(in crate::formats::parquet) fn interpret(physical: Column, found: &Found) -> Result<Column> {
+    Ok(match (&physical.data, &found.data_type) {
+        (Data::I32(values), DataType::UnsignedInteger) => {
+            Vec::from_iter(values.iter().map(|&value| i64::from(value as u32))).into()
+        }
+        (Data::I64(values), DataType::UnsignedLong) => {
+            Vec::from_iter(values.iter().map(|&value| value as u64)).into()
+        }
+        (Data::Strings(values), DataType::Float) => {
+            type Half =
+                <arrow_array::types::Float16Type as arrow_array::ArrowPrimitiveType>::Native;
+            let widen = |bytes: &[u8]| {
+                bytes.first_chunk().map_or(0.0, |&bits| Half::from_le_bytes(bits).to_f32())
+            };
+            Vec::from_iter(values.iter().map(widen)).into()
+        }
+        (Data::Strings(values), DataType::Decimal { .. }) => decimals(values)?,
+        _ => physical,
+    })
+}
+
+/// Big-endian two's complement numbers.
+fn decimals(values: &Strings) -> Result<Column> {
+    let (spans, bytes) = (values.spans(), &**values.data());
+    let exact = |value: &[u8]| {
+        let sign = value.first().map_or(0, |&first| i128::from(first as i8 >> 7));
+        value.iter().try_fold(sign, |sum, &byte| sum.checked_mul(256)?.checked_add(byte.into()))
+    };
+    if spans.iter().fold(true, |short, span| short & (1..=8).contains(&span.len)) {
+        let short = |span: &Span| match bytes[span.start as usize..].first_chunk() {
+            Some(&word) => i64::from_be_bytes(word) >> (64 - 8 * span.len),
+            None => exact(&bytes[span.range()]).unwrap_or(0) as i64,
+        };
+        return Ok(Vec::from_iter(spans.iter().map(short)).into());
+    }
+    let long = |span: &Span| match bytes[span.start as usize..].first_chunk() {
+        Some(&word) if (1..=16).contains(&span.len) => {
+            Some(i128::from_be_bytes(word) >> (128 - 8 * span.len))
+        }
+        _ => exact(&bytes[span.range()]),
+    };
+    let digits: Option<Vec<_>> = spans.iter().map(long).collect();
+    Ok(digits.ok_or_else(|| damaged("a decimal has more digits than its type"))?.into())
+}

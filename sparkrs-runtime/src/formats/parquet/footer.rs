@@ -1,0 +1,263 @@
+//! A file's footer, parsed once for all of its splits.
+
+use std::collections::{HashMap, VecDeque};
+use std::ops::Range;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use arrow_schema::{DataType as Arrow, Field as ArrowField, FieldRef, TimeUnit};
+use parquet::arrow::parquet_to_arrow_schema;
+use parquet::basic::{ConvertedType, LogicalType, Type as Physical};
+use parquet::file::metadata::{
+    FooterTail, ParquetMetaData, ParquetMetaDataOptions, ParquetMetaDataReader,
+    ParquetStatisticsPolicy,
+};
+use parquet::file::page_index::offset_index::PageLocation;
+use parquet::schema::types::{ColumnDescPtr, SchemaDescriptor, Type};
+
+use super::{damaged, from_parquet, in_file};
+use crate::error::{Error, ErrorKind, Result};
+use crate::formats::arrow::{self, Calendar, Found};
+use crate::schema::{DataType, Field};
+use crate::stores::{InputFile, OpenFile};
+
+/// The bytes at a file's end that are read at once, in the hope that they hold the footer.
+const TAIL_BYTES: u64 = 16 << 10;
+
+/// The memory that the footers of one table keep between `read` and its scans.
+const KEPT_BYTES: usize = 32 << 20;
+
+/// The deepest nesting that is read. A list or a map takes two levels of a Parquet schema.
+const MAX_DEPTH: usize = 128;
+
+/// What a file says of itself.
+pub(super) struct Footer {
+    pub metadata: ParquetMetaData,
+    /// The names of the top-level columns.
+    pub names: Vec<String>,
+    /// The first leaf of each top-level column, and then the number of leaves.
+    first_leaves: Vec<usize>,
+    /// Where the pages are in the chunks, by row group and leaf, that tasks share.
+    pub page_locations: Mutex<HashMap<(usize, usize), Arc<[PageLocation]>>>,
+}
+
+/// A top-level column of a file.
+pub(super) struct FileColumn {
+    pub arrow: ArrowField,
+    pub leaves: Range<usize>,
+    pub calendar: Calendar,
+    pub layout: Layout,
+}
+
+pub(super) enum Layout {
+    /// One value or null for each row.
+    Flat(Found),
+    /// Anything else, with a schema that holds only this column.
+    Nested(SchemaDescriptor),
+}
+
+pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Footer {
+    fn read(file: &OpenFile, size: u64) -> Result<Self> {
+        let corrupt = |message: &str| Error::new(ErrorKind::Corrupt, message);
+        let tail = file.read(size.saturating_sub(TAIL_BYTES)..size)?;
+        let ending = tail
+            .split_last_chunk()
+            .and_then(|(before, ending)| Some((before, FooterTail::try_new(ending).ok()?)));
+        let Some((before, ending)) = ending else {
+            return Err(corrupt(match &*file.read(0..size.min(4))? {
+                b"PAR1" => "the Parquet file is cut off: it has no footer",
+                _ => "this is not a Parquet file",
+            }));
+        };
+        if ending.is_encrypted_footer() {
+            let message = "the Parquet file is encrypted, which sparkrs does not read";
+            return Err(Error::new(ErrorKind::Unsupported, message));
+        }
+        let length = ending.metadata_length();
+        let start = (size - 8).checked_sub(length as u64);
+        let start = start.ok_or_else(|| damaged("the footer is longer than the file"))?;
+        let bytes = match before.len().checked_sub(length) {
+            Some(at) => tail.slice(at..before.len()),
+            None => file.read(start..size - 8)?,
+        };
+        let options = ParquetMetaDataOptions::new()
+            .with_encoding_stats_policy(ParquetStatisticsPolicy::SkipAll)
+            .with_size_stats_policy(ParquetStatisticsPolicy::SkipAll);
+        let metadata = ParquetMetaDataReader::decode_metadata_with_options(&bytes, Some(&options));
+        Self::new(metadata.map_err(from_parquet)?)
+    }
+
+    fn new(metadata: ParquetMetaData) -> Result<Self> {
+        let schema = metadata.file_metadata().schema_descr();
+        if schema.columns().iter().any(|leaf| leaf.path().parts().len() > 2 * MAX_DEPTH) {
+            return Err(too_deep());
+        }
+        let sound = |group: &parquet::file::metadata::RowGroupMetaData| {
+            group.num_rows() >= 0 && group.num_columns() == schema.num_columns()
+        };
+        if !metadata.row_groups().iter().all(sound) {
+            return Err(damaged("a row group does not match the schema"));
+        }
+        let roots = schema.root_schema().get_fields();
+        let names = roots.iter().map(|root| root.name().to_owned()).collect();
+        let mut first_leaves = vec![0; roots.len() + 1];
+        for leaf in 0..schema.num_columns() {
+            first_leaves[schema.get_column_root_idx(leaf) + 1] += 1;
+        }
+        for root in 0..roots.len() {
+            first_leaves[root + 1] += first_leaves[root];
+        }
+        Ok(Self { metadata, names, first_leaves, page_locations: Mutex::default() })
+    }
+
+    pub fn schema(&self) -> &SchemaDescriptor {
+        self.metadata.file_metadata().schema_descr()
+    }
+
+    /// The top-level column at `root`.
+    pub fn column(&self, root: usize) -> Result<FileColumn> {
+        let unsupported = |cause: &dyn std::fmt::Display| {
+            let name = &self.names[root];
+            let message =
+                format!("the column `{name}` has a type that sparkrs does not read ({cause})");
+            Error::new(ErrorKind::Unsupported, message)
+        };
+        let leaves = self.first_leaves[root]..self.first_leaves[root + 1];
+        let descriptors = &self.schema().columns()[leaves.clone()];
+        let calendar = self.calendar(descriptors);
+        let stored = &self.schema().root_schema().get_fields()[root];
+        let alone =
+            Type::group_type_builder("schema").with_fields(vec![Arc::clone(stored)]).build();
+        let schema = SchemaDescriptor::new(Arc::new(alone.map_err(from_parquet)?));
+        let converted =
+            parquet_to_arrow_schema(&schema, None).map_err(|error| unsupported(&error))?;
+        let arrow = converted.fields().first().ok_or_else(|| unsupported(&"it has no fields"))?;
+        if arrow::depth(arrow.data_type()) > MAX_DEPTH {
+            return Err(too_deep());
+        }
+        let arrow = refined(arrow, &mut descriptors.iter());
+        let layout = match (Found::of(arrow.data_type(), calendar), descriptors) {
+            (Some(found), [leaf]) => {
+                let uuid = leaf.logical_type_ref() == Some(&LogicalType::Uuid);
+                Layout::Flat(Found { uuid, ..found })
+            }
+            _ => Layout::Nested(schema),
+        };
+        Ok(FileColumn { arrow, leaves, calendar, layout })
+    }
+
+    /// Spark wrote the hybrid calendar before 3.0, in INT96 before 3.1, and later when asked to.
+    /// Before 2.4.6 it left its schema in the footer, but not its version.
+    fn calendar(&self, leaves: &[ColumnDescPtr]) -> Calendar {
+        let pairs =
+            self.metadata.file_metadata().key_value_metadata().map_or(&[][..], Vec::as_slice);
+        let spark =
+            |key| pairs.iter().find(|pair| pair.key.strip_prefix("org.apache.spark.") == Some(key));
+        let older_than = |first: [u32; 2]| match spark("version") {
+            Some(version) => {
+                let numbers = version.value.iter().flat_map(|version| version.split('.'));
+                numbers.map_while(|number| number.parse::<u32>().ok()).take(2).lt(first)
+            }
+            None => spark("sql.parquet.row.metadata").is_some(),
+        };
+        let hybrid_dates = older_than([3, 0]) || spark("legacyDateTime").is_some();
+        let hybrid_times = match leaves.iter().any(|leaf| leaf.physical_type() == Physical::INT96) {
+            true => older_than([3, 1]) || spark("legacyINT96").is_some(),
+            false => hybrid_dates,
+        };
+        Calendar { hybrid_dates, hybrid_times }
+    }
+}
+
+fn too_deep() -> Error {
+    Error::new(ErrorKind::Unsupported, format!("a column is nested over {MAX_DEPTH} levels deep"))
+}
+
+/// `field` with the types that its `leaves` are best read as: INT96 in microseconds, which reach
+/// the year 9999, and enums as text.
+fn refined<'a>(
+    field: &ArrowField,
+    leaves: &mut impl Iterator<Item = &'a ColumnDescPtr>,
+) -> ArrowField {
+    let mut inner = |field: &FieldRef| Arc::new(refined(field, leaves));
+    let data_type = match field.data_type() {
+        Arrow::List(item) => Arrow::List(inner(item)),
+        Arrow::Map(entry, sorted) => Arrow::Map(inner(entry), *sorted),
+        Arrow::Struct(fields) => Arrow::Struct(fields.iter().map(inner).collect()),
+        other => match leaves.next().map(|leaf| (leaf.physical_type(), leaf.converted_type())) {
+            Some((Physical::INT96, _)) => Arrow::Timestamp(TimeUnit::Microsecond, None),
+            Some((Physical::BYTE_ARRAY, ConvertedType::ENUM)) => Arrow::Utf8,
+            _ => other.clone(),
+        },
+    };
+    field.clone().with_data_type(data_type)
+}
+
+impl FileColumn {
+    /// The field that holds any of the column's values.
+    pub fn infer(&self) -> Result<Field> {
+        let field = arrow::infer(&self.arrow)?;
+        Ok(match self.layout {
+            Layout::Flat(Found { uuid: true, .. }) => {
+                Field { data_type: DataType::String, ..field }
+            }
+            _ => field,
+        })
+    }
+}
+
+type Slot = Arc<Mutex<Option<Arc<Footer>>>>;
+
+/// The footers of a table's files. The first to be read stay, up to [`KEPT_BYTES`]; later ones stay
+/// only while the tasks that share them are likely to run.
+#[derive(Default)]
+pub(super) struct Footers(Mutex<Known>);
+
+#[derive(Default)]
+struct Known {
+    slots: HashMap<String, (InputFile, Slot)>,
+    kept_bytes: usize,
+    passing: VecDeque<String>,
+}
+
+impl Footers {
+    /// The footer of `file`, which is `open` already if that is given.
+    pub fn get(&self, file: &InputFile, open: Option<&OpenFile>) -> Result<Arc<Footer>> {
+        let key = file.to_string();
+        let slot = {
+            let mut known = lock(&self.0);
+            let fresh = || (file.clone(), Slot::default());
+            let entry = known.slots.entry(key.clone()).or_insert_with(fresh);
+            if entry.0 != *file {
+                *entry = fresh();
+            }
+            Arc::clone(&entry.1)
+        };
+        // Tasks that want the same footer wait here for the one that parses it.
+        let mut slot = lock(&slot);
+        if let Some(footer) = &*slot {
+            return Ok(Arc::clone(footer));
+        }
+        let footer = match open {
+            Some(open) => Footer::read(open, file.size()),
+            None => Footer::read(&file.open()?, file.size()),
+        };
+        let footer = slot.insert(Arc::new(footer.map_err(|error| in_file(error, file))?));
+        let bytes = footer.metadata.memory_size();
+        let mut known = lock(&self.0);
+        if known.kept_bytes + bytes <= KEPT_BYTES {
+            known.kept_bytes += bytes;
+        } else {
+            known.passing.push_back(key);
+            if known.passing.len() > rayon::current_num_threads() + 1
+                && let Some(oldest) = known.passing.pop_front()
+            {
+                known.slots.remove(&oldest);
+            }
+        }
+        Ok(Arc::clone(footer))
+    }
+}

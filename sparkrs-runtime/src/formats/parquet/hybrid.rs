@@ -1,0 +1,272 @@
+//! Parquet's mix of repeated and bit-packed runs, which holds null flags and dictionary codes.
+
+use bytes::Bytes;
+
+use super::damaged;
+use crate::error::Result;
+
+/// Decodes runs of numbers.
+pub(super) struct Runs {
+    bytes: Bytes,
+    width: usize,
+    /// The place of the next run's header.
+    next: usize,
+    run: Run,
+    /// The numbers that `run` has left.
+    left: usize,
+}
+
+enum Run {
+    Repeated(u32),
+    Packed { start: usize, done: usize },
+}
+
+impl Runs {
+    /// Runs of numbers that have `width` bits.
+    pub fn new(bytes: Bytes, width: u8) -> Result<Self> {
+        if width > 32 {
+            return Err(damaged("a page's codes are wider than 32 bits"));
+        }
+        Ok(Self { bytes, width: width.into(), next: 0, run: Run::Repeated(0), left: 0 })
+    }
+
+    /// Single bits with no header.
+    pub fn bits(bytes: Bytes) -> Self {
+        let (next, left) = (bytes.len(), 8 * bytes.len());
+        Self { bytes, width: 1, next, run: Run::Packed { start: 0, done: 0 }, left }
+    }
+
+    /// No number is greater than this.
+    pub fn bound(&self) -> u64 {
+        (1 << self.width) - 1
+    }
+
+    /// Moves to a run that has numbers left.
+    #[inline]
+    fn reach_run(&mut self) -> Result<()> {
+        while self.left == 0 {
+            self.start_run().ok_or_else(|| damaged("a page ends before its values"))?;
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn start_run(&mut self) -> Option<()> {
+        let rest = self.bytes.get(self.next..)?;
+        let size = rest.iter().take(5).position(|byte| byte & 0x80 == 0)? + 1;
+        let header = rest[..size].iter().rfold(0, |sum, byte| sum << 7 | usize::from(byte & 0x7F));
+        let (count, rest) = (header >> 1, &rest[size..]);
+        self.next += size;
+        if header & 1 == 1 {
+            // Some writers leave out the padding of the last group.
+            let present = (8 * rest.len())
+                .checked_div(self.width)
+                .filter(|_| rest.len() < count * self.width);
+            (self.run, self.left) =
+                (Run::Packed { start: self.next, done: 0 }, present.unwrap_or(8 * count));
+            self.next += count * self.width;
+        } else {
+            let bytes = rest.get(..self.width.div_ceil(8))?;
+            let value = bytes.iter().rfold(0, |sum, &byte| sum << 8 | u32::from(byte));
+            (self.run, self.left) = (Run::Repeated(value), count);
+            self.next += bytes.len();
+            (u64::from(value) <= self.bound()).then_some(())?;
+        }
+        Some(())
+    }
+
+    /// Passes the next `count` numbers if one run repeats them all, and gives their value.
+    pub fn repeated(&mut self, count: usize) -> Result<Option<u32>> {
+        self.reach_run()?;
+        let Run::Repeated(value) = self.run else { return Ok(None) };
+        Ok(self.left.checked_sub(count).map(|left| self.left = left).map(|()| value))
+    }
+
+    /// Fills `out` with the next numbers.
+    pub fn read(&mut self, mut out: &mut [u32]) -> Result<()> {
+        let unpack = unpacker(self.width);
+        while !out.is_empty() {
+            self.reach_run()?;
+            let (now, later) = out.split_at_mut(out.len().min(self.left));
+            match &mut self.run {
+                Run::Repeated(value) => now.fill(*value),
+                Run::Packed { start, done } => {
+                    unpack(&self.bytes[*start..], self.width, *done, now);
+                    *done += now.len();
+                }
+            }
+            self.left -= now.len();
+            out = later;
+        }
+        Ok(())
+    }
+
+    /// Passes the next `count` numbers.
+    pub fn skip(&mut self, mut count: usize) -> Result<()> {
+        while count > 0 {
+            self.reach_run()?;
+            let now = count.min(self.left);
+            if let Run::Packed { done, .. } = &mut self.run {
+                *done += now;
+            }
+            (self.left, count) = (self.left - now, count - now);
+        }
+        Ok(())
+    }
+}
+
+/// Fills its last argument with the numbers of a width in packed bytes, from a position on.
+type Unpack = fn(&[u8], usize, usize, &mut [u32]);
+
+fn unpacker(width: usize) -> Unpack {
+    #[cfg(target_arch = "x86_64")]
+    if width <= 25 && is_x86_feature_detected!("avx2") {
+        // SAFETY: the processor has AVX2.
+        return |bytes, width, first, out| unsafe { unpack_avx2(bytes, width, first, out) };
+    }
+    let _ = width;
+    unpack
+}
+
+#[inline]
+fn unpack(bytes: &[u8], width: usize, first: usize, out: &mut [u32]) {
+    for (index, number) in out.iter_mut().enumerate() {
+        let bit = (first + index) * width;
+        let rest = &bytes[bit / 8..];
+        let word = match rest.first_chunk() {
+            Some(&word) => u64::from_le_bytes(word),
+            None => rest.iter().rfold(0, |word, &byte| word << 8 | u64::from(byte)),
+        };
+        *number = (word >> (bit % 8) & ((1 << width) - 1)) as u32;
+    }
+}
+
+/// Unpacks groups of eight, each of which starts on a byte. A number must lie within four bytes.
+#[cfg(target_arch = "x86_64")]
+#[target_feature(enable = "avx2")]
+fn unpack_avx2(bytes: &[u8], width: usize, first: usize, out: &mut [u32]) {
+    use std::arch::x86_64::*;
+
+    let (head, out) = out.split_at_mut(out.len().min(first.wrapping_neg() % 8));
+    unpack(bytes, width, first, head);
+    let first = first + head.len();
+    // The last four numbers of a group come from a second load, `half` bytes further on.
+    let half = width / 2;
+    let bits = _mm256_mullo_epi32(
+        _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7),
+        _mm256_set1_epi32(width as i32),
+    );
+    let loaded_at = _mm256_set_m128i(_mm_set1_epi32(half as i32), _mm_setzero_si128());
+    let byte = _mm256_sub_epi32(_mm256_srli_epi32::<3>(bits), loaded_at);
+    let spread = _mm256_mullo_epi32(byte, _mm256_set1_epi32(0x0101_0101));
+    let shuffle = _mm256_add_epi32(spread, _mm256_set1_epi32(0x0302_0100));
+    let (shift, mask) =
+        (_mm256_and_si256(bits, _mm256_set1_epi32(7)), _mm256_set1_epi32((1 << width) - 1));
+    let (mut done, mut at) = (0, first / 8 * width);
+    for group in out.as_chunks_mut::<8>().0 {
+        let Some(packed) = bytes.get(at..at + 32) else { break };
+        // SAFETY: `half` is at most 12, so both loads are in `packed`, and `group` has 32 bytes.
+        unsafe {
+            let both =
+                _mm256_loadu2_m128i(packed.as_ptr().add(half).cast(), packed.as_ptr().cast());
+            let numbers = _mm256_srlv_epi32(_mm256_shuffle_epi8(both, shuffle), shift);
+            _mm256_storeu_si256(group.as_mut_ptr().cast(), _mm256_and_si256(numbers, mask));
+        }
+        (done, at) = (done + 8, at + width);
+    }
+    unpack(bytes, width, first + done, &mut out[done..]);
+}
+
+/// Appends `numbers`, which have `width` bits, as runs.
+pub(super) fn encode<T: Copy + PartialEq + Into<u32>>(numbers: &[T], width: u8, out: &mut Vec<u8>) {
+    const SHORTEST_REPEAT: usize = 24;
+    let (mut start, mut at) = (0, 0);
+    while let Some(ahead) = numbers.get(at..at + SHORTEST_REPEAT) {
+        let value = ahead[0];
+        if !ahead.iter().fold(true, |same, &number| same & (number == value)) {
+            at += 8;
+            continue;
+        }
+        pack(&numbers[start..at], width, out);
+        let count = numbers[at..].iter().take_while(|&&number| number == value).count();
+        repeat(value.into(), count, width, out);
+        at += count;
+        start = at;
+    }
+    pack(&numbers[start..], width, out);
+}
+
+/// Appends a run of `count` times `value`.
+pub(super) fn repeat(value: u32, count: usize, width: u8, out: &mut Vec<u8>) {
+    header(count << 1, out);
+    out.extend(&value.to_le_bytes()[..width.div_ceil(8).into()]);
+}
+
+fn header(mut header: usize, out: &mut Vec<u8>) {
+    while header >= 0x80 {
+        out.push(header as u8 | 0x80);
+        header >>= 7;
+    }
+    out.push(header as u8);
+}
+
+fn pack<T: Copy + Into<u32>>(numbers: &[T], width: u8, out: &mut Vec<u8>) {
+    if numbers.is_empty() {
+        return;
+    }
+    let (groups, width) = (numbers.len().div_ceil(8), usize::from(width));
+    header(groups << 1 | 1, out);
+    let (mut at, end) = (out.len(), out.len() + groups * width);
+    out.resize(end + 8, 0);
+    let (bytes, mut word, mut bits) = (out.as_mut_slice(), 0_u64, 0);
+    for &number in numbers {
+        word |= u64::from(number.into()) << bits;
+        bytes[at..at + 8].copy_from_slice(&word.to_le_bytes());
+        bits += width;
+        (at, word, bits) = (at + bits / 8, word >> (bits & !7), bits % 8);
+    }
+    out.truncate(end);
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::formats::parquet::tests::Random;
+
+    #[test]
+    fn numbers_of_every_width_come_back_however_they_are_read() {
+        let mut random = Random::new(2);
+        for width in 1..=32 {
+            let mut numbers = Vec::new();
+            while numbers.len() < 1500 {
+                let count = if random.below(60) == 0 { random.below(80) } else { 1 };
+                numbers.extend(vec![random.below(1 << width) as u32; count]);
+            }
+            let mut bytes = Vec::new();
+            encode(&numbers, width, &mut bytes);
+            let (mut runs, mut rest) = (Runs::new(bytes.into(), width).unwrap(), &numbers[..]);
+            while !rest.is_empty() {
+                let expected = rest.split_off(..random.below(200).min(rest.len())).unwrap();
+                if random.below(4) == 0 {
+                    runs.skip(expected.len()).unwrap();
+                    continue;
+                }
+                let mut read = vec![0; expected.len()];
+                runs.read(&mut read).unwrap();
+                assert_eq!(read, expected, "width {width}");
+            }
+        }
+    }
+
+    #[test]
+    fn the_portable_unpacker_agrees_with_the_one_chosen() {
+        let mut random = Random::new(3);
+        let bytes: Vec<_> = (0..400).map(|_| random.below(256) as u8).collect();
+        for (width, first) in (0..=32).zip([0, 3, 8, 13].into_iter().cycle()) {
+            let (mut portable, mut chosen) = ([0; 87], [0; 87]);
+            unpack(&bytes, width, first, &mut portable);
+            unpacker(width)(&bytes, width, first, &mut chosen);
+            assert_eq!(portable, chosen, "width {width}");
+        }
+    }
+}

@@ -1,0 +1,177 @@
+//! The pages of a column chunk, decompressed one at a time.
+
+mod chunk;
+mod codec;
+mod pool;
+#[cfg(target_arch = "x86_64")]
+mod snappy;
+
+use std::ops::Range;
+use std::sync::Arc;
+
+pub(super) use chunk::CountedFile;
+use parquet::basic::CompressionCodec;
+use parquet::column::page::{Page, PageMetadata, PageReader};
+use parquet::errors::Result as ParquetResult;
+use parquet::file::metadata::ColumnChunkMetaData;
+use parquet::file::page_index::index_reader::decode_offset_index;
+use parquet::file::page_index::offset_index::PageLocation;
+use parquet::file::serialized_reader::SerializedPageReader;
+
+use self::chunk::Chunk;
+use self::codec::Codec;
+use super::{damaged, from_parquet, to_parquet};
+use crate::error::{Error, ErrorKind, Result};
+
+/// The bytes of a column chunk. Some writers give a chunk without a dictionary one at offset 0.
+pub(super) fn chunk_range(chunk: &ColumnChunkMetaData) -> Range<u64> {
+    let offsets = [chunk.dictionary_page_offset(), Some(chunk.data_page_offset())];
+    let start =
+        offsets.into_iter().flatten().filter(|&offset| offset > 0).min().unwrap_or(0) as u64;
+    start..start + chunk.compressed_size().max(0) as u64
+}
+
+/// Where the data pages of `chunk` are by its offset index, if it has one that fits its `rows`.
+pub(super) fn indexed_locations(
+    file: &CountedFile,
+    chunk: &ColumnChunkMetaData,
+    rows: usize,
+) -> Result<Option<Arc<[PageLocation]>>> {
+    let Some(index) = chunk.offset_index_range() else { return Ok(None) };
+    let pages = decode_offset_index(&file.read(index)?).map_err(from_parquet)?.page_locations;
+    let range = chunk_range(chunk);
+    let inside = |page: &PageLocation| {
+        range.contains(&(page.offset as u64)) && page.first_row_index <= rows as i64
+    };
+    let sound = pages.first().is_some_and(|first| first.first_row_index == 0)
+        && pages.is_sorted_by_key(|page| page.first_row_index)
+        && pages.iter().all(inside);
+    Ok(sound.then(|| pages.into()))
+}
+
+/// Where the data pages of a `chunk` without lists are, by their headers.
+pub(super) fn walked_locations(
+    file: &Arc<CountedFile>,
+    chunk: &ColumnChunkMetaData,
+    rows: usize,
+) -> Result<Arc<[PageLocation]>> {
+    let mut pages = Pages::new(file, chunk, rows, None)?;
+    let (mut locations, mut row) = (Vec::<PageLocation>::new(), 0);
+    loop {
+        let next = pages.peek_next_page().map_err(from_parquet)?;
+        let offset =
+            next.as_ref().map_or(chunk_range(chunk).end, |_| pages.chunk.last_header()) as i64;
+        if let Some(last) = locations.last_mut() {
+            last.compressed_page_size = (offset - last.offset) as i32;
+        }
+        let Some(next) = next else { break };
+        if let Some(levels) = next.num_levels {
+            locations.push(PageLocation {
+                offset,
+                compressed_page_size: 0,
+                first_row_index: row as i64,
+            });
+            row = levels.saturating_add(row);
+        }
+        pages.skip_next_page().map_err(from_parquet)?;
+    }
+    if row != rows {
+        return Err(damaged("a column does not have the rows of its row group"));
+    }
+    Ok(locations.into())
+}
+
+/// The pages of one column chunk.
+pub(super) struct Pages {
+    stored: SerializedPageReader<Chunk>,
+    chunk: Chunk,
+    /// The codec of pages that `stored` hands over as they are, to be decompressed into the pool.
+    codec: Option<Codec>,
+    /// No page is larger.
+    limit: usize,
+}
+
+impl Pages {
+    /// With `locations`, pages are skipped without reading their headers.
+    pub fn new(
+        file: &Arc<CountedFile>,
+        chunk: &ColumnChunkMetaData,
+        rows: usize,
+        locations: Option<&[PageLocation]>,
+    ) -> Result<Self> {
+        let unsupported = |what| Err(Error::new(ErrorKind::Unsupported, what));
+        if chunk.file_path().is_some_and(|path| !path.is_empty()) {
+            return unsupported("it only describes other files; read those instead");
+        }
+        let (codec, left_to_crate) = match chunk.compression_codec() {
+            CompressionCodec::SNAPPY => (Some(Codec::Snappy), CompressionCodec::UNCOMPRESSED),
+            CompressionCodec::ZSTD => (Some(Codec::Zstd), CompressionCodec::UNCOMPRESSED),
+            CompressionCodec::LZO => return unsupported("sparkrs does not read the LZO codec"),
+            other => (None, other),
+        };
+        let range = chunk_range(chunk);
+        let described = ColumnChunkMetaData::builder(chunk.column_descr_ptr())
+            .set_compression_codec(left_to_crate)
+            .set_data_page_offset(range.start as i64)
+            .set_total_compressed_size((range.end - range.start) as i64)
+            .build()
+            .map_err(from_parquet)?;
+        let limit = chunk.uncompressed_size().clamp(1 << 26, i32::MAX.into()) as usize;
+        let chunk = Chunk::new(Arc::clone(file), range);
+        let locations = locations.map(<[_]>::to_vec);
+        let stored =
+            SerializedPageReader::new(Arc::new(chunk.clone()), &described, rows, locations);
+        Ok(Self { stored: stored.map_err(from_parquet)?, chunk, codec, limit })
+    }
+
+    fn decompress(&self, mut page: Page) -> ParquetResult<Page> {
+        let (bytes, levels) = match &mut page {
+            Page::DataPageV2 { is_compressed: false, .. } => return Ok(page),
+            Page::DataPageV2 { buf, def_levels_byte_len, rep_levels_byte_len, .. } => {
+                (buf, *def_levels_byte_len as usize + *rep_levels_byte_len as usize)
+            }
+            Page::DataPage { buf, .. } | Page::DictionaryPage { buf, .. } => (buf, 0),
+        };
+        if let Some(codec) = self.codec
+            && levels < bytes.len()
+        {
+            let (levels, values) = bytes.split_at(levels);
+            *bytes = codec.decompress(levels, values, self.limit).map_err(to_parquet)?;
+        }
+        Ok(page)
+    }
+}
+
+impl Iterator for Pages {
+    type Item = ParquetResult<Page>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        self.get_next_page().transpose()
+    }
+}
+
+impl PageReader for Pages {
+    fn get_next_page(&mut self) -> ParquetResult<Option<Page>> {
+        self.stored.get_next_page()?.map(|page| self.decompress(page)).transpose()
+    }
+
+    fn peek_next_page(&mut self) -> ParquetResult<Option<PageMetadata>> {
+        self.stored.peek_next_page()
+    }
+
+    fn skip_next_page(&mut self) -> ParquetResult<()> {
+        self.stored.skip_next_page()
+    }
+
+    fn supports_deferred_dictionary(&self) -> bool {
+        self.stored.supports_deferred_dictionary()
+    }
+
+    fn take_deferred_dictionary(&mut self) -> ParquetResult<Option<Page>> {
+        self.stored.take_deferred_dictionary()?.map(|page| self.decompress(page)).transpose()
+    }
+
+    fn at_record_boundary(&mut self) -> ParquetResult<bool> {
+        self.stored.at_record_boundary()
+    }
+}

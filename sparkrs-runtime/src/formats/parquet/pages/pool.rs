@@ -1,0 +1,72 @@
+//! Memory for pages, used again by each thread so that it is not faulted in anew for every page.
+
+use std::cell::RefCell;
+use std::ops::{Deref, DerefMut};
+
+use bytes::Bytes;
+
+/// The most memory that a thread keeps for later pages.
+const KEPT_BYTES: usize = 24 << 20;
+
+thread_local! {
+    static FREE: RefCell<Vec<Box<[u8]>>> = const { RefCell::new(Vec::new()) };
+}
+
+/// Bytes with arbitrary contents, which go back to the pool when dropped.
+pub(super) struct Pooled(Box<[u8]>);
+
+impl Pooled {
+    /// At least `len` bytes.
+    pub fn new(len: usize) -> Self {
+        // Memory that is never touched costs nothing, so sizes are rounded up generously.
+        let size = len.max(4096).next_power_of_two();
+        let reused = FREE.with_borrow_mut(|free| {
+            free.iter().rposition(|buffer| buffer.len() == size).map(|at| free.remove(at))
+        });
+        Self(reused.unwrap_or_else(|| vec![0; size].into()))
+    }
+
+    /// The first `len` bytes, to be shared.
+    pub fn freeze(self, len: usize) -> Bytes {
+        let mut bytes = Bytes::from_owner(self);
+        bytes.truncate(len);
+        bytes
+    }
+}
+
+impl Drop for Pooled {
+    fn drop(&mut self) {
+        let buffer = std::mem::take(&mut self.0);
+        // A thread that is ending has no pool, and frees the buffer.
+        let _ = FREE.try_with(|free| {
+            let mut free = free.borrow_mut();
+            if buffer.len() <= KEPT_BYTES / 2 {
+                free.push(buffer);
+                let mut kept: usize = free.iter().map(|buffer| buffer.len()).sum();
+                while kept > KEPT_BYTES || free.len() > 256 {
+                    kept -= free.remove(0).len();
+                }
+            }
+        });
+    }
+}
+
+impl Deref for Pooled {
+    type Target = [u8];
+
+    fn deref(&self) -> &[u8] {
+        &self.0
+    }
+}
+
+impl DerefMut for Pooled {
+    fn deref_mut(&mut self) -> &mut [u8] {
+        &mut self.0
+    }
+}
+
+impl AsRef<[u8]> for Pooled {
+    fn as_ref(&self) -> &[u8] {
+        &self.0
+    }
+}

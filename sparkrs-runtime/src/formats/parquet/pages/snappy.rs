@@ -1,0 +1,314 @@
+//! Snappy decompression with AVX-512.
+//!
+//! A page of numbers compresses to one or two short elements for each value, and a plain decoder
+//! cannot find an element before it has read the previous one. This one finds all the elements in
+//! 64 bytes at once, by doubling a table of "the next element after one that starts here", and
+//! then copies a batch of them without branching.
+
+use std::arch::x86_64::*;
+use std::hint::select_unpredictable;
+
+/// The elements that are found before any is copied. One more window may overshoot it.
+const BATCH: usize = 256;
+const CAPACITY: usize = BATCH + 32;
+
+/// The bytes past the end of the result that the decoder may write.
+pub(super) const SLACK: usize = 64 * (CAPACITY + 1);
+
+/// The input that a window may read: a literal can start at its end, and is copied 64 bytes wide.
+const WINDOW_REACH: usize = 128;
+
+/// In an element's `kinds`: its bytes are in the input.
+const LITERAL: u16 = 0x100;
+/// In an element's `kinds`: one move of 16 bytes does not copy it.
+const WIDE: u16 = 0x200;
+
+/// For each period, which byte of a pattern stands at each of 64 places. Row 0 repeats nothing.
+static PATTERNS: [[u8; 64]; 65] = {
+    let mut rows = [[0; 64]; 65];
+    let mut at = 0;
+    while at < 65 * 64 {
+        let (period, place) = (at / 64, at % 64);
+        rows[period][place] = if period == 0 { place } else { place % period } as u8;
+        at += 1;
+    }
+    rows
+};
+
+/// Proof that the processor has the instructions.
+pub(super) struct Decoder(());
+
+/// Elements that were found and not yet copied.
+struct Batch {
+    /// A literal's place after `start` in the input, or a copy's distance back in the output.
+    sources: [u16; CAPACITY],
+    /// The length, from 1 to 64, with [`LITERAL`] and [`WIDE`].
+    kinds: [u16; CAPACITY],
+    start: usize,
+    count: usize,
+    wide: usize,
+}
+
+impl Decoder {
+    pub fn detect() -> Option<Self> {
+        let present = is_x86_feature_detected!("avx512vbmi")
+            && is_x86_feature_detected!("avx512bw")
+            && is_x86_feature_detected!("bmi2")
+            && is_x86_feature_detected!("popcnt");
+        present.then_some(Self(()))
+    }
+
+    /// Decompresses `input` to the start of `out`, which has [`SLACK`] after the `len` bytes that
+    /// the input's header promises. It gives `None` if the input is not valid.
+    pub fn decompress(&self, input: &[u8], out: &mut [u8], len: usize) -> Option<()> {
+        assert!(out.len() >= len + SLACK);
+        let mut batch =
+            Batch { sources: [0; CAPACITY], kinds: [0; CAPACITY], start: 0, count: 0, wide: 0 };
+        let (mut read, mut written) = (input.iter().position(|byte| byte & 0x80 == 0)? + 1, 0);
+        while read < input.len() {
+            if read + WINDOW_REACH > input.len() || is_rare(input[read]) {
+                (read, written) = copy_one(input, read, &mut out[..len], written)?;
+                continue;
+            }
+            // SAFETY: `detect` found the instructions. `written` is at most `len`, which leaves
+            // `SLACK`, and the batch is copied from the input in which it was found.
+            unsafe {
+                read = batch.find(input, read);
+                written = batch.copy(input, out, written).filter(|&written| written <= len)?;
+            }
+        }
+        (written == len).then_some(())
+    }
+}
+
+/// Whether `tag` starts a literal of over 60 bytes or a copy from over 64 KiB back.
+fn is_rare(tag: u8) -> bool {
+    tag & 3 == 3 || tag & 0xF3 == 0xF0
+}
+
+/// Copies the element at `read`, whatever it is, and gives the places after it.
+fn copy_one(input: &[u8], read: usize, out: &mut [u8], written: usize) -> Option<(usize, usize)> {
+    let number = |bytes: usize| {
+        let bytes = input.get(read + 1..read + 1 + bytes)?;
+        Some(bytes.iter().rev().fold(0, |number, &byte| number << 8 | usize::from(byte)))
+    };
+    let (kind, high) = (input[read] & 3, usize::from(input[read] >> 2));
+    let (header, len, distance) = match kind {
+        0 => {
+            let extra = high.saturating_sub(59);
+            let (start, len) =
+                (read + 1 + extra, 1 + if extra == 0 { high } else { number(extra)? });
+            out.get_mut(written..written + len)?.copy_from_slice(input.get(start..start + len)?);
+            return Some((start + len, written + len));
+        }
+        1 => (2, 4 + (high & 7), high >> 3 << 8 | number(1)?),
+        2 => (3, high + 1, number(2)?),
+        _ => (5, high + 1, number(4)?),
+    };
+    let from = written.checked_sub(distance).filter(|_| distance > 0)?;
+    let reach = out.get_mut(from..written + len)?;
+    (0..len).for_each(|at| reach[distance + at] = reach[at]);
+    Some((read + header, written + len))
+}
+
+impl Batch {
+    /// Finds elements from `start` on, up to a rare one or the input's last bytes, and gives the
+    /// place of the first that it left.
+    #[target_feature(enable = "avx512bw,avx512vbmi,bmi2,popcnt")]
+    fn find(&mut self, input: &[u8], start: usize) -> usize {
+        const EVEN: u64 = 0x5555_5555_5555_5555;
+        // The 16-bit lanes whose number has bit 0, 1, 2, 3 or 4 set.
+        const LANES_WITH_BIT: [u64; 5] = [
+            0xCCCC_CCCC_CCCC_CCCC,
+            0xF0F0_F0F0_F0F0_F0F0,
+            0xFF00_FF00_FF00_FF00,
+            0xFFFF_0000_FFFF_0000,
+            0xFFFF_FFFF_0000_0000,
+        ];
+        let load = |bytes: &[u8]| {
+            // SAFETY: the slice is 64 bytes long.
+            unsafe { _mm512_loadu_si512(bytes[..64].as_ptr().cast()) }
+        };
+        let store = |lanes: &mut [u16], values| {
+            // SAFETY: the slice is 64 bytes long.
+            unsafe { _mm512_storeu_si512(lanes[..32].as_mut_ptr().cast(), values) }
+        };
+        let bytes = |value: u8| _mm512_set1_epi8(value as i8);
+        let words = |value: u16| _mm512_set1_epi16(value as i16);
+        let lookup = |table, at| _mm512_permutexvar_epi8(at, table);
+        let first_byte = |values| _mm512_cvtsi512_si32(values) as u8 as usize;
+
+        let places = load(&PATTERNS[0]);
+        let (mut window, mut count, mut wide) = (start, 0, 0);
+        // The place in the window of its first element, in every lane.
+        let mut entry = _mm512_setzero_si512();
+        while let Some(reach) = input.get(window..window + WINDOW_REACH).filter(|_| count < BATCH) {
+            // Each byte is taken for a tag, to give the place of the element after it.
+            let tags = load(reach);
+            let kind = _mm512_and_si512(tags, bytes(3));
+            let high = _mm512_and_si512(_mm512_srli_epi16::<2>(tags), bytes(63));
+            let literal = _mm512_testn_epi8_mask(kind, kind);
+            let rare = _mm512_mask_cmpge_epu8_mask(literal, high, bytes(60))
+                | _mm512_cmpeq_epi8_mask(kind, bytes(3));
+            let after_tag = _mm512_mask_add_epi8(kind, literal, high, bytes(1));
+            let next = _mm512_add_epi8(_mm512_add_epi8(places, bytes(1)), after_tag);
+            // A rare element leads to itself, so the walk stays there, as at the window's last.
+            let next = _mm512_mask_mov_epi8(next, rare, places);
+            let mut jump =
+                _mm512_mask_mov_epi8(next, _mm512_cmpge_epu8_mask(next, bytes(64)), places);
+
+            // Lane n takes n steps from the entry, one power of two at a time.
+            let mut found = entry;
+            for lanes in LANES_WITH_BIT {
+                found = _mm512_mask_permutexvar_epi8(found, lanes, found, jump);
+                jump = lookup(jump, jump);
+            }
+            let last = lookup(jump, entry);
+            let exit = lookup(lookup(next, jump), entry);
+            let stopped = first_byte(exit) < 64;
+            let before_last = _mm512_cmpneq_epi16_mask(found, last).count_ones() as usize;
+            let taken = before_last + usize::from(!stopped);
+
+            let tag = _mm512_maskz_permutexvar_epi8(EVEN, found, tags);
+            let low = lookup(load(&reach[1..]), found);
+            let pair = _mm512_mask_permutexvar_epi8(low, !EVEN, found, load(&reach[2..]));
+            let literal = _mm512_testn_epi16_mask(tag, words(3));
+            let near = _mm512_test_epi16_mask(tag, words(1));
+            let high = _mm512_srli_epi16::<2>(tag);
+            let near_len = _mm512_and_si512(high, words(7));
+            let len =
+                _mm512_mask_add_epi16(_mm512_add_epi16(high, words(1)), near, near_len, words(4));
+            let near_high = _mm512_and_si512(_mm512_slli_epi16::<3>(tag), words(0x700));
+            let near_distance = _mm512_or_si512(near_high, _mm512_and_si512(pair, words(0xFF)));
+            let distance = _mm512_mask_mov_epi16(pair, near, near_distance);
+            let past_tag = words((window - start + 1) as u16);
+            let source =
+                _mm512_mask_add_epi16(distance, literal, _mm512_srli_epi16::<8>(found), past_tag);
+            let is_wide = _mm512_cmpgt_epu16_mask(len, words(16))
+                | _mm512_mask_cmplt_epu16_mask(!literal, distance, len);
+            let kinds = _mm512_mask_add_epi16(len, literal, len, words(LITERAL));
+            store(&mut self.sources[count..], source);
+            store(
+                &mut self.kinds[count..],
+                _mm512_mask_add_epi16(kinds, is_wide, kinds, words(WIDE)),
+            );
+            count += taken;
+            wide += _bzhi_u32(is_wide, taken as u32).count_ones() as usize;
+
+            if stopped {
+                entry = exit;
+                break;
+            }
+            (window, entry) = (window + 64, _mm512_sub_epi8(exit, bytes(64)));
+        }
+        (self.start, self.count, self.wide) = (start, count, wide);
+        window + first_byte(entry)
+    }
+
+    /// Copies the elements to `out` from `written` on, and gives the place after them.
+    ///
+    /// # Safety
+    ///
+    /// They were found in `input`, and `out` has [`SLACK`] bytes after `written`.
+    #[target_feature(enable = "avx512bw,avx512vbmi,bmi2,popcnt")]
+    unsafe fn copy(&self, input: &[u8], out: &mut [u8], written: usize) -> Option<usize> {
+        // SAFETY: these are the caller's promises.
+        unsafe {
+            // Copies reach back less than 64 KiB, so only early ones can start before the output.
+            match (written < 1 << 16, self.wide > self.count / 16) {
+                (true, true) => self.copy_as::<true, true>(input, out, written),
+                (true, false) => self.copy_as::<true, false>(input, out, written),
+                (false, true) => self.copy_as::<false, true>(input, out, written),
+                (false, false) => self.copy_as::<false, false>(input, out, written),
+            }
+        }
+    }
+
+    /// # Safety
+    ///
+    /// As for [`Self::copy`], and `EARLY` is set unless 64 KiB are written.
+    #[inline]
+    #[target_feature(enable = "avx512bw,avx512vbmi,bmi2,popcnt")]
+    unsafe fn copy_as<const EARLY: bool, const ALL_WIDE: bool>(
+        &self,
+        input: &[u8],
+        out: &mut [u8],
+        written: usize,
+    ) -> Option<usize> {
+        let (literals, first) = (input[self.start..].as_ptr(), out.as_mut_ptr());
+        let mut to = first.wrapping_add(written);
+        for (&source, &kind) in self.sources[..self.count].iter().zip(&self.kinds) {
+            let (source, literal) = (usize::from(source), kind & LITERAL != 0);
+            let back = to.wrapping_sub(source).cast_const();
+            let from = select_unpredictable(literal, literals.wrapping_add(source), back);
+            if EARLY && select_unpredictable(literal, 0, source) > to.addr() - first.addr() {
+                return None;
+            }
+            // SAFETY: `find` left 64 bytes of input after each literal's start. A copy starts in
+            // the output, at or before `to`. Each element moves `to` by at most 64, so `SLACK`
+            // holds all of them and the 64 bytes after the last.
+            unsafe {
+                if ALL_WIDE || kind & WIDE != 0 {
+                    // A literal's source is never 0, and a copy from there counts as wide.
+                    if source == 0 {
+                        return None;
+                    }
+                    let period = select_unpredictable(literal, 64, source.min(64));
+                    let pattern = _mm512_loadu_si512(PATTERNS[period].as_ptr().cast());
+                    let bytes = _mm512_permutexvar_epi8(pattern, _mm512_loadu_si512(from.cast()));
+                    _mm512_storeu_si512(to.cast(), bytes);
+                } else {
+                    _mm_storeu_si128(to.cast(), _mm_loadu_si128(from.cast()));
+                }
+            }
+            to = to.wrapping_add(usize::from(kind as u8));
+        }
+        Some(to.addr() - first.addr())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::formats::parquet::tests::Random;
+
+    /// Numbers, words, runs and noise, as pages hold them.
+    fn sample(random: &mut Random) -> Vec<u8> {
+        let mut bytes = Vec::new();
+        let len = [40, 300, 5000, 90_000][random.below(4)];
+        while bytes.len() < len {
+            let (style, spread) = (random.below(5), 1 << random.below(20));
+            for _ in 0..random.below(len / 8) + 1 {
+                let number = random.below(spread);
+                match style {
+                    0 => bytes.extend((number as f64 / 100.0).to_le_bytes()),
+                    1 => bytes.extend(number.to_le_bytes()),
+                    2 => bytes.extend(format!("a fairly long word, {}", number % 300).bytes()),
+                    3 => bytes.extend([7, 8, 9].iter().take(spread % 3 + 1)),
+                    _ => bytes.push(random.below(256) as u8),
+                }
+            }
+        }
+        bytes
+    }
+
+    #[test]
+    fn agrees_with_the_snap_crate_on_sound_and_damaged_input() {
+        let Some(decoder) = Decoder::detect() else { return };
+        let mut random = Random::new(1);
+        for _ in 0..60 {
+            let original = sample(&mut random);
+            let sound = snap::raw::Encoder::new().compress_vec(&original).unwrap();
+            for damage in [0, 1, 1, 1, 3] {
+                let mut input = sound.clone();
+                for _ in 0..damage {
+                    input[3 + random.below(sound.len() - 3)] = random.below(256) as u8;
+                }
+                let mut out = vec![0; original.len() + SLACK];
+                let decoded = decoder.decompress(&input, &mut out, original.len());
+                let expected = snap::raw::Decoder::new().decompress_vec(&input).ok();
+                assert!(decoded.map(|()| &out[..original.len()]) == expected.as_deref());
+            }
+        }
+    }
+}

@@ -1,0 +1,172 @@
+//! Ruling out row groups and pages by their statistics.
+
+use std::ops::Range;
+
+use bytes::Bytes;
+use parquet::basic::{ColumnOrder, SortOrder, Type as Physical};
+use parquet::data_type::AsBytes;
+use parquet::file::page_index::column_index::ColumnIndexMetaData;
+use parquet::file::page_index::index_reader::decode_column_index;
+
+use super::flat::plain;
+use super::footer::{Footer, Layout};
+use super::from_parquet;
+use super::nested::child_leaf;
+use super::source::{RowGroup, Source};
+use crate::column::{BLOCK_ROWS, Column, Data};
+use crate::error::Result;
+use crate::formats::arrow::{Found, Shape, find_child, fit};
+use crate::predicate::{Scalar, Statistics, Test};
+use crate::schema::{DataType, Field};
+
+/// A test of one leaf of the file that statistics can answer.
+pub(super) struct Pruner {
+    test: Test,
+    leaf: usize,
+    found: Found,
+    field: Field,
+}
+
+impl Pruner {
+    pub fn new(test: &Test, sources: &[Source]) -> Option<Self> {
+        let (Some(_), [path]) = (&test.range, &test.inputs[..]) else { return None };
+        let (&index, inner) = path.split_first()?;
+        let source = sources.iter().find(|source| source.index == index)?;
+        let column = source.column.as_ref()?;
+        let (mut stored, mut field, mut leaf) =
+            (column.arrow.data_type(), &source.field, column.leaves.start);
+        for &step in inner {
+            let Shape::Struct(fields) = Shape::of(stored) else { return None };
+            field = field.children().get(step)?;
+            let at = find_child(field, fields).ok()??;
+            (stored, leaf) = (fields[at].data_type(), child_leaf(fields, at, leaf));
+        }
+        let found = match &column.layout {
+            Layout::Flat(found) => found.clone(),
+            Layout::Nested(_) => Found::of(stored, column.calendar)?,
+        };
+        Some(Self { test: test.clone(), leaf, found, field: field.clone() })
+    }
+
+    /// Whether a row of `group` might pass.
+    pub fn may_pass(&self, group: RowGroup<'_>) -> bool {
+        let Some(stored) = group.metadata().column(self.leaf).statistics() else { return true };
+        let ends = stored.min_bytes_opt().zip(stored.max_bytes_opt());
+        let (min, max) = self.bounds(group.footer, ends, stored.is_min_max_deprecated()).unzip();
+        let nulls = stored.null_count_opt();
+        let values = nulls != Some(group.rows() as u64);
+        self.test.may_pass(&Statistics { min, max, nulls: nulls != Some(0), values })
+    }
+
+    /// The parts of `ranges` that lie in pages of `group` in which a row might pass.
+    pub fn narrow(
+        &self,
+        group: RowGroup<'_>,
+        ranges: Vec<Range<usize>>,
+    ) -> Result<Vec<Range<usize>>> {
+        let chunk = group.metadata().column(self.leaf);
+        let Some(index) = chunk.column_index_range().filter(|_| group.rows() > BLOCK_ROWS) else {
+            return Ok(ranges);
+        };
+        let index = decode_column_index(&group.file.read(index)?, chunk.column_type())
+            .map_err(from_parquet)?;
+        let may_pass = |page: usize| {
+            let (min, max) = self.bounds(group.footer, page_ends(&index, page), false).unzip();
+            let values = !index.is_null_page(page);
+            let nulls = !values || index.null_count(page) != Some(0);
+            self.test.may_pass(&Statistics { min, max, nulls, values })
+        };
+        let passing: Vec<_> = (0..index.num_pages() as usize).map(may_pass).collect();
+        let pages = if passing.contains(&false) { group.indexed(self.leaf)? } else { None };
+        let Some(pages) = pages.filter(|pages| pages.len() == passing.len()) else {
+            return Ok(ranges);
+        };
+        let start_of = |page: usize| {
+            pages.get(page).map_or(group.rows(), |page| page.first_row_index as usize)
+        };
+        let (mut narrowed, mut first) = (Vec::new(), 0);
+        for run in passing.chunk_by(|left, right| left == right) {
+            let kept = start_of(first)..start_of(first + run.len());
+            first += run.len();
+            let overlaps =
+                ranges.iter().map(|range| range.start.max(kept.start)..range.end.min(kept.end));
+            narrowed.extend(overlaps.filter(|overlap| run[0] && !overlap.is_empty()));
+        }
+        Ok(narrowed)
+    }
+
+    /// A stored minimum and maximum as values of the field, if they are sure to bound its values.
+    /// The `deprecated` ones were found by comparing as signed, whatever the type.
+    fn bounds(
+        &self,
+        footer: &Footer,
+        ends: Option<(&[u8], &[u8])>,
+        deprecated: bool,
+    ) -> Option<(Scalar, Scalar)> {
+        let (min, max) = ends?;
+        let leaf = &footer.schema().columns()[self.leaf];
+        let physical = leaf.physical_type();
+        let signed_number = matches!(
+            physical,
+            Physical::INT32 | Physical::INT64 | Physical::FLOAT | Physical::DOUBLE
+        ) && leaf.sort_order() != SortOrder::UNSIGNED;
+        let ordered = match footer.metadata.file_metadata().column_order(self.leaf) {
+            ColumnOrder::UNKNOWN => false,
+            ColumnOrder::TYPE_DEFINED_ORDER(_) | ColumnOrder::IEEE_754_TOTAL_ORDER
+                if !deprecated =>
+            {
+                true
+            }
+            _ => signed_number || physical == Physical::BOOLEAN,
+        };
+        if !ordered || physical == Physical::INT96 || self.found.uuid {
+            return None;
+        }
+        match self.field.data_type {
+            DataType::String | DataType::Binary => {
+                Some((Scalar::Bytes(min.into()), Scalar::Bytes(max.into())))
+            }
+            DataType::Boolean => {
+                Some((Scalar::Int((*min.first()?).into()), Scalar::Int((*max.first()?).into())))
+            }
+            DataType::Enum(_) | DataType::Serde => None,
+            // Every other conversion keeps the order of the values that fit.
+            _ => {
+                let size = plain::fixed_size(leaf)
+                    .filter(|&size| min.len() == size && max.len() == size)?;
+                let both = plain::fixed(&Bytes::from([min, max].concat()), physical, size, None);
+                let (stored, mut faults) = (plain::interpret(both, &self.found).ok()?, Vec::new());
+                let fitted = fit(&stored, &self.found, &self.field, None, &mut faults);
+                let ends = scalar(&fitted, 0).zip(scalar(&fitted, 1));
+                ends.filter(|(min, max)| faults.is_empty() && min <= max)
+            }
+        }
+    }
+}
+
+pub(super) fn scalar(column: &Column, at: usize) -> Option<Scalar> {
+    Some(match &column.data {
+        Data::I32(values) => Scalar::Int(values[at].into()),
+        Data::I64(values) => Scalar::Int(values[at].into()),
+        Data::U64(values) => Scalar::Int(values[at].into()),
+        Data::I128(values) => Scalar::Int(values[at]),
+        Data::F32(values) => Scalar::Float(values[at].into()),
+        Data::F64(values) => Scalar::Float(values[at]),
+        _ => return None,
+    })
+}
+
+/// The minimum and maximum of `page`, encoded as plain values.
+fn page_ends(index: &ColumnIndexMetaData, page: usize) -> Option<(&[u8], &[u8])> {
+    macro_rules! ends {
+        ($($variant:ident)*) => {
+            match index {
+                $(ColumnIndexMetaData::$variant(index) => {
+                    Some((AsBytes::as_bytes(index.min_value(page)?), AsBytes::as_bytes(index.max_value(page)?)))
+                })*
+                _ => None,
+            }
+        };
+    }
+    ends!(BOOLEAN INT32 INT64 FLOAT DOUBLE BYTE_ARRAY FIXED_LEN_BYTE_ARRAY)
+}

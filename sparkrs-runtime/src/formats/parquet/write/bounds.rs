@@ -1,0 +1,136 @@
+//! The least and greatest of some values, as Parquet's statistics give them.
+
+use parquet::data_type::ByteArray;
+use parquet::file::statistics::{Statistics, ValueStatistics};
+
+/// Text in statistics is cut to this many bytes.
+const LONGEST: usize = 64;
+
+/// The physical types that are encoded here.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Kind {
+    Int32,
+    Int64,
+    Float,
+    Double,
+    Bytes,
+}
+
+impl Kind {
+    /// The bytes of a plain number.
+    pub fn size(self) -> usize {
+        if matches!(self, Self::Int32 | Self::Float) { 4 } else { 8 }
+    }
+
+    pub fn is_float(self) -> bool {
+        matches!(self, Self::Float | Self::Double)
+    }
+}
+
+/// Turns a float's bits into an integer that sorts as the float does, and back.
+#[inline]
+fn flip(bits: i64, kind: Kind) -> i64 {
+    let magnitude = match kind {
+        Kind::Float => i32::MAX.into(),
+        Kind::Double => i64::MAX,
+        _ => 0,
+    };
+    bits ^ (bits >> 63 & magnitude)
+}
+
+/// The ends of the values seen so far.
+#[derive(Default)]
+pub(super) struct Bounds {
+    numbers: Option<(i64, i64)>,
+    bytes: Option<(Vec<u8>, Vec<u8>)>,
+}
+
+impl Bounds {
+    /// Takes in numbers of `kind`, given as their bits with the sign extended.
+    pub fn add_numbers(&mut self, numbers: &[i64], kind: Kind) {
+        let start = self.numbers.unwrap_or((i64::MAX, i64::MIN));
+        let keys = numbers.iter().map(|&bits| flip(bits, kind));
+        let (min, max) = keys.fold(start, |(min, max), key| (min.min(key), max.max(key)));
+        self.numbers = (min <= max).then_some((min, max));
+    }
+
+    #[inline]
+    pub fn add_bytes(&mut self, value: &[u8]) {
+        // One byte more than is written shows that a value was cut.
+        let value = &value[..value.len().min(LONGEST + 1)];
+        match &mut self.bytes {
+            Some((_, max)) if value > &max[..] => value.clone_into(max),
+            Some((min, _)) if value < &min[..] => value.clone_into(min),
+            Some(_) => {}
+            None => self.bytes = Some((value.into(), value.into())),
+        }
+    }
+
+    /// Takes in the values that `other` has seen.
+    pub fn add(&mut self, other: &Self) {
+        if let Some((min, max)) = other.numbers {
+            let (own_min, own_max) = self.numbers.unwrap_or((min, max));
+            self.numbers = Some((own_min.min(min), own_max.max(max)));
+        }
+        if let Some((min, max)) = &other.bytes {
+            self.add_bytes(min);
+            self.add_bytes(max);
+        }
+    }
+
+    /// The statistics of the values and `nulls`. Floats with a NaN among them have no bounds,
+    /// because readers disagree on where it sorts.
+    pub fn statistics(&self, kind: Kind, nulls: usize) -> Statistics {
+        fn of<T>(ends: Option<(T, T)>, nulls: usize) -> ValueStatistics<T> {
+            let (min, max) = ends.unzip();
+            ValueStatistics::new(min, max, None, Some(nulls as u64), false)
+        }
+        let bits = self.numbers.map(|(min, max)| (flip(min, kind), flip(max, kind)));
+        let floats = |widen: fn(i64) -> f64| {
+            let ends =
+                bits.map(|(min, max)| (widen(min), widen(max))).filter(|(min, max)| min <= max);
+            ends.map(|(min, max)| {
+                (if min == 0.0 { -0.0 } else { min }, if max == 0.0 { 0.0 } else { max })
+            })
+        };
+        match kind {
+            Kind::Int32 => of(bits.map(|(min, max)| (min as i32, max as i32)), nulls).into(),
+            Kind::Int64 => of(bits, nulls).into(),
+            Kind::Float => {
+                let ends = floats(|bits| f32::from_bits(bits as u32).into());
+                let narrow = ends.map(|(min, max)| (min as f32, max as f32));
+                of(narrow, nulls).with_nan_count(ends.map(|_| 0)).into()
+            }
+            Kind::Double => {
+                let ends = floats(|bits| f64::from_bits(bits as u64));
+                of(ends, nulls).with_nan_count(ends.map(|_| 0)).into()
+            }
+            Kind::Bytes => {
+                let whole = self.bytes.as_ref();
+                let cut = whole
+                    .and_then(|(min, max)| Some((ByteArray::from(below(min)), above(max)?.into())));
+                of(cut, nulls)
+                    .with_min_is_exact(whole.is_some_and(|(min, _)| min.len() <= LONGEST))
+                    .with_max_is_exact(whole.is_some_and(|(_, max)| max.len() <= LONGEST))
+                    .into()
+            }
+        }
+    }
+}
+
+/// A short value that is not greater than `value`, and is UTF-8 if that is.
+fn below(value: &[u8]) -> Vec<u8> {
+    let starts_character = |&at: &usize| value.get(at).is_none_or(|byte| byte & 0xC0 != 0x80);
+    value[..(0..=value.len().min(LONGEST)).rfind(starts_character).unwrap_or(0)].into()
+}
+
+/// A short value that is not less than `value`, and is UTF-8 if that is.
+fn above(value: &[u8]) -> Option<Vec<u8>> {
+    if value.len() <= LONGEST {
+        return Some(value.into());
+    }
+    let text = value[..LONGEST].utf8_chunks().next()?.valid();
+    text.char_indices().rev().find_map(|(at, last)| {
+        Some(format!("{}{}", &text[..at], char::from_u32(u32::from(last) + 1)?).into_bytes())
+    })
+}

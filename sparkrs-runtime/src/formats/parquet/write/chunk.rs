@@ -1,0 +1,225 @@
+//! Encoding one flat column of one row group.
+
+use bytes::Bytes;
+use parquet::basic::{Encoding, SortOrder, Type as Physical};
+use parquet::column::writer::ColumnCloseResult;
+use parquet::schema::types::ColumnDescPtr;
+
+use super::bounds::{Bounds, Kind};
+use super::dictionary::Dictionary;
+use super::pages::{Compressor, PageList, PageSummary};
+use crate::column::{BLOCK_BYTES, Column, Data, Strings, selection};
+use crate::error::{Error, Result};
+use crate::formats::arrow::signed;
+use crate::formats::parquet::hybrid;
+use crate::schema::{DataType, Field};
+
+/// A page ends at this many rows or bytes, so that it stays in the cache of whoever reads it.
+const PAGE_ROWS: usize = 1 << 15;
+const PAGE_BYTES: usize = 1 << 19;
+
+pub(super) struct ChunkWriter {
+    kind: Kind,
+    optional: bool,
+    /// The names of an enum's variants.
+    names: Option<Strings>,
+    dictionary: Dictionary,
+    /// The page holds `codes`, not `plain` values.
+    coding: bool,
+    /// The page's rows, and which of the first of them are not null. The rest are not null.
+    rows: usize,
+    valid: Vec<bool>,
+    nulls: usize,
+    codes: Vec<u32>,
+    plain: Vec<u8>,
+    bounds: Bounds,
+    pages: PageList,
+}
+
+impl ChunkWriter {
+    /// A writer of `field` to `leaf`, if that is one of the common flat types.
+    pub fn new(leaf: ColumnDescPtr, field: &Field) -> Option<Self> {
+        let kind = match leaf.physical_type() {
+            _ if field.data_type.is_nested() => return None,
+            Physical::BYTE_ARRAY => Kind::Bytes,
+            _ if leaf.sort_order() == SortOrder::UNSIGNED => return None,
+            Physical::INT32 => Kind::Int32,
+            Physical::INT64 => Kind::Int64,
+            Physical::FLOAT => Kind::Float,
+            Physical::DOUBLE => Kind::Double,
+            _ => return None,
+        };
+        let names = match &field.data_type {
+            DataType::Enum(names) => Some(names.iter().map(String::as_str).collect()),
+            _ => None,
+        };
+        Some(Self {
+            kind,
+            optional: field.nullable,
+            names,
+            dictionary: Dictionary::default(),
+            coding: true,
+            rows: 0,
+            valid: Vec::new(),
+            nulls: 0,
+            codes: Vec::new(),
+            plain: Vec::new(),
+            bounds: Bounds::default(),
+            pages: PageList::new(leaf, kind),
+        })
+    }
+
+    /// The memory that the chunk holds.
+    pub fn bytes(&self) -> usize {
+        let page = self.valid.capacity() + 4 * self.codes.capacity() + self.plain.capacity();
+        page + self.dictionary.bytes() + self.pages.bytes()
+    }
+
+    /// Adds the rows of `column`, which is of type `field`.
+    pub fn write(
+        &mut self,
+        column: &Column,
+        field: &Field,
+        compressor: &mut Compressor,
+    ) -> Result<()> {
+        if column.len > 1 && column.strings().is_some_and(is_long) {
+            self.write(&column.slice(0..column.len / 2), field, compressor)?;
+            return self.write(&column.slice(column.len / 2..column.len), field, compressor);
+        }
+        let mut values = column.clone();
+        if let Some(valid) = values.valid.take().filter(|_| self.optional) {
+            let mut present = Vec::new();
+            selection(&valid, &mut present);
+            values = values.filter(&present);
+            self.valid.resize(self.rows, true);
+            self.valid.extend_from_slice(&valid);
+            self.nulls += column.len - values.len;
+        }
+        self.rows += column.len;
+        match (&values.data, &self.names) {
+            _ if values.is_empty() => {}
+            (Data::Strings(strings), _) => self.add_strings(strings),
+            (Data::I32(variants), Some(names)) => {
+                self.add_strings(&names.with_codes(variants.iter().map(|&at| at as u32).collect()));
+            }
+            (Data::I64(numbers), _) => self.add_numbers(numbers),
+            (Data::U64(_), _) => self.add_numbers(&signed(&values, field)?),
+            (Data::I32(numbers), _) => self.add_bits(numbers, i64::from),
+            (Data::F32(numbers), _) => {
+                self.add_bits(numbers, |number| (number.to_bits() as i32).into())
+            }
+            (Data::F64(numbers), _) => self.add_bits(numbers, |number| number.to_bits() as i64),
+            _ => return Err(Error::internal("a column is not stored as its type requires")),
+        }
+        if self.coding && self.dictionary.is_overgrown() {
+            self.stop_coding(compressor)?;
+        }
+        if self.rows >= PAGE_ROWS || self.plain.len() >= PAGE_BYTES {
+            self.end_page(compressor)?;
+        }
+        Ok(())
+    }
+
+    fn add_bits<T: Copy>(&mut self, numbers: &[T], bits: impl Fn(T) -> i64) {
+        self.add_numbers(&Vec::from_iter(numbers.iter().map(|&number| bits(number))));
+    }
+
+    /// Adds numbers, given as their bits with the sign extended.
+    fn add_numbers(&mut self, numbers: &[i64]) {
+        self.bounds.add_numbers(numbers, self.kind);
+        match self.kind.size() {
+            size if self.coding => self.dictionary.code_numbers(numbers, size, &mut self.codes),
+            4 => self.plain.extend(numbers.iter().flat_map(|&bits| (bits as i32).to_le_bytes())),
+            _ => self.plain.extend(numbers.iter().flat_map(|bits| bits.to_le_bytes())),
+        }
+    }
+
+    fn add_strings(&mut self, strings: &Strings) {
+        if self.coding {
+            return self.dictionary.code_strings(strings, &mut self.codes);
+        }
+        for value in strings.iter() {
+            self.bounds.add_bytes(value);
+            self.plain.extend_from_slice(&(value.len() as u32).to_le_bytes());
+            self.plain.extend_from_slice(value);
+        }
+    }
+
+    /// Takes the text that the page's codes stand for into its bounds.
+    fn bound_entries(&mut self) {
+        if self.kind == Kind::Bytes {
+            let mut used = vec![false; self.dictionary.len()];
+            self.codes.iter().for_each(|&code| used[code as usize] = true);
+            let mut codes = Vec::new();
+            selection(&used, &mut codes);
+            codes.iter().for_each(|&code| self.bounds.add_bytes(&self.dictionary.entry(code)[4..]));
+        }
+    }
+
+    /// Goes on with plain values. A dictionary that no page uses yet is dropped, unless the values
+    /// are much larger without it.
+    fn stop_coding(&mut self, compressor: &mut Compressor) -> Result<()> {
+        let entries = || self.codes.iter().map(|&code| self.dictionary.entry(code));
+        if self.pages.is_empty()
+            && entries().map(<[u8]>::len).sum::<usize>() <= 2 * self.dictionary.plain().len()
+        {
+            self.plain = entries().collect::<Vec<_>>().concat();
+            self.bound_entries();
+            (self.dictionary, self.codes) = Default::default();
+        } else {
+            self.end_page(compressor)?;
+        }
+        self.coding = false;
+        Ok(())
+    }
+
+    fn end_page(&mut self, compressor: &mut Compressor) -> Result<()> {
+        if self.rows == 0 {
+            return Ok(());
+        }
+        let mut page = compressor.take_scratch();
+        if self.optional {
+            page.extend([0; 4]);
+            self.valid.resize(if self.nulls == 0 { 0 } else { self.rows }, true);
+            match self.nulls {
+                0 => hybrid::repeat(1, self.rows, 1, &mut page),
+                _ => hybrid::encode(&self.valid, 1, &mut page),
+            }
+            let levels = page.len() as u32 - 4;
+            page[..4].copy_from_slice(&levels.to_le_bytes());
+        }
+        let encoding = if self.codes.is_empty() {
+            page.extend_from_slice(&self.plain);
+            Encoding::PLAIN
+        } else {
+            self.bound_entries();
+            let width = self.dictionary.len().max(2).next_power_of_two().ilog2() as u8;
+            page.push(width);
+            hybrid::encode(&self.codes, width, &mut page);
+            Encoding::RLE_DICTIONARY
+        };
+        let (rows, nulls) = (std::mem::take(&mut self.rows), std::mem::take(&mut self.nulls));
+        let summary =
+            PageSummary { rows, nulls, encoding, bounds: std::mem::take(&mut self.bounds) };
+        self.valid.clear();
+        self.codes.clear();
+        self.plain.clear();
+        self.pages.push(page, summary, compressor).map_err(super::failed)
+    }
+
+    /// The chunk's bytes, and what the footer says of them.
+    pub fn finish(mut self, compressor: &mut Compressor) -> Result<(Bytes, ColumnCloseResult)> {
+        if self.coding {
+            self.stop_coding(compressor)?;
+        }
+        self.end_page(compressor)?;
+        self.pages.finish(&self.dictionary, compressor).map_err(super::failed)
+    }
+}
+
+/// Whether `strings` are too much for one page when each is written out.
+fn is_long(strings: &Strings) -> bool {
+    const LIMIT: usize = 4 * BLOCK_BYTES;
+    strings.data().len().saturating_mul(strings.len()) > LIMIT
+        && strings.iter().map(<[u8]>::len).sum::<usize>() > LIMIT
+}

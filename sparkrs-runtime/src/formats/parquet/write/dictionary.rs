@@ -1,0 +1,112 @@
+//! The distinct values of a column chunk, for as long as a dictionary pays.
+
+use std::hash::BuildHasher;
+
+use foldhash::fast::RandomState;
+use hashbrown::HashTable;
+
+use crate::column::{Span, Strings};
+
+const MOST_ENTRIES: usize = 1 << 16;
+const MOST_BYTES: usize = 1 << 20;
+
+/// The values after which their repeats tell how many distinct ones there will be.
+const SAMPLE: usize = 4096;
+
+/// Values and their codes.
+#[derive(Default)]
+pub(super) struct Dictionary {
+    /// The entries as the dictionary's page holds them.
+    plain: Vec<u8>,
+    /// Where each entry is in `plain`, with its length in front if it has one.
+    entries: Vec<Span>,
+    /// Each code, with its number's bits or its text's hash.
+    table: HashTable<(u64, u32)>,
+    hasher: RandomState,
+    values_seen: usize,
+    /// The dictionary that the last block had, and our code for each of its entries, once known.
+    source: Option<(Strings, Vec<u32>)>,
+}
+
+impl Dictionary {
+    pub fn len(&self) -> usize {
+        self.entries.len()
+    }
+
+    pub fn plain(&self) -> &[u8] {
+        &self.plain
+    }
+
+    /// The entry at `code`, as a plain value.
+    #[inline]
+    pub fn entry(&self, code: u32) -> &[u8] {
+        &self.plain[self.entries[code as usize].range()]
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.plain.len() + size_of_val(&self.entries[..]) + self.table.allocation_size()
+    }
+
+    /// Whether it is too large, or is going to be: n draws from k values repeat about n²/2k times.
+    pub fn is_overgrown(&self) -> bool {
+        let (seen, repeats) = (self.values_seen, self.values_seen - self.len());
+        let early = (SAMPLE..4 * SAMPLE).contains(&seen);
+        self.len() > MOST_ENTRIES
+            || self.plain.len() > MOST_BYTES
+            || early && 3 * MOST_ENTRIES * repeats < seen * seen
+    }
+
+    #[cold]
+    fn insert(&mut self, key: u64, parts: [&[u8]; 2]) -> u32 {
+        let (code, start) = (self.len() as u32, self.plain.len());
+        parts.iter().for_each(|part| self.plain.extend_from_slice(part));
+        self.entries.push(Span { start: start as u32, len: (self.plain.len() - start) as u32 });
+        let hash = |&(key, _): &(u64, u32)| self.hasher.hash_one(key);
+        self.table.insert_unique(hash(&(key, code)), (key, code), hash);
+        code
+    }
+
+    /// Appends the codes of `numbers`, which take `size` bytes each.
+    pub fn code_numbers(&mut self, numbers: &[i64], size: usize, codes: &mut Vec<u32>) {
+        self.values_seen += numbers.len();
+        codes.extend(numbers.iter().map(|&number| {
+            let key = number as u64;
+            match self.table.find(self.hasher.hash_one(key), |&(own, _)| own == key) {
+                Some(&(_, code)) => code,
+                None => self.insert(key, [&key.to_le_bytes()[..size], &[]]),
+            }
+        }));
+    }
+
+    #[inline]
+    fn code_bytes(&mut self, value: &[u8]) -> u32 {
+        let key = self.hasher.hash_one(value);
+        let same = |&(own, code): &(u64, u32)| own == key && self.entry(code)[4..] == *value;
+        match self.table.find(self.hasher.hash_one(key), same) {
+            Some(&(_, code)) => code,
+            None => self.insert(key, [&(value.len() as u32).to_le_bytes(), value]),
+        }
+    }
+
+    /// Appends the codes of `strings`. One that comes with a code is looked up once for each entry.
+    pub fn code_strings(&mut self, strings: &Strings, codes: &mut Vec<u32>) {
+        const UNKNOWN: u32 = u32::MAX;
+        self.values_seen += strings.len();
+        let (spans, bytes) = (strings.spans(), &**strings.data());
+        let known = self.source.take().filter(|(source, _)| source.shares_dictionary(strings));
+        let Some(theirs) =
+            strings.codes().filter(|theirs| known.is_some() || spans.len() <= 32 * theirs.len())
+        else {
+            return codes.extend(strings.iter().map(|value| self.code_bytes(value)));
+        };
+        let mut ours = known.map_or_else(|| vec![UNKNOWN; spans.len()], |(_, ours)| ours);
+        codes.extend(theirs.iter().map(|&code| {
+            let ours = &mut ours[code as usize];
+            if *ours == UNKNOWN {
+                *ours = self.code_bytes(&bytes[spans[code as usize].range()]);
+            }
+            *ours
+        }));
+        self.source = Some((strings.dictionary(), ours));
+    }
+}
