@@ -1,0 +1,51 @@
+//! How hashes map to partitions, and to the smaller buckets that a task works on one at a time.
+
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+/// The fewest buckets of a radix partitioning. More would make the scattering miss the cache.
+const RADIX: usize = 64;
+
+/// Partitions that are each cut into the same number of buckets. A hash has the same partition
+/// however many buckets there are.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Buckets {
+    /// The number of partitions.
+    pub partitions: usize,
+    /// The number of buckets in each.
+    pub fanout: usize,
+}
+
+impl Buckets {
+    /// One bucket for each partition.
+    pub fn whole(partitions: usize) -> Self {
+        Self { partitions, fanout: 1 }
+    }
+
+    /// Enough buckets that each one's hash table is likely to stay in the cache.
+    pub fn radix(partitions: usize) -> Self {
+        Self { partitions, fanout: RADIX.div_ceil(partitions.max(1)) }
+    }
+
+    /// The number of buckets.
+    pub fn count(self) -> usize {
+        self.partitions * self.fanout
+    }
+
+    /// The bucket of a key, by the top half of its [hash](crate::keys::KeyHasher).
+    #[inline(always)]
+    pub fn of_hash(self, hash: u64) -> u32 {
+        (((hash >> 32) * self.count() as u64) >> 32) as u32
+    }
+
+    /// The buckets of a partition.
+    pub fn of_partition(self, partition: usize) -> Range<usize> {
+        partition * self.fanout..(partition + 1) * self.fanout
+    }
+
+    /// The buckets of every partition, for [`fetch`](crate::operators::fetch).
+    pub fn ranges(self) -> Vec<Range<usize>> {
+        (0..self.partitions).map(|partition| self.of_partition(partition)).collect()
+    }
+}

@@ -1,0 +1,158 @@
+//! Copying rows into compact blocks, one bucket to a block.
+
+use foldhash::HashMap;
+
+use super::Buckets;
+use crate::column::{BLOCK_BYTES, BLOCK_ROWS, Block, Column, ColumnBuilder};
+use crate::error::Result;
+use crate::keys::KeyHasher;
+use crate::memory::Reservation;
+use crate::schema::Field;
+use crate::task::Task;
+
+/// Puts a task's rows in buckets, each bucket's in the order they came.
+pub struct Scatter<'a> {
+    task: &'a Task,
+    count: usize,
+    /// Only for the buckets that have rows, as there may be far more buckets than rows.
+    unfinished: HashMap<u32, ColumnBuilder>,
+    /// The size of the unfinished blocks, and the most that they may take.
+    bytes: usize,
+    limit: usize,
+    reservation: Reservation,
+    /// The rows of a block, ordered by bucket, and where each bucket's end.
+    order: Vec<u32>,
+    ends: Vec<(u32, u32)>,
+}
+
+impl<'a> Scatter<'a> {
+    /// Prepares to fill `count` buckets of the task's output.
+    pub fn new(task: &'a Task, count: usize) -> Self {
+        let budget = &task.worker.budget;
+        Self {
+            task,
+            count,
+            unfinished: HashMap::default(),
+            bytes: 0,
+            limit: budget.limit() / task.worker.threads / 8,
+            reservation: budget.reservation(),
+            order: Vec::new(),
+            ends: Vec::new(),
+        }
+    }
+
+    /// Adds each row of `block` to its bucket in `buckets`.
+    pub fn push(&mut self, block: &Block, buckets: &[u32]) -> Result<()> {
+        self.arrange(buckets);
+        let mut start = 0;
+        for &(bucket, end) in &self.ends {
+            let rows = &self.order[std::mem::replace(&mut start, end as usize)..end as usize];
+            if rows.is_empty() {
+                continue;
+            }
+            let builder = self.unfinished.entry(bucket).or_default();
+            self.bytes -= if builder.is_empty() { 0 } else { builder.bytes() };
+            builder.append_taken(block, rows);
+            let bytes = builder.bytes();
+            if builder.len() + rows.len() > BLOCK_ROWS || bytes >= BLOCK_BYTES {
+                self.task.put(bucket as usize, builder.finish())?;
+            } else {
+                self.bytes += bytes;
+            }
+        }
+        self.reservation.resize(self.bytes);
+        if self.bytes > self.limit { self.flush() } else { Ok(()) }
+    }
+
+    /// Hands over the unfinished blocks. Call it after the last rows, and before rows of another type.
+    pub fn flush(&mut self) -> Result<()> {
+        self.bytes = 0;
+        self.reservation.resize(0);
+        let mut unfinished = self.unfinished.drain();
+        unfinished.try_for_each(|(bucket, mut rows)| self.task.put(bucket as usize, rows.finish()))
+    }
+
+    fn arrange(&mut self, buckets: &[u32]) {
+        self.ends.clear();
+        if self.count > 16 * buckets.len() {
+            self.order.clear();
+            self.order.extend(0..buckets.len() as u32);
+            self.order.sort_by_key(|&row| buckets[row as usize]);
+            let mut end = 0;
+            let bucket = |row: &u32| buckets[*row as usize];
+            for rows in self.order.chunk_by(|left, right| bucket(left) == bucket(right)) {
+                end += rows.len() as u32;
+                self.ends.push((bucket(&rows[0]), end));
+            }
+            return;
+        }
+        self.ends.extend((0..self.count as u32).map(|bucket| (bucket, 0)));
+        self.order.resize(buckets.len(), 0);
+        let (ends, order) = (&mut self.ends[..], &mut self.order[..]);
+        buckets.iter().for_each(|&bucket| ends[bucket as usize].1 += 1);
+        ends.iter_mut().fold(0, |start, (_, size)| start + std::mem::replace(size, start));
+        for (row, &bucket) in buckets.iter().enumerate() {
+            let next = &mut ends[bucket as usize].1;
+            order[*next as usize] = row as u32;
+            *next += 1;
+        }
+    }
+}
+
+/// A [`Scatter`] by the hashes of keys.
+pub struct HashScatter<'a> {
+    scatter: Scatter<'a>,
+    hasher: KeyHasher,
+    buckets: Buckets,
+    chosen: Vec<u32>,
+}
+
+impl<'a> HashScatter<'a> {
+    /// Prepares to fill `buckets` by keys of type `key`.
+    pub fn new(task: &'a Task, key: &Field, buckets: Buckets) -> Self {
+        let (scatter, hasher) = (Scatter::new(task, buckets.count()), KeyHasher::new(key));
+        Self { scatter, hasher, buckets, chosen: Vec::new() }
+    }
+
+    /// Adds each row of `block` to the bucket of its key in `keys`.
+    pub fn push(&mut self, block: &Block, keys: &Column) -> Result<()> {
+        let buckets = self.buckets;
+        self.chosen.clear();
+        self.chosen.extend(self.hasher.hash(keys).iter().map(|&hash| buckets.of_hash(hash)));
+        self.scatter.push(block, &self.chosen)
+    }
+
+    /// As [`Scatter::flush`].
+    pub fn flush(&mut self) -> Result<()> {
+        self.scatter.flush()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::encoder::{decode, encode};
+
+    #[test]
+    fn each_bucket_keeps_its_rows_in_order() -> Result<()> {
+        for count in [1, 3, 100_000] {
+            let (task, rows) = (Task::detached(), Vec::from_iter(0..10_000_u32));
+            let bucket_of = |row: &u32| row * 7919 % count;
+            let mut scatter = Scatter::new(&task, count as usize);
+            for rows in rows.chunks(999) {
+                scatter.push(&encode(rows), &rows.iter().map(bucket_of).collect::<Vec<_>>())?;
+            }
+            scatter.flush()?;
+            drop(scatter);
+            let mut found = Vec::new();
+            for (bucket, block) in task.finish().blocks {
+                found.extend(decode::<u32>(&block.load()?).map(|row| (bucket as u32, row)));
+            }
+            found.sort_by_key(|&(bucket, _)| bucket);
+            let mut expected: Vec<_> = rows.iter().map(|row| (bucket_of(row), *row)).collect();
+            expected.sort_unstable();
+            assert_eq!(found, expected);
+        }
+        Ok(())
+    }
+}
