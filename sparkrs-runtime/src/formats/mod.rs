@@ -6,9 +6,11 @@
 pub(crate) mod arrow;
 mod bad_rows;
 mod compression;
+pub mod csv;
 pub mod json;
 mod names;
 pub mod parquet;
+pub mod text;
 mod textual;
 
 use std::io::Write;
@@ -18,7 +20,7 @@ pub use bad_rows::{BadRow, BadRows, Quarantine};
 pub use compression::Compression;
 pub use names::{missing_column, position_of};
 use serde::{Deserialize, Serialize};
-pub use textual::{TextOptions, TextWriteOptions};
+pub use textual::{TextOptions, TextWriteOptions, infer_type, parse_value, render_value};
 
 use crate::column::Block;
 use crate::error::Result;

@@ -1,5 +1,15 @@
 //! JSON Lines, and files that are one array of objects.
 
+mod columns;
 mod escape;
+mod infer;
+mod objects;
+mod read;
+mod shape;
+mod syntax;
+mod window;
+mod write;
 
 pub(crate) use escape::write_string;
+pub use read::JsonRead;
+pub use write::JsonWrite;

@@ -1,5 +1,28 @@
-//! What CSV, JSON and text share.
+//! What CSV, JSON and text share: reading in pieces, values as text, and writing.
+//!
+//! A format finds its records in a [`Pieces`] and gives their fields as [`Cells`];
+//! the [`Decoder`] asks for only those that the job uses.
 
+mod cells;
+mod decode;
+mod faults;
+pub(super) mod infer;
+pub(super) mod lines;
+pub(super) mod numbers;
 mod options;
+mod parse;
+mod pieces;
+pub(super) mod render;
+pub(super) mod simd;
+mod sink;
+mod source;
 
+pub(super) use cells::{Cells, Checked};
+pub(super) use decode::{BadRecord, Decoder, Records};
+pub(super) use faults::{Fault, excerpt, readable};
+pub use infer::infer_type;
 pub use options::{TextOptions, TextWriteOptions};
+pub(super) use parse::Spelling;
+pub use parse::parse_value;
+pub(super) use pieces::{MAX_RECORD_BYTES, Pieces, Reading};
+pub use render::render_value;

@@ -1,0 +1,309 @@
+//! Finding a CSV file's separator and header.
+
+use std::cmp::Reverse;
+use std::collections::{HashMap, HashSet};
+
+use super::index::{Dialect, Index, Record};
+use super::records::{is_blank, unclosed_quote, unquote};
+use crate::error::{Error, ErrorKind, Result};
+use crate::formats::names::loose;
+use crate::formats::position_of;
+use crate::formats::textual::lines::after_line_end;
+use crate::formats::textual::numbers::DecimalMark;
+use crate::formats::textual::{Pieces, TextOptions, readable};
+use crate::schema::Field;
+
+/// The records and bytes at the top of a file within which its header must lie.
+const SAMPLE_RECORDS: usize = 100;
+const SAMPLE_BYTES: usize = 256 << 10;
+
+/// The separators that are tried, with the most usual first.
+pub(super) const DELIMITERS: [u8; 4] = *b",;\t|";
+
+/// The shape of one file.
+#[derive(Debug)]
+pub(super) struct Layout {
+    pub dialect: Dialect,
+    /// A name for each field of a record.
+    pub names: Vec<String>,
+}
+
+/// The byte of a character that gives CSV its structure.
+pub(super) fn special_byte(character: char, option: &str) -> Result<u8> {
+    if character.is_ascii() && !matches!(character, '"' | '\r' | '\n') {
+        return Ok(character as u8);
+    }
+    let message = format!(
+        "`{option}` cannot be {character:?}; it takes an ASCII character other than a quote or a \
+         line end"
+    );
+    Err(Error::new(ErrorKind::InvalidArgument, message))
+}
+
+impl Layout {
+    /// Finds the layout in which `wanted` are read, and moves past the header. Gives `None` for a
+    /// file with nothing in it.
+    pub fn find(
+        pieces: &mut Pieces<'_>,
+        options: &TextOptions,
+        wanted: &[Field],
+    ) -> Result<Option<Self>> {
+        let dialects = dialects(pieces, options)?;
+        let keys: HashSet<_> = wanted.iter().map(|field| key(&field.name)).collect();
+        loop {
+            let text = pieces.whole_lines();
+            let samples: Vec<_> =
+                dialects.iter().map(|&dialect| Sample::new(&text, dialect)).collect();
+            let most = samples.iter().map(|sample| sample.records.len()).max().unwrap_or(0);
+            let enough =
+                pieces.at_end() || most >= SAMPLE_RECORDS || most > 0 && text.len() >= SAMPLE_BYTES;
+            let named = by_names(&samples, &keys).filter(|_| options.header);
+            let (sample, header) = match named {
+                Some((sample, found)) if found.certain || enough => (sample, found.record),
+                _ if !enough => {
+                    pieces.read_more()?;
+                    continue;
+                }
+                _ if most == 0 && samples[0].index.ends_inside => {
+                    return Err(unclosed_quote(pieces));
+                }
+                _ if !options.header => return by_position(&samples, wanted, pieces),
+                _ => match by_shape(&samples) {
+                    Some(found) => found,
+                    None => return Ok(None),
+                },
+            };
+            let end = sample.index.extent(header).end;
+            let names = named_columns(sample.cells(header).collect(), wanted);
+            pieces.consume(after_line_end(&text, end));
+            return Ok(Some(Self { dialect: sample.dialect, names }));
+        }
+    }
+
+    /// Where each of `wanted` is in a record.
+    pub fn positions(&self, wanted: &[Field]) -> Result<Vec<Option<usize>>> {
+        let mut exact = HashMap::new();
+        for (position, name) in self.names.iter().enumerate() {
+            exact.entry(name).and_modify(|only| *only = None).or_insert(Some(position));
+        }
+        let find = |field: &Field| match exact.get(&field.name) {
+            Some(&Some(position)) => Ok(Some(position)),
+            _ => position_of(&field.name, &self.names),
+        };
+        wanted.iter().map(find).collect()
+    }
+
+    pub fn decimal_mark(&self, options: &TextOptions) -> DecimalMark {
+        match (options.decimal_comma, self.dialect.delimiter) {
+            (Some(true), _) => DecimalMark::Comma,
+            (Some(false), _) => DecimalMark::Point,
+            (None, b';') => DecimalMark::LikelyComma,
+            (None, _) => DecimalMark::LikelyPoint,
+        }
+    }
+}
+
+/// The dialects that the file may be in. It moves past a spreadsheet's `sep=;` line.
+fn dialects(pieces: &mut Pieces<'_>, options: &TextOptions) -> Result<Vec<Dialect>> {
+    let escape = options.escape.filter(|&escape| escape != '"');
+    let escape = escape.map(|escape| special_byte(escape, "escape")).transpose()?;
+    let mut named = options.delimiter.map(|given| special_byte(given, "delimiter")).transpose()?;
+    if let [b's', b'e', b'p', b'=', delimiter @ ..0x80, b'\r' | b'\n', ..] = pieces.buffered()[..]
+        && !b"\"\r\n".contains(&delimiter)
+    {
+        pieces.skip_line()?;
+        named = named.or(Some(delimiter));
+    }
+    let mut delimiters = named.map_or(DELIMITERS.to_vec(), |named| vec![named]);
+    if named.is_none() && options.decimal_comma == Some(true) {
+        delimiters.swap(0, 1);
+    }
+    delimiters.retain(|&delimiter| Some(delimiter) != escape);
+    if delimiters.is_empty() {
+        return Err(Error::new(ErrorKind::InvalidArgument, "`escape` and `delimiter` must differ"));
+    }
+    Ok(delimiters.into_iter().map(|delimiter| Dialect { delimiter, escape }).collect())
+}
+
+/// What two names share if they match.
+fn key(name: &str) -> String {
+    Some(loose(name)).filter(|key| !key.is_empty()).unwrap_or_else(|| name.trim().to_owned())
+}
+
+/// The names of a header's columns. As in Spark, an empty one is `_c` and its position, and a
+/// repeated one gets its position added, unless a field asks for it as it stands.
+fn named_columns(cells: Vec<String>, wanted: &[Field]) -> Vec<String> {
+    let mut counts = HashMap::<&str, usize>::new();
+    cells.iter().for_each(|cell| *counts.entry(cell).or_default() += 1);
+    let name = |(position, cell): (usize, &String)| match counts[cell.as_str()] {
+        _ if cell.is_empty() => format!("_c{position}"),
+        2.. if !wanted.iter().any(|field| key(&field.name) == key(cell)) => {
+            format!("{cell}{position}")
+        }
+        _ => cell.clone(),
+    };
+    cells.iter().enumerate().map(name).collect()
+}
+
+/// The top of a file, as one dialect sees it.
+struct Sample<'a> {
+    text: &'a [u8],
+    dialect: Dialect,
+    index: Index,
+    /// The first records that are not blank.
+    records: Vec<Record>,
+}
+
+impl<'a> Sample<'a> {
+    fn new(text: &'a [u8], dialect: Dialect) -> Self {
+        let mut index = Index::default();
+        index.build(text, dialect, false);
+        let filled = |record: &Record| !is_blank(&text[index.extent(*record)], dialect);
+        let records = index.records().filter(filled).take(SAMPLE_RECORDS).collect();
+        Self { text, dialect, index, records }
+    }
+
+    fn cells(&self, record: Record) -> impl Iterator<Item = String> {
+        self.index.fields(record).map(|span| {
+            let mut cell = Vec::new();
+            unquote(self.text[span.range()].trim_ascii(), self.dialect, &mut cell);
+            readable(&cell).trim_matches(|c: char| c.is_whitespace() || c == '\u{feff}').to_owned()
+        })
+    }
+
+    fn start(&self, record: Record) -> usize {
+        self.index.extent(record).start
+    }
+
+    /// The number of well-formed records that have `width` fields.
+    fn count_of(&self, width: u32) -> usize {
+        let clean = |record: &&Record| {
+            let next =
+                self.index.strays.partition_point(|&at| (at as usize) < self.start(**record));
+            self.index
+                .strays
+                .get(next)
+                .is_none_or(|&at| at as usize > self.index.extent(**record).end)
+        };
+        self.records.iter().filter(|record| record.fields == width).filter(clean).count()
+    }
+
+    /// The number of fields that most records have.
+    fn usual_width(&self) -> Option<u32> {
+        let widths: HashSet<_> = self.records.iter().map(|record| record.fields).collect();
+        widths.into_iter().max_by_key(|&width| (self.count_of(width), width))
+    }
+
+    fn has_number(&self, record: Record) -> bool {
+        self.cells(record).any(|cell| cell.replace(',', ".").parse().is_ok_and(f64::is_finite))
+    }
+
+    /// The first record, or the one under a title.
+    fn likely_header(&self) -> Option<Record> {
+        let (first, width) = (*self.records.first()?, self.usual_width()?);
+        let is_title = |record: &Record| {
+            let last_filled =
+                self.cells(*record).enumerate().filter(|cell| !cell.1.is_empty()).last();
+            let cells = last_filled.map_or(0, |(position, _)| position as u32 + 1);
+            2 * cells <= width && (cells == 1 || record.fields != width)
+        };
+        let position = self.records.iter().position(|record| !is_title(record));
+        let Some(position @ 1..) = position else { return Some(first) };
+        let (title, header) = (self.records[position - 1], self.records[position]);
+        // One column of values that hold separators looks much the same.
+        let set_apart =
+            self.start(header) > after_line_end(self.text, self.index.extent(title).end);
+        let over_numbers = self.records[position..].iter().any(|&record| self.has_number(record));
+        let plausible = header.fields == width && !self.has_number(header);
+        Some(if plausible && (set_apart || over_numbers) { header } else { first })
+    }
+}
+
+/// A record that holds names of the struct's fields.
+#[derive(Clone, Copy)]
+struct Named {
+    record: Record,
+    matches: usize,
+    /// No later record could be the header instead.
+    certain: bool,
+}
+
+/// The first record that holds all of `keys`, or else the most of them.
+fn by_names<'a>(
+    samples: &'a [Sample<'a>],
+    keys: &HashSet<String>,
+) -> Option<(&'a Sample<'a>, Named)> {
+    let mut found: Vec<(&Sample<'_>, Named)> = Vec::new();
+    for sample in samples.iter().filter(|_| !keys.is_empty()) {
+        let settled = found.iter().filter(|(_, named)| named.certain);
+        let limit = settled.map(|(sample, named)| sample.start(named.record)).min();
+        let mut best: Option<Named> = None;
+        for &record in &sample.records {
+            if best.is_none() && limit.is_some_and(|limit| sample.start(record) > limit) {
+                break;
+            }
+            let held = sample.cells(record).map(|cell| key(&cell)).filter(|key| keys.contains(key));
+            let matches = held.collect::<HashSet<_>>().len();
+            if matches > best.map_or(0, |best| best.matches) {
+                best = Some(Named { record, matches, certain: matches == keys.len() });
+            } else if let Some(best) = &mut best {
+                let data_begins = matches == 0 && record.fields == best.record.fields;
+                best.certain = data_begins && best.matches > 1 && 2 * best.matches > keys.len();
+            }
+            if best.is_some_and(|best| best.certain) {
+                break;
+            }
+        }
+        found.extend(best.map(|best| (sample, best)));
+    }
+    found.into_iter().min_by_key(|(sample, named)| {
+        (Reverse(named.matches), sample.start(named.record), Reverse(named.record.fields))
+    })
+}
+
+/// The header of the dialect in which the most records have as many fields as it.
+fn by_shape<'a>(samples: &'a [Sample<'a>]) -> Option<(&'a Sample<'a>, Record)> {
+    let headers = samples.iter().filter_map(|sample| Some((sample, sample.likely_header()?)));
+    headers.min_by_key(|(sample, header)| {
+        let width = header.fields;
+        Reverse((width > 1).then(|| (sample.count_of(width), width)))
+    })
+}
+
+/// The layout of a file with no header, whose columns are the struct's fields in order.
+fn by_position(
+    samples: &[Sample<'_>],
+    wanted: &[Field],
+    pieces: &Pieces<'_>,
+) -> Result<Option<Layout>> {
+    let widths = samples.iter().filter_map(|sample| Some((sample, sample.usual_width()?)));
+    let best = widths.min_by_key(|&(sample, width)| {
+        // Where both fit, as in `1,5;2,5`, the comma is the one that may be part of a value.
+        let rank = (
+            width as usize == wanted.len(),
+            sample.count_of(width),
+            sample.dialect.delimiter == b';',
+        );
+        Reverse((width > 1).then_some(rank))
+    });
+    let (sample, mut width) =
+        best.map_or((&samples[0], wanted.len()), |(s, width)| (s, width as usize));
+    if !wanted.is_empty() && width > wanted.len() {
+        if sample.count_of(wanted.len() as u32) == 0 {
+            let message = format!(
+                "{} has {width} columns, and the row type has {}; without a header they are matched \
+                 by position, so declare them all",
+                pieces.file,
+                wanted.len()
+            );
+            return Err(Error::new(ErrorKind::Schema, message));
+        }
+        width = wanted.len();
+    } else if sample.count_of(wanted.len() as u32) > 0 {
+        width = wanted.len();
+    }
+    let name =
+        |at: usize| wanted.get(at).map_or_else(|| format!("_c{at}"), |field| field.name.clone());
+    Ok((width > 0)
+        .then(|| Layout { dialect: sample.dialect, names: (0..width).map(name).collect() }))
+}

@@ -1,0 +1,285 @@
+//! Checking JSON's syntax and finding where values end, without converting them.
+
+use std::ops::Range;
+
+use super::escape::{unescape, unit_at};
+use super::window::{bytes_at, digits, string_stops};
+use crate::formats::textual::{excerpt, readable};
+
+/// The most arrays and objects that may stand inside each other.
+const MAX_DEPTH: usize = 128;
+
+/// Where JSON stops being valid, and what should have been there.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Invalid {
+    pub at: usize,
+    pub expected: &'static &'static str,
+}
+
+pub(super) type Parsed<T> = Result<T, Invalid>;
+
+#[cold]
+pub(super) fn invalid<T>(at: usize, expected: &'static &'static str) -> Parsed<T> {
+    Err(Invalid { at, expected })
+}
+
+impl Invalid {
+    pub fn reason(self, text: &[u8]) -> String {
+        let rest = text.get(self.at..).unwrap_or_default();
+        let line = rest.iter().take(20).take_while(|byte| !matches!(byte, b'\n' | b'\r')).count();
+        let found = match (rest, line) {
+            ([], _) => "the end of the file".to_owned(),
+            (_, 0) => "the end of the line".to_owned(),
+            _ => excerpt(&rest[..line]),
+        };
+        format!("invalid JSON: expected {}, but found {found}", self.expected)
+    }
+}
+
+/// Where a value is, with its quotes or brackets. The default is a value that is missing.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) struct Value {
+    pub start: u32,
+    /// The length, and the flags above it.
+    packed: u32,
+}
+
+impl Value {
+    /// It is a string with escapes.
+    pub const ESCAPED: u32 = 1 << 31;
+    /// Its key matches its field only if case and punctuation are ignored.
+    pub const LOOSE: u32 = 1 << 30;
+    /// Another key of its object matches its field as well.
+    pub const RIVALLED: u32 = 1 << 29;
+
+    #[inline(always)]
+    pub fn new(start: usize, end: usize) -> Self {
+        Self { start: start as u32, packed: (end - start) as u32 }
+    }
+
+    #[inline(always)]
+    pub fn len(self) -> u32 {
+        self.packed & (Self::RIVALLED - 1)
+    }
+
+    #[inline(always)]
+    pub fn range(self) -> Range<usize> {
+        self.start as usize..self.start as usize + self.len() as usize
+    }
+
+    #[inline(always)]
+    pub fn is_missing(self) -> bool {
+        self.packed == 0
+    }
+
+    #[inline(always)]
+    pub fn flags(self) -> u32 {
+        self.packed ^ self.len()
+    }
+
+    #[inline(always)]
+    pub fn has(self, flag: u32) -> bool {
+        self.packed & flag != 0
+    }
+
+    #[inline(always)]
+    pub fn with(self, flag: u32) -> Self {
+        Self { packed: self.packed | flag, ..self }
+    }
+}
+
+/// Some text. Its functions take the position of a value's first byte, and give the one after it.
+#[derive(Clone, Copy)]
+pub(super) struct Json<'a> {
+    pub text: &'a [u8],
+    /// Whether a value may go on after a line end.
+    pub multiline: bool,
+}
+
+impl Json<'_> {
+    /// The byte at `at`. Past the end it is 0, which is valid nowhere.
+    #[inline(always)]
+    pub fn byte(self, at: usize) -> u8 {
+        self.text.get(at).copied().unwrap_or(0)
+    }
+
+    /// The first byte of `value`, which tells its kind, and that of `null` if it is missing.
+    #[inline(always)]
+    pub fn kind(self, value: Value) -> u8 {
+        if value.is_missing() { b'n' } else { self.byte(value.start as usize) }
+    }
+
+    /// The first position from `at` on that is not white space.
+    #[inline]
+    pub fn space(self, mut at: usize) -> usize {
+        while let byte @ (b' ' | b'\t' | b'\n' | b'\r') = self.byte(at)
+            && (self.multiline || matches!(byte, b' ' | b'\t'))
+        {
+            at += 1;
+        }
+        at
+    }
+
+    /// The value at `at` or after white space there, inside `depth` arrays and objects.
+    #[inline(always)]
+    pub fn value(self, at: usize, depth: usize) -> Parsed<Value> {
+        let first = self.byte(at);
+        if first == b'"' {
+            self.string(at)
+        } else if first.is_ascii_digit() {
+            Ok(Value::new(at, self.number(at)?))
+        } else if bytes_at(self.text, at) == *b"null" {
+            Ok(Value::new(at, at + 4))
+        } else {
+            self.other(at, depth)
+        }
+    }
+
+    #[inline(never)]
+    fn other(self, at: usize, depth: usize) -> Parsed<Value> {
+        let skip = |at| Ok(self.value(at, depth + 1)?.range().end);
+        let end = match self.byte(at) {
+            b'{' => self.members(at, depth, |_, at| skip(at))?,
+            b'[' => self.items(at, depth, skip)?,
+            b'-' if self.byte(at + 1) != b'I' => self.number(at + 1)?,
+            _ if self.space(at) > at => return self.value(self.space(at), depth),
+            _ => {
+                // Python and Spark write the last three, which JSON lacks.
+                let words = ["true", "false", "NaN", "Infinity", "-Infinity"];
+                let rest = self.text.get(at..).unwrap_or_default();
+                match words.iter().find(|word| rest.starts_with(word.as_bytes())) {
+                    Some(word) => at + word.len(),
+                    None => return invalid(at, &"a value"),
+                }
+            }
+        };
+        Ok(Value::new(at, end))
+    }
+
+    #[inline(always)]
+    fn string(self, start: usize) -> Parsed<Value> {
+        let (mut at, mut flags) = (start + 1, 0);
+        loop {
+            let stops = string_stops(bytes_at(self.text, at));
+            if stops == 0 {
+                at += 16;
+                continue;
+            }
+            at += stops.trailing_zeros() as usize;
+            if self.byte(at) == b'"' {
+                return Ok(Value::new(start, at + 1).with(flags));
+            }
+            (at, flags) = (self.escape(at)?, Value::ESCAPED);
+        }
+    }
+
+    #[inline(never)]
+    fn escape(self, at: usize) -> Parsed<usize> {
+        match bytes_at(self.text, at) {
+            [b'\\', b'"' | b'\\' | b'/' | b'b' | b'f' | b'n' | b'r' | b't'] => Ok(at + 2),
+            [b'\\', _] if unit_at(self.text, at).is_some() => Ok(at + 6),
+            [b'\\', _] => invalid(at, &"an escape such as `\\\\`, `\\n` or `\\u00e9`"),
+            _ => invalid(at, &"a closing quote, or a control character as an escape"),
+        }
+    }
+
+    /// A number without its sign.
+    #[inline(always)]
+    fn number(self, start: usize) -> Parsed<usize> {
+        let mut end = self.digits(start)?;
+        if (self.byte(start) == b'0') & (end > start + 1) {
+            return invalid(start, &"a number without zeros in front");
+        }
+        if self.byte(end) == b'.' {
+            end = self.digits(end + 1)?;
+        }
+        if self.byte(end) | 0x20 == b'e' {
+            end = self.digits(end + 1 + usize::from(matches!(self.byte(end + 1), b'+' | b'-')))?;
+        }
+        Ok(end)
+    }
+
+    #[inline(always)]
+    fn digits(self, start: usize) -> Parsed<usize> {
+        let mut at = start;
+        loop {
+            let count = digits(bytes_at(self.text, at)).trailing_ones() as usize;
+            at += count;
+            if count < 16 {
+                return if at > start { Ok(at) } else { invalid(at, &"a digit") };
+            }
+        }
+    }
+
+    /// What follows an object's `{`, which is at `at` if `first`, or else a member that ends at
+    /// `at`: the next key and where its value starts, or no key and where the object ends.
+    pub fn next_key(self, at: usize, first: bool) -> Parsed<(Option<Value>, usize)> {
+        let mut at = self.space(at + usize::from(first));
+        match self.byte(at) {
+            b'}' => return Ok((None, at + 1)),
+            _ if first => {}
+            b',' => at = self.space(at + 1),
+            _ => return invalid(at, &"`,` or `}`"),
+        }
+        if self.byte(at) != b'"' {
+            return invalid(at, &"a key in double quotes");
+        }
+        let key = self.string(at)?;
+        match self.space(key.range().end) {
+            colon if self.byte(colon) == b':' => Ok((Some(key), self.space(colon + 1))),
+            other => invalid(other, &"`:`"),
+        }
+    }
+
+    /// Goes through the object at `start`. Given a key, `member` moves past its value.
+    pub fn members(
+        self,
+        start: usize,
+        depth: usize,
+        mut member: impl FnMut(Value, usize) -> Parsed<usize>,
+    ) -> Parsed<usize> {
+        let mut at = enter(start, depth)?;
+        loop {
+            match self.next_key(at, at == start)? {
+                (Some(key), value) => at = member(key, value)?,
+                (None, end) => return Ok(end),
+            }
+        }
+    }
+
+    /// Goes through the array at `start`. `item` moves past each value.
+    pub fn items(
+        self,
+        start: usize,
+        depth: usize,
+        mut item: impl FnMut(usize) -> Parsed<usize>,
+    ) -> Parsed<usize> {
+        let mut at = self.space(enter(start, depth)? + 1);
+        if self.byte(at) == b']' {
+            return Ok(at + 1);
+        }
+        loop {
+            at = self.space(item(at)?);
+            match self.byte(at) {
+                b',' => at = self.space(at + 1),
+                b']' => return Ok(at + 1),
+                _ => return invalid(at, &"`,` or `]`"),
+            }
+        }
+    }
+
+    /// What is between the quotes of a string.
+    pub fn inner(&self, string: Value) -> &[u8] {
+        &self.text[string.range().start + 1..string.range().end - 1]
+    }
+
+    /// The name that `key` spells.
+    pub fn name(self, key: Value) -> String {
+        let mut name = Vec::new();
+        readable(if unescape(self.inner(key), &mut name) { &name } else { self.inner(key) })
+    }
+}
+
+fn enter(at: usize, depth: usize) -> Parsed<usize> {
+    if depth < MAX_DEPTH { Ok(at) } else { invalid(at, &"at most 128 levels of nesting") }
+}

@@ -1,0 +1,83 @@
+//! The words for values that do not fit their fields.
+
+use std::fmt::Write;
+
+use crate::schema::{DataType, Field};
+
+/// A cell that does not fit its field.
+#[derive(Debug)]
+pub(crate) struct Fault {
+    pub cell: usize,
+    pub reason: String,
+}
+
+impl Fault {
+    /// The fault of `found` in the column `name`, which was wanted as `field`.
+    #[cold]
+    pub fn unreadable(cell: usize, name: &str, field: &Field, found: &[u8], why: &str) -> Self {
+        let (found, wanted) = (excerpt(found), wanted(&field.data_type));
+        Self { cell, reason: format!("column `{name}`: cannot read {found} as {wanted}: {why}") }
+    }
+
+    /// The fault of a null in a field that is not an `Option`.
+    #[cold]
+    pub fn null(cell: usize, name: &str, field: &Field, found: &[u8]) -> Self {
+        let found = match found {
+            [] => "the value is empty, null or missing".to_owned(),
+            _ => format!("{} means null", excerpt(found)),
+        };
+        let wanted = wanted(&field.data_type);
+        let reason = format!(
+            "column `{name}`: {found}, but {wanted} is required; make the field an `Option` to \
+             allow that"
+        );
+        Self { cell, reason }
+    }
+}
+
+/// A type as the user wrote it.
+fn wanted(data_type: &DataType) -> String {
+    let name = match data_type {
+        DataType::Boolean => "bool",
+        DataType::Byte => "i8",
+        DataType::Short => "i16",
+        DataType::Integer => "i32",
+        DataType::Long => "i64",
+        DataType::UnsignedByte => "u8",
+        DataType::UnsignedShort => "u16",
+        DataType::UnsignedInteger => "u32",
+        DataType::UnsignedLong => "u64",
+        DataType::Float => "f32",
+        DataType::Double => "f64",
+        DataType::String => "String",
+        DataType::Binary => "Vec<u8>",
+        DataType::Date => "Date",
+        DataType::Timestamp => "Timestamp",
+        DataType::Dec => "Dec",
+        DataType::Decimal { precision, scale } => &format!("Decimal<{precision}, {scale}>"),
+        DataType::Enum(_) => return "an enum".to_owned(),
+        DataType::Serde => return "a serde value".to_owned(),
+        DataType::Array(..) => return "an array".to_owned(),
+        nested => return format!("a {nested}"),
+    };
+    format!("`{name}`")
+}
+
+/// `bytes` as text, with `\xE9` for each byte that is not UTF-8.
+pub(crate) fn readable(bytes: &[u8]) -> String {
+    let mut text = String::with_capacity(bytes.len());
+    for chunk in bytes.utf8_chunks() {
+        text.push_str(chunk.valid());
+        chunk.invalid().iter().for_each(|byte| _ = write!(text, "\\x{byte:02X}"));
+    }
+    text
+}
+
+/// The start of `bytes`, quoted and safe to print.
+pub(crate) fn excerpt(bytes: &[u8]) -> String {
+    const SHOWN: usize = 80;
+    let text = readable(&bytes[..bytes.len().min(2 * SHOWN)]);
+    let shown = &text[..text.floor_char_boundary(SHOWN)];
+    let quoted = format!("{shown:?}").replace("\\\\x", "\\x");
+    if shown.len() < text.len() { quoted + "…" } else { quoted }
+}

@@ -1,0 +1,131 @@
+//! Choosing the type of a column from its values, for rows that have no struct.
+//!
+//! A type is chosen only if it loses nothing: `007` and `192.168.100.200` stay text.
+
+use std::ops::Range;
+
+use super::numbers::plain;
+use super::parse::{Spelling, float, means_missing};
+use crate::schema::DataType;
+use crate::stores::InputFile;
+use crate::values::text;
+
+/// The part of a file that one thread looks at.
+const SHARE_BYTES: u64 = 16 << 20;
+
+const BOOLEAN: u8 = 1;
+const INTEGER: u8 = 1 << 1;
+const LONG: u8 = 1 << 2;
+const WIDE: u8 = 1 << 3;
+const DOUBLE: u8 = 1 << 4;
+const DATE: u8 = 1 << 5;
+const TIMESTAMP: u8 = 1 << 6;
+
+/// What the values seen so far say of their column's type.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Evidence {
+    ruled_out: u8,
+    /// Some value was more than a word for "missing".
+    definite: bool,
+}
+
+impl Evidence {
+    pub fn observe(&mut self, found: &[u8], spelling: &Spelling, scratch: &mut Vec<u8>) {
+        let text = found.trim_ascii();
+        if self.is_text() || means_missing(text) || spelling.is_null_value(found) {
+            return;
+        }
+        let fits = number_types(text, spelling, scratch).unwrap_or_else(|| {
+            if [&b"true"[..], b"false"].iter().any(|word| word.eq_ignore_ascii_case(text)) {
+                BOOLEAN
+            } else if text::parse_timestamp(text, &spelling.zone).is_err() {
+                0
+            } else if !text.contains(&b':') && text::parse_date(text).is_ok() {
+                DATE | TIMESTAMP
+            } else {
+                TIMESTAMP
+            }
+        });
+        self.ruled_out |= !fits;
+        // `Nan` may be a name, so it takes a number with digits to make a column of floats.
+        self.definite |= fits != DOUBLE || text.iter().any(u8::is_ascii_digit);
+    }
+
+    /// Whether no later value can change the type.
+    pub fn is_text(self) -> bool {
+        self.ruled_out == u8::MAX
+    }
+
+    #[must_use]
+    pub fn merge(self, other: Self) -> Self {
+        Self {
+            ruled_out: self.ruled_out | other.ruled_out,
+            definite: self.definite | other.definite,
+        }
+    }
+
+    /// The narrowest type that holds every value.
+    pub fn data_type(self) -> DataType {
+        let types = [
+            (BOOLEAN, DataType::Boolean),
+            (INTEGER, DataType::Integer),
+            (LONG, DataType::Long),
+            (WIDE, DataType::Decimal { precision: 38, scale: 0 }),
+            (DOUBLE, DataType::Double),
+            (DATE, DataType::Date),
+            (TIMESTAMP, DataType::Timestamp),
+        ];
+        let found = types.into_iter().find(|(bit, _)| self.definite && self.ruled_out & bit == 0);
+        found.map_or(DataType::String, |(_, data_type)| data_type)
+    }
+}
+
+/// The types that hold `text`, if it looks like a number.
+fn number_types(text: &[u8], spelling: &Spelling, scratch: &mut Vec<u8>) -> Option<u8> {
+    let number = plain(text, spelling.mark, scratch).ok()?;
+    let digits = number.strip_prefix(b"-").or(number.strip_prefix(b"+")).unwrap_or(number);
+    let whole = !digits.is_empty() && digits.iter().all(u8::is_ascii_digit);
+    if !whole {
+        float::<f64>(number).ok()?;
+    }
+    let code = matches!(digits, [b'0', b'0'..=b'9', ..]);
+    let telephone = whole && number[0] == b'+' && digits.len() > 7;
+    let list = match number.len() < text.len() {
+        true => whole && text.starts_with(number.get(..1)?),
+        false => number != text && spelling.mark.byte() == b'.',
+    };
+    Some(match whole.then(|| text::parse_decimal(number, 38, 0)) {
+        _ if code || telephone || list => 0,
+        None => DOUBLE,
+        Some(Err(_)) => 0,
+        Some(Ok(value)) => {
+            let when = |fits: bool, types: u8| if fits { types } else { 0 };
+            when(i32::try_from(value).is_ok(), INTEGER)
+                | when(i64::try_from(value).is_ok(), LONG)
+                | when(value.unsigned_abs() <= 1 << 53, DOUBLE)
+                | WIDE
+        }
+    })
+}
+
+/// The narrowest type that holds all of `values`, such as those of a Hive folder's column.
+pub fn infer_type<'a>(values: impl IntoIterator<Item = &'a str>) -> DataType {
+    let (mut evidence, spelling, mut scratch) = <(Evidence, Spelling, Vec<u8>)>::default();
+    for value in values {
+        if means_missing(value.trim().as_bytes()) {
+            return DataType::String;
+        }
+        evidence.observe(value.as_bytes(), &spelling, &mut scratch);
+    }
+    evidence.data_type()
+}
+
+/// The offsets at which `file` is shared among threads, with its start and its end.
+pub(crate) fn shares(file: &InputFile) -> Vec<u64> {
+    (0..file.size()).step_by(SHARE_BYTES as usize).chain([file.size()]).collect()
+}
+
+/// The ranges between neighbouring `cuts`.
+pub(crate) fn between(cuts: &[u64]) -> Vec<Range<u64>> {
+    cuts.windows(2).map(|pair| pair[0]..pair[1]).collect()
+}

@@ -1,0 +1,272 @@
+//! Bit masks over 64 bytes at a time, with the widest instructions that the processor has.
+
+/// The operations on 64 bytes. A value of the type proves that the processor has its instructions.
+pub(crate) trait Lanes: Copy {
+    /// 64 bytes in registers.
+    type Chunk: Copy;
+
+    fn load(self, bytes: &[u8; 64]) -> Self::Chunk;
+
+    /// A bit for each byte that is `byte`.
+    fn equal(self, chunk: Self::Chunk, byte: u8) -> u64;
+
+    /// Each bit becomes the parity of the bits up to it.
+    #[inline(always)]
+    fn prefix_xor(self, mask: u64) -> u64 {
+        [1, 2, 4, 8, 16, 32].into_iter().fold(mask, |mask, shift| mask ^ (mask << shift))
+    }
+
+    /// Starts `out` with `base` plus the position of each set bit. The rest of it is spoilt.
+    #[inline(always)]
+    fn positions(self, mut mask: u64, base: u32, out: &mut [u32; 64]) {
+        // In groups, so that the number of steps is the same for most chunks.
+        for group in out.as_chunks_mut::<8>().0 {
+            for slot in group {
+                *slot = base + mask.trailing_zeros();
+                mask &= mask.wrapping_sub(1);
+            }
+            if mask == 0 {
+                break;
+            }
+        }
+    }
+}
+
+/// A loop that is compiled once for each set of instructions. `run` must be `#[inline(always)]`.
+pub(crate) trait Kernel {
+    fn run<L: Lanes>(&mut self, lanes: L);
+}
+
+/// A set of instructions that this processor has.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Level(Instructions);
+
+#[derive(Clone, Copy, Debug)]
+enum Instructions {
+    Portable,
+    #[cfg(target_arch = "x86_64")]
+    Avx2,
+    #[cfg(target_arch = "x86_64")]
+    Avx512,
+}
+
+impl Level {
+    /// Every level that can run here, from the narrowest.
+    pub fn available() -> impl Iterator<Item = Self> {
+        let levels = [
+            Some(Instructions::Portable),
+            #[cfg(target_arch = "x86_64")]
+            x86::has_avx2().then_some(Instructions::Avx2),
+            #[cfg(target_arch = "x86_64")]
+            x86::has_avx512().then_some(Instructions::Avx512),
+        ];
+        levels.into_iter().flatten().map(Self)
+    }
+
+    pub fn best() -> Self {
+        Self::available().last().unwrap_or(Self(Instructions::Portable))
+    }
+
+    pub fn run(self, kernel: &mut impl Kernel) {
+        match self.0 {
+            Instructions::Portable => kernel.run(Portable),
+            #[cfg(target_arch = "x86_64")]
+            // SAFETY: only `available` makes a level, after asking the processor.
+            Instructions::Avx2 => unsafe { x86::run_avx2(kernel) },
+            #[cfg(target_arch = "x86_64")]
+            // SAFETY: as above.
+            Instructions::Avx512 => unsafe { x86::run_avx512(kernel) },
+        }
+    }
+}
+
+/// A list of positions that grows by up to 64 at a time, and keeps its memory.
+#[derive(Debug, Default)]
+pub(crate) struct Positions {
+    slots: Vec<u32>,
+    pub len: usize,
+}
+
+impl Positions {
+    /// The 64 slots from `len` on. A kernel passes the length, which it keeps in a register.
+    #[inline(always)]
+    pub fn room(&mut self, len: usize) -> &mut [u32; 64] {
+        if self.slots.len() < len + 64 {
+            self.grow(len);
+        }
+        self.slots[len..].first_chunk_mut().expect("the slots were just grown")
+    }
+
+    #[cold]
+    fn grow(&mut self, len: usize) {
+        self.slots.resize(len + 2048, 0);
+    }
+
+    pub fn push(&mut self, position: u32) {
+        self.room(self.len)[0] = position;
+        self.len += 1;
+    }
+
+    pub fn as_slice(&self) -> &[u32] {
+        &self.slots[..self.len]
+    }
+}
+
+/// Calls `step` with each 64 bytes of `text`, their offset, and a bit for each that is not padding.
+#[inline(always)]
+pub(crate) fn for_chunks(text: &[u8], mut step: impl FnMut(&[u8; 64], u32, u64)) {
+    let (chunks, tail) = text.as_chunks::<64>();
+    for (index, chunk) in chunks.iter().enumerate() {
+        step(chunk, 64 * index as u32, u64::MAX);
+    }
+    if !tail.is_empty() {
+        let mut padded = [0; 64];
+        padded[..tail.len()].copy_from_slice(tail);
+        step(&padded, 64 * chunks.len() as u32, (1 << tail.len()) - 1);
+    }
+}
+
+/// Eight bytes at a time, in ordinary registers.
+#[derive(Clone, Copy)]
+struct Portable;
+
+impl Lanes for Portable {
+    type Chunk = [u64; 8];
+
+    #[inline(always)]
+    fn load(self, bytes: &[u8; 64]) -> [u64; 8] {
+        let words = bytes.as_chunks().0;
+        std::array::from_fn(|index| u64::from_le_bytes(words[index]))
+    }
+
+    #[inline(always)]
+    fn equal(self, chunk: [u64; 8], byte: u8) -> u64 {
+        chunk.iter().rev().fold(0, |mask, &word| {
+            // The product gathers the top bit of each byte in the highest byte.
+            mask << 8 | (equal_bytes(word, byte) >> 7).wrapping_mul(0x0102_0408_1020_4080) >> 56
+        })
+    }
+}
+
+/// The top bit of each byte of `word` that is `byte`.
+#[inline(always)]
+pub(crate) fn equal_bytes(word: u64, byte: u8) -> u64 {
+    const LOW: u64 = u64::from_le_bytes([0x7f; 8]);
+    let difference = word ^ u64::from_le_bytes([byte; 8]);
+    !(((difference & LOW) + LOW) | difference | LOW)
+}
+
+#[cfg(target_arch = "x86_64")]
+mod x86 {
+    use std::arch::x86_64::*;
+
+    use super::{Kernel, Lanes};
+
+    pub fn has_avx2() -> bool {
+        is_x86_feature_detected!("avx2")
+            && is_x86_feature_detected!("bmi1")
+            && is_x86_feature_detected!("bmi2")
+            && is_x86_feature_detected!("popcnt")
+            && is_x86_feature_detected!("pclmulqdq")
+    }
+
+    pub fn has_avx512() -> bool {
+        has_avx2()
+            && is_x86_feature_detected!("avx512bw")
+            && is_x86_feature_detected!("avx512vbmi2")
+    }
+
+    #[target_feature(enable = "avx2,bmi1,bmi2,popcnt,pclmulqdq")]
+    pub fn run_avx2(kernel: &mut impl Kernel) {
+        kernel.run(Avx2);
+    }
+
+    #[target_feature(enable = "avx2,bmi1,bmi2,popcnt,pclmulqdq,avx512bw,avx512vbmi2")]
+    pub fn run_avx512(kernel: &mut impl Kernel) {
+        kernel.run(Avx512);
+    }
+
+    #[derive(Clone, Copy)]
+    struct Avx2;
+
+    impl Lanes for Avx2 {
+        type Chunk = [__m256i; 2];
+
+        #[inline(always)]
+        fn load(self, bytes: &[u8; 64]) -> Self::Chunk {
+            // SAFETY: any 64 bytes are two vectors.
+            unsafe { std::mem::transmute::<[u8; 64], Self::Chunk>(*bytes) }
+        }
+
+        #[inline(always)]
+        fn equal(self, [low, high]: Self::Chunk, byte: u8) -> u64 {
+            // SAFETY: `self` proves that the processor has these instructions.
+            unsafe {
+                let byte = _mm256_set1_epi8(byte as i8);
+                let low = _mm256_movemask_epi8(_mm256_cmpeq_epi8(low, byte)) as u32;
+                let high = _mm256_movemask_epi8(_mm256_cmpeq_epi8(high, byte)) as u32;
+                u64::from(high) << 32 | u64::from(low)
+            }
+        }
+
+        #[inline(always)]
+        fn prefix_xor(self, mask: u64) -> u64 {
+            // SAFETY: `self` proves that the processor has these instructions.
+            unsafe {
+                let (mask, ones) = (_mm_cvtsi64_si128(mask as i64), _mm_set1_epi8(-1));
+                _mm_cvtsi128_si64(_mm_clmulepi64_si128::<0>(mask, ones)) as u64
+            }
+        }
+    }
+
+    #[derive(Clone, Copy)]
+    struct Avx512;
+
+    const COUNTING: [u8; 64] = {
+        let (mut bytes, mut index) = ([0; 64], 0);
+        while index < 64 {
+            bytes[index] = index as u8;
+            index += 1;
+        }
+        bytes
+    };
+
+    impl Lanes for Avx512 {
+        type Chunk = __m512i;
+
+        #[inline(always)]
+        fn load(self, bytes: &[u8; 64]) -> __m512i {
+            // SAFETY: any 64 bytes are a vector.
+            unsafe { std::mem::transmute::<[u8; 64], __m512i>(*bytes) }
+        }
+
+        #[inline(always)]
+        fn equal(self, chunk: __m512i, byte: u8) -> u64 {
+            // SAFETY: `self` proves that the processor has these instructions.
+            unsafe { _mm512_cmpeq_epi8_mask(chunk, _mm512_set1_epi8(byte as i8)) }
+        }
+
+        #[inline(always)]
+        fn prefix_xor(self, mask: u64) -> u64 {
+            Avx2.prefix_xor(mask)
+        }
+
+        #[inline(always)]
+        fn positions(self, mask: u64, base: u32, out: &mut [u32; 64]) {
+            // SAFETY: `self` proves that the processor has these instructions, and each store
+            // fills one group of 16 slots.
+            unsafe {
+                let mut packed = _mm512_maskz_compress_epi8(mask, self.load(&COUNTING));
+                let (base, count) = (_mm512_set1_epi32(base as i32), mask.count_ones() as usize);
+                for (index, group) in out.as_chunks_mut::<16>().0.iter_mut().enumerate() {
+                    let wide = _mm512_cvtepu8_epi32(_mm512_castsi512_si128(packed));
+                    _mm512_storeu_si512(group.as_mut_ptr().cast(), _mm512_add_epi32(wide, base));
+                    if count <= 16 * (index + 1) {
+                        break;
+                    }
+                    packed = _mm512_alignr_epi32::<4>(packed, packed);
+                }
+            }
+        }
+    }
+}
