@@ -1,0 +1,107 @@
+"""Makes any missing data, runs the workloads on sparkrs and its peers, checks the answers and prints the times."""
+
+import argparse
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+from . import chart, report
+from .answers import difference
+from .measure import ROOT, EngineFailed, Measurement, build, measure, python_module, warm
+from .workloads import ENGINES, GROUPS, OURS, SPARK, WORKLOADS, Workload
+
+
+def arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="benches/run", description=__doc__)
+    add = parser.add_argument
+    add("workloads", nargs="*", help=f"groups ({', '.join(GROUPS)}) or any of {', '.join(WORKLOADS)}; default: all")
+    add("--engines", type=lambda names: names.split(","), default=ENGINES, help=f"default: {','.join(ENGINES)}")
+    add("--repeats", type=int, default=5, help="runs to take the best of; default: 5")
+    add("--spark-repeats", type=int, help="the same for Spark alone; default: as --repeats")
+    add("--scale", type=float, default=1.0, help="multiplies the size of the inputs; default: 1")
+    data = os.environ.get("SPARKRS_BENCH_DATA", ROOT / "target" / "bench-data")
+    add("--data", type=Path, default=data, help="default: $SPARKRS_BENCH_DATA, or else target/bench-data")
+    add("--profile", default="release", help="the cargo profile of our side; default: release")
+    add("--publish", action="store_true", help="rewrite the tables and charts of docs/performance.md")
+    options = parser.parse_args()
+    if options.spark_repeats is None:
+        options.spark_repeats = options.repeats
+    for name in set(options.workloads) - {*WORKLOADS, *GROUPS}:
+        parser.error(f"there is no workload or group `{name}`; --help lists them")
+    for name in set(options.engines) - set(ENGINES):
+        parser.error(f"there is no engine `{name}`; there are {', '.join(ENGINES)}")
+    if min(options.repeats, options.spark_repeats, options.scale) <= 0:
+        parser.error("repeats and scale must be above zero")
+    if options.publish and set(options.workloads) - set(GROUPS):
+        parser.error("--publish rewrites whole tables: name groups, not workloads")
+    return options
+
+
+def disagreements(workload: Workload, row: dict[str, Measurement]) -> list[str]:
+    """Holds each answer to that of the first peer, which is DuckDB if it ran."""
+    reference = next((engine for engine in ENGINES[1:] if engine in row), None)
+    if reference is None:
+        return []
+    found = {
+        engine: difference(row[reference].answer, result.answer, workload.group == "tpch" and engine != OURS)
+        for engine, result in row.items()
+    }
+    return [f"{workload.name}: {engine} differs from {reference}: {text}" for engine, text in found.items() if text]
+
+
+def publish(results: report.Results, groups: list[str], conditions: str) -> None:
+    path = ROOT / "docs" / "performance.md"
+    page = path.read_text()
+    for group in groups:
+        text = f"{report.table(results, group)}\n\n{conditions}"
+        if group != "shapes" and (ratios := report.speedups(report.of_group(results, group))):
+            picture, title = f"performance-{group}.svg", f"{GROUPS[group]}: speed of sparkrs against the fastest peer"
+            path.with_name(picture).write_text(chart.svg(title, ratios))
+            text = f"![{title}]({picture})\n\n{text}"
+        page = report.replace_section(page, group, text)
+    path.write_text(page)
+
+
+def main() -> None:
+    options = arguments()
+    names = set(options.workloads or GROUPS)
+    chosen = [w for w in WORKLOADS.values() if {w.name, w.group} & names and set(w.engines) & set(options.engines)]
+    if not chosen:
+        sys.exit("None of these engines runs any of these workloads.")
+    data = options.data.resolve() / f"scale-{options.scale:g}"
+    data.mkdir(parents=True, exist_ok=True)
+    if missing := sorted({file for w in chosen for file in w.tables.values() if not (data / file).exists()}):
+        subprocess.run(python_module("generate", data, options.scale, *missing), check=True)
+    programs = build({w.binary for w in chosen}, options.profile) if OURS in options.engines else {}
+
+    results: report.Results = {}
+    failures = []
+    for workload in chosen:
+        row = results[workload.name] = {}
+        for file in workload.tables.values():
+            warm(data / file)
+        for engine in (engine for engine in workload.engines if engine in options.engines):
+            repeats = options.spark_repeats if engine == SPARK else options.repeats
+            try:
+                row[engine] = measure(workload, engine, programs, data, repeats)
+            except EngineFailed as error:
+                failures.append(f"{workload.name}: {engine} failed with {error}")
+        print(workload.name, *(f"{engine} {report.cell(m)}" for engine, m in row.items()), sep="  ", file=sys.stderr)
+        failures += disagreements(workload, row)
+    for workload in chosen:
+        # What no peer runs is held to the workload that computes the same answer another way.
+        ours, base = results[workload.name].get(OURS), results.get(workload.baseline or "", {}).get(OURS)
+        if workload.engines == (OURS,) and ours and base and (text := difference(base.answer, ours.answer)):
+            failures.append(f"{workload.name} differs from {workload.baseline}: {text}")
+
+    groups = [group for group in GROUPS if report.of_group(results, group)]
+    for group in groups:
+        print(f"\n{GROUPS[group]}\n\n{report.table(results, group)}")
+    if failures:
+        sys.exit("\n".join(["", *failures]))
+    if options.publish:
+        publish(results, groups, report.conditions(options.scale, options.repeats, options.spark_repeats))
+
+
+main()

@@ -1,0 +1,158 @@
+"""Makes input files from a seed: `python -m driver.generate FOLDER SCALE FILE...`.
+
+Every value is a hash of the seed, the row's number and the column, so threads and order change nothing.
+"""
+
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import duckdb
+
+from .sql import literal
+
+SEED = 2026
+TPCH_SCALE_FACTOR = 2
+
+# `skewed` favours low numbers. `zipf` gives rank r a share proportional to 1/r, as words and web pages have.
+MACROS = f"""
+CREATE MACRO uniform(i, draw) AS (hash((({SEED}::BIGINT << 32) + i) * 64 + draw) >> 11)::DOUBLE / 2 ** 53;
+CREATE MACRO below(n, i, draw) AS floor(n * uniform(i, draw))::BIGINT;
+CREATE MACRO skewed(n, i, draw) AS floor(n * uniform(i, draw) ** 2)::BIGINT;
+CREATE MACRO zipf(n, i, draw) AS floor((n + 1) ** uniform(i, draw))::BIGINT;
+CREATE MACRO normal(i, draw) AS sqrt(-2 * ln(1 - uniform(i, draw))) * cos(2 * pi() * uniform(i, draw + 1));
+CREATE MACRO one_of(choices, i, draw) AS choices[1 + skewed(len(choices), i, draw)];
+CREATE MACRO word(rank) AS
+    translate(substr(md5(rank::VARCHAR), 1, 2 + (ln(rank) / 2)::INT + rank::INT % 3), '0123456789', 'tionsrhlum');
+"""
+
+COUNTRIES = {
+    "North America": "US CA MX BM",
+    "Western Europe": "DE FR NL BE",
+    "East Asia": "CN JP KR TW",
+    "Northern Europe": "GB SE NO DK",
+    "Southern Europe": "IT ES PT GR",
+    "South Asia": "IN PK BD LK",
+    "South America": "BR AR CL CO",
+    "Southeast Asia": "ID SG TH VN",
+    "Eastern Europe": "PL CZ RO HU",
+    "Middle East": "AE SA TR IL",
+    "Oceania": "AU NZ FJ PG",
+    "Africa": "ZA NG KE EG",
+}
+
+
+def orders(rows: int, customers: int) -> str:
+    """Orders in the order they came in: 70% are paid, amounts are log-normal around 600, and 5% have a note."""
+    return f"""
+        SELECT i + 1 AS order_id,
+            1 + below({customers}, i, 0) AS customer_id,
+            'SKU-' || (100000 + skewed(40000, i, 1) * 7919 % 40000) AS product,
+            one_of({list(COUNTRIES)}, i, 2) AS region,
+            substr(one_of({list(COUNTRIES.values())}, i, 2), 1 + 3 * skewed(4, i, 3), 2) AS country,
+            zipf(20, i, 4)::INTEGER AS quantity,
+            round(600 * exp(normal(i, 5)), 2) AS amount,
+            CASE WHEN uniform(i, 7) < 0.7 THEN 'paid'
+                ELSE one_of(['pending', 'cancelled', 'refunded'], i, 8) END AS status,
+            TIMESTAMP '2025-01-01' + to_seconds(i * 3 + below(600, i, 9)) AS ordered_at,
+            CASE WHEN uniform(i, 10) < 0.05
+                THEN one_of(['gift wrap', 'leave at the door', 'call first', 'replaces order'], i, 11)
+                    || ' #' || below(100000, i, 12) END AS note
+        FROM range({rows}) t(i)"""
+
+
+def access_log(rows: int) -> str:
+    """Lines in the Common Log Format, of which 5% are 404s."""
+    return f"""
+        SELECT concat_ws('.', 1 + below(223, i, 0), below(256, i, 1), below(256, i, 2), below(256, i, 3))
+            || strftime(TIMESTAMP '2026-03-01' + to_seconds(i // 10), ' - - [%d/%b/%Y:%H:%M:%S +0000] "')
+            || one_of(['GET', 'GET', 'GET', 'POST', 'HEAD'], i, 4)
+            || ' /' || one_of(['products', 'static', 'blog', 'api/v2'], i, 5) || '/' || zipf(5000, i, 6)
+            || ' HTTP/1.1" '
+            || CASE WHEN uniform(i, 7) < 0.05 THEN 404 ELSE one_of([200, 200, 200, 200, 304, 301, 500], i, 8) END
+            || ' ' || (4000 * exp(normal(i, 9)))::BIGINT
+        FROM range({rows}) t(i)"""
+
+
+def queries(scale: float) -> dict[str, str]:
+    """The query behind each input that is a single file."""
+
+    def scaled(rows: int) -> int:
+        return max(1, round(rows * scale))
+
+    customers, pages = scaled(2_000_000), scaled(1_000_000)
+    measures = ", ".join(f"below({10 + n}, order_id * 500 + {n}, 13)::INTEGER AS measure_{n}" for n in range(490))
+    words = ", ".join(f"word(zipf(100000, i, {n}))" for n in range(12))
+    clicks = f"below(1000, i, 22)::INTEGER AS seconds FROM range({scaled(10_000_000)}) t(i)"
+    anyone = f"1 + below({customers}, i, 20)"
+    return {
+        "orders.parquet": orders(scaled(20_000_000), customers),
+        "orders.csv": orders(scaled(10_000_000), customers),
+        "orders.jsonl": orders(scaled(4_000_000), customers),
+        "orders-small.csv": orders(1000, customers),
+        "orders-wide.parquet": f"SELECT *, {measures} FROM ({orders(scaled(500_000), customers)})",
+        "customers.parquet": f"""
+            SELECT i + 1 AS id, 'Customer ' || (i + 1) AS name,
+                one_of(['consumer', 'small business', 'enterprise', 'education', 'government'], i, 14) AS segment,
+                DATE '2015-01-01' + below(3650, i, 15)::INTEGER AS joined_on
+            FROM range({customers}) t(i)""",
+        "clicks-even.parquet": f"SELECT {anyone} AS customer_id, {clicks}",
+        "clicks-skewed.parquet": f"SELECT if(uniform(i, 21) < 0.5, 1, {anyone}) AS customer_id, {clicks}",
+        "links.parquet": f"""
+            SELECT below({pages}, i, 23) AS source, skewed({pages}, i, 24) * 7919 % {pages} AS target
+            FROM range({scaled(10_000_000)}) t(i)""",
+        "words.txt": f"SELECT concat_ws(' ', {words}) FROM range({scaled(4_000_000)}) t(i)",
+        "access.log": access_log(scaled(6_000_000)),
+    }
+
+
+def copy(db: duckdb.DuckDBPyConnection, query: str, path: Path) -> None:
+    """Writes the query's rows in the format that the file's name asks for."""
+    lines = "FORMAT csv, HEADER false, QUOTE ''"
+    options = {".csv": "FORMAT csv", ".jsonl": "FORMAT json", ".txt": lines, ".log": lines}
+    db.execute(f"COPY ({query}) TO {literal(path)} ({options.get(path.suffix, 'FORMAT parquet, COMPRESSION snappy')})")
+
+
+def make(db: duckdb.DuckDBPyConnection, folder: Path, scale: float, name: str) -> Path:
+    """Makes one input unless it is there. It gets its name last, so an interrupted run leaves no half of one."""
+    path = folder / name
+    if path.exists():
+        return path
+    print(f"Making {path}", file=sys.stderr)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(dir=folder) as scratch:
+        draft = Path(scratch) / f"draft-{path.name}"
+        if name == "orders-tenfold":
+            draft.mkdir()
+            for number in range(10):
+                (draft / f"part-{number}.parquet").hardlink_to(make(db, folder, scale, "orders.parquet"))
+        elif name == "orders-many-files":
+            draft.mkdir()
+            files = max(2, round(5000 * scale))
+            db.execute(f"CREATE TABLE small AS {orders(files * 1000, 2_000_000)}")
+            for number in range(files):
+                rows = f"FROM small WHERE order_id BETWEEN {number * 1000 + 1} AND {number * 1000 + 1000}"
+                copy(db, rows, draft / f"part-{number:05}.parquet")
+        elif path.parent.name == "tpch":
+            factor = TPCH_SCALE_FACTOR * scale
+            options = [f"--scale-factor={factor}", f"--tables={path.stem}", f"--output-dir={scratch}"]
+            subprocess.run(["tpchgen-cli", "parquet", "--quiet", "--compression=uncompressed", *options], check=True)
+            copy(db, f"FROM {literal(Path(scratch) / path.name)}", draft)
+        else:
+            copy(db, queries(scale)[name], draft)
+        shutil.move(draft, path)
+    return path
+
+
+def main() -> None:
+    folder, scale, *names = sys.argv[1:]
+    db = duckdb.connect()
+    db.execute(f"SET enable_progress_bar = false; {MACROS}")
+    for name in names:
+        make(db, Path(folder), float(scale), name)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,19 @@
+"""The other engines. Each module has a `start` that readies its engine and gives the function to time."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+Rows = Sequence[Sequence[object]]
+
+
+@dataclass(frozen=True)
+class Job:
+    """A query over named tables. With an `output` folder its rows go there, as Snappy Parquet."""
+
+    name: str
+    tables: dict[str, Path]
+    output: Path | None
+
+
+Engine = Callable[[Job], Rows]

@@ -1,0 +1,49 @@
+"""DataFusion, through SQL."""
+
+from pathlib import Path
+
+import pyarrow as pa
+from datafusion import SessionContext
+
+from .. import sql
+from ..workloads import ORDER_COLUMNS, format_of
+from . import Engine, Job, Rows
+
+TYPES = {
+    "BIGINT": pa.int64(),
+    "INTEGER": pa.int32(),
+    "DOUBLE": pa.float64(),
+    "VARCHAR": pa.string_view(),
+    "TIMESTAMP": pa.timestamp("us"),
+}
+ORDERS = pa.schema([(name, TYPES[kind]) for name, kind in ORDER_COLUMNS.items()])
+LINES = pa.schema([("line", pa.string())])
+
+
+def register(context: SessionContext, name: str, path: Path) -> None:
+    match format_of(path.name):
+        case "parquet":
+            context.register_parquet(name, path)
+        case "csv":
+            context.register_csv(name, path, schema=ORDERS)
+        case "json":
+            context.register_json(name, path, schema=ORDERS, file_extension=path.suffix)
+        case "text":
+            context.register_csv(name, path, schema=LINES, has_header=False, delimiter="\t", file_extension=path.suffix)
+
+
+def run(job: Job) -> Rows:
+    context = SessionContext()
+    for name, path in job.tables.items():
+        register(context, name, path)
+    for name, step in sql.steps(job.name).items():
+        context.sql(f"CREATE TABLE {name} AS {step}")
+    frame = context.sql(sql.query(job.name, each_word="unnest(string_to_array(line, ' '))"))
+    if job.output:
+        frame.write_parquet(job.output / "rows.parquet", compression="snappy")
+        return []
+    return list(zip(*(column.to_pylist() for column in frame.to_arrow_table().columns), strict=True))
+
+
+def start() -> Engine:
+    return run

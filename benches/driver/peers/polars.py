@@ -1,0 +1,105 @@
+"""Polars, through lazy frames and the streaming engine."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import polars as pl
+from polars import LazyFrame, col
+
+from ..sql import PAGERANK_ROUNDS
+from ..workloads import ORDER_COLUMNS, format_of
+from . import Engine, Job, Rows, polars_tpch
+
+TYPES = {
+    "BIGINT": pl.Int64(),
+    "INTEGER": pl.Int32(),
+    "DOUBLE": pl.Float64(),
+    "VARCHAR": pl.String(),
+    "TIMESTAMP": pl.Datetime("us"),
+}
+ORDERS = pl.Schema({name: TYPES[kind] for name, kind in ORDER_COLUMNS.items()})
+
+
+def revenue(orders: LazyFrame) -> LazyFrame:
+    paid = orders.filter(col("status") == "paid", col("amount") > 1000)
+    return paid.group_by("region").agg(col("amount").sum(), pl.len()).sort("amount", descending=True)
+
+
+def many_keys(orders: LazyFrame) -> LazyFrame:
+    totals = orders.group_by("customer_id").agg(col("quantity").sum())
+    return totals.sort("quantity", "customer_id", descending=[True, False]).head(5)
+
+
+def distinct(orders: LazyFrame) -> LazyFrame:
+    return orders.select("product", "region").unique().select(pl.len())
+
+
+def join(orders: LazyFrame, customers: LazyFrame) -> LazyFrame:
+    paid = orders.filter(col("status") == "paid").join(customers, left_on="customer_id", right_on="id")
+    return paid.group_by("segment").agg(col("amount").sum()).sort("segment")
+
+
+def clicks(clicks: LazyFrame, customers: LazyFrame) -> LazyFrame:
+    joined = clicks.join(customers, left_on="customer_id", right_on="id")
+    return joined.group_by("segment").agg(col("seconds").cast(pl.Int64).sum(), pl.len()).sort("segment")
+
+
+def window(orders: LazyFrame) -> LazyFrame:
+    placed = orders.with_columns(place=col("amount").rank("ordinal", descending=True).over("customer_id"))
+    return placed.filter(col("place") <= 3).group_by("place").agg(pl.len(), col("amount").sum()).sort("place")
+
+
+def sort_write(orders: LazyFrame) -> LazyFrame:
+    return orders.select("order_id", "customer_id", "amount").sort("amount")
+
+
+def convert(orders: LazyFrame) -> LazyFrame:
+    return orders
+
+
+def word_count(lines: LazyFrame) -> LazyFrame:
+    words = lines.select(word=col("line").str.split(" ")).explode("word")
+    return words.group_by("word").len().sort("len", "word", descending=[True, False]).head(5)
+
+
+def log_parse(lines: LazyFrame) -> LazyFrame:
+    parts = lines.filter(col("line").str.contains('" 404 ', literal=True)).select(col("line").str.split(" "))
+    hits = parts.select(path=col("line").list.get(6), bytes=col("line").list.get(9).cast(pl.Int64))
+    return hits.group_by("path").agg(col("bytes").sum()).sort("bytes", "path", descending=[True, False]).head(10)
+
+
+def pagerank(links: LazyFrame) -> LazyFrame:
+    edges = links.collect(engine="streaming").lazy()
+    degrees = edges.group_by("source").len("degree").collect(engine="streaming").lazy()
+    ranks = degrees.select(page="source", rank=pl.lit(1.0))
+    for _ in range(PAGERANK_ROUNDS):
+        ranked = degrees.join(ranks, left_on="source", right_on="page")
+        shares = ranked.select("source", share=col("rank") / col("degree"))
+        received = edges.join(shares, on="source").group_by(page="target")
+        ranks = received.agg(rank=0.15 + 0.85 * col("share").sum()).collect(engine="streaming").lazy()
+    return ranks.sort("rank", "page", descending=[True, False]).head(5)
+
+
+def scan(path: Path) -> LazyFrame:
+    match format_of(path.name):
+        case "parquet":
+            return pl.scan_parquet(path)
+        case "csv":
+            return pl.scan_csv(path, schema=ORDERS)
+        case "json":
+            return pl.scan_ndjson(path, schema=ORDERS)
+        case "text":
+            return pl.scan_lines(path, name="line")
+
+
+def run(job: Job) -> Rows:
+    query: Callable[..., LazyFrame] = (vars(polars_tpch) | globals())[job.name.replace("-", "_")]
+    frame = query(**{name: scan(path) for name, path in job.tables.items()})
+    if job.output:
+        frame.sink_parquet(job.output / "rows.parquet", compression="snappy", engine="streaming")
+        return []
+    return frame.collect(engine="streaming").rows()
+
+
+def start() -> Engine:
+    return run

@@ -1,0 +1,63 @@
+"""The workloads in SQL, as DuckDB, DataFusion and Spark all take them."""
+
+from pathlib import Path
+
+PAGERANK_ROUNDS = 10
+
+QUERIES = {
+    "revenue": """
+        SELECT region, sum(amount) AS revenue, count(*) AS orders FROM orders
+        WHERE status = 'paid' AND amount > 1000 GROUP BY region ORDER BY revenue DESC""",
+    "many-keys": """
+        SELECT customer_id, sum(quantity) AS quantity FROM orders
+        GROUP BY customer_id ORDER BY quantity DESC, customer_id LIMIT 5""",
+    "distinct": "SELECT count(*) FROM (SELECT DISTINCT product, region FROM orders) pairs",
+    "join": """
+        SELECT segment, sum(amount) FROM orders JOIN customers ON customer_id = id
+        WHERE status = 'paid' GROUP BY segment ORDER BY segment""",
+    "clicks": """
+        SELECT segment, sum(seconds), count(*) FROM clicks JOIN customers ON customer_id = id
+        GROUP BY segment ORDER BY segment""",
+    "window": """
+        SELECT place, count(*), sum(amount) FROM (
+            SELECT amount, row_number() OVER (PARTITION BY customer_id ORDER BY amount DESC) AS place FROM orders
+        ) placed WHERE place <= 3 GROUP BY place ORDER BY place""",
+    "sort-write": "SELECT order_id, customer_id, amount FROM orders ORDER BY amount",
+    "convert": "SELECT * FROM orders",
+    "word-count": """
+        SELECT word, count(*) AS uses FROM (SELECT {each_word} AS word FROM lines) words
+        GROUP BY word ORDER BY uses DESC, word LIMIT 5""",
+    "log-parse": """
+        SELECT split_part(line, ' ', 7) AS path, sum(CAST(split_part(line, ' ', 10) AS BIGINT)) AS bytes FROM lines
+        WHERE line LIKE '%" 404 %' GROUP BY 1 ORDER BY bytes DESC, path LIMIT 10""",
+    "pagerank": f"SELECT page, rank FROM ranks_{PAGERANK_ROUNDS} ORDER BY rank DESC, page LIMIT 5",
+}
+
+
+def literal(text: str | Path) -> str:
+    """The text as an SQL string."""
+    return "'" + str(text).replace("'", "''") + "'"
+
+
+def query(job: str, each_word: str) -> str:
+    """The job's query. `each_word` is the dialect's way to make a row of each word of `line`."""
+    if job in QUERIES:
+        return QUERIES[job].format(each_word=each_word)
+    return (Path(__file__).parent.parent / "tpch" / f"{job}.sql").read_text()
+
+
+def steps(job: str) -> dict[str, str]:
+    """The tables to compute and hold in memory, in order, before the job's query."""
+    if job != "pagerank":
+        return {}
+    tables = {
+        "edges": "SELECT source, target FROM links",
+        "degrees": "SELECT source, count(*) AS degree FROM edges GROUP BY source",
+        "ranks_0": "SELECT source AS page, CAST(1 AS DOUBLE) AS rank FROM degrees",
+    }
+    for done in range(PAGERANK_ROUNDS):
+        tables[f"ranks_{done + 1}"] = f"""
+            SELECT target AS page, 0.15 + 0.85 * sum(share) AS rank
+            FROM (SELECT page, rank / degree AS share FROM ranks_{done} JOIN degrees ON page = source) shares
+            JOIN edges ON page = source GROUP BY target"""
+    return tables
