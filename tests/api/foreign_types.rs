@@ -89,4 +89,14 @@ mod with_uuid {
     fn a_uuid_is_stored_as_its_text() {
         assert_stored_as(TEXT.parse::<Uuid>().unwrap(), TEXT.to_owned());
     }
+
+    #[test]
+    fn every_spelling_in_a_file_is_stored_as_the_same_text() {
+        let read = |text: &str| sparkrs_runtime::formats::parse_value(Some(text), &Uuid::field());
+        for spelling in [TEXT.to_uppercase(), TEXT.replace('-', ""), format!(" {{{TEXT}}}")] {
+            assert_eq!(decode::<String>(&read(&spelling).unwrap()).collect::<Vec<_>>(), [TEXT]);
+        }
+        let error = read("67e55044").map(drop).unwrap_err().to_string();
+        assert!(error.contains(r#"cannot read "67e55044" as `Uuid`"#), "{error}");
+    }
 }

@@ -5,15 +5,15 @@ use uuid::Uuid;
 use crate::column::StringsBuilder;
 use crate::encoder::stored_as::stored_as;
 use crate::encoder::{Encoder, Reads, View};
-use crate::error::{Error, ErrorKind, Result};
 use crate::schema::Field;
+use crate::values::text::{parse_uuid, push_uuid};
 
 impl View for Uuid {
     type Owned = Self;
 
     #[inline]
     fn put(&self, writer: &mut StringsBuilder) {
-        writer.push_str(self.hyphenated().encode_lower(&mut Uuid::encode_buffer()));
+        push_uuid(*self, writer);
     }
 }
 
@@ -21,19 +21,14 @@ impl Encoder for Uuid {
     stored_as!(String);
 
     fn field() -> Field {
-        super::field::<String>()
+        let mut field = super::field::<String>();
+        field.options.uuid = true;
+        field
     }
 
     #[inline]
     fn read<R: Reads>(reader: &Self::Reader<'_>, index: usize) -> Self {
-        reader.get(index).map_or_else(Self::nil, |text| super::or_fail(parse(text)))
+        let Some(text) = reader.get(index) else { return Self::nil() };
+        super::or_fail(parse_uuid(text.as_bytes()).map_err(|why| why.reading(text, "a `Uuid`")))
     }
-}
-
-#[inline]
-fn parse(text: &str) -> Result<Uuid> {
-    Uuid::try_parse(text).map_err(|_| {
-        let shown = &text[..text.floor_char_boundary(80)];
-        Error::new(ErrorKind::BadRow, format!("cannot read {shown:?} as a `Uuid`"))
-    })
 }

@@ -1,6 +1,6 @@
 //! Fitting stored values to a field, and naming those that do not fit.
 
-use std::fmt::Write;
+use uuid::Uuid;
 
 use super::calendar;
 use super::numbers::{self, Exact};
@@ -8,6 +8,7 @@ use super::types::{Found, type_name};
 use crate::column::{Column, Data, Native, Strings, StringsBuilder};
 use crate::schema::{DataType, Field};
 use crate::values::Dec;
+use crate::values::text::{parse_uuid, push_uuid};
 
 /// A value that does not fit its field.
 #[derive(Debug)]
@@ -60,7 +61,12 @@ pub(crate) fn fit(
 ) -> Column {
     let mut bad = Vec::new();
     let converted = match (&stored.data, &wanted.data_type) {
-        (Data::Strings(bytes), DataType::String) if found.uuid => uuids(bytes).into(),
+        (Data::Strings(bytes), DataType::String) if found.uuid => {
+            uuids(bytes, &mut bad, |bytes| Uuid::from_slice(bytes).ok())
+        }
+        (Data::Strings(texts), DataType::String) if wanted.options.uuid => {
+            uuids(texts, &mut bad, |text| parse_uuid(text).ok())
+        }
         (Data::Strings(bytes), DataType::String) => text(bytes, &mut bad).into(),
         (Data::Strings(names), DataType::Enum(variants)) => {
             checked(&Vec::from_iter(names.iter()), &mut bad, |name| {
@@ -111,17 +117,17 @@ fn text(bytes: &Strings, bad: &mut Vec<u32>) -> Strings {
     })
 }
 
-fn uuids(bytes: &Strings) -> Strings {
-    let (mut builder, mut text) = (StringsBuilder::default(), String::new());
-    for uuid in bytes.iter() {
-        text.clear();
-        for (index, byte) in uuid.iter().enumerate() {
-            let dash = if matches!(index, 4 | 6 | 8 | 10) { "-" } else { "" };
-            write!(text, "{dash}{byte:02x}").expect("a string takes any text");
-        }
-        builder.push_str(&text);
+/// The UUIDs that `read` finds in `stored`, as text.
+fn uuids(stored: &Strings, bad: &mut Vec<u32>, read: impl Fn(&[u8]) -> Option<Uuid>) -> Column {
+    let mut builder = StringsBuilder::with_capacity(stored.len());
+    for (row, value) in stored.iter().enumerate() {
+        let uuid = read(value).unwrap_or_else(|| {
+            bad.push(row as u32);
+            Uuid::nil()
+        });
+        push_uuid(uuid, &mut builder);
     }
-    builder.finish()
+    builder.finish().into()
 }
 
 #[cold]
@@ -143,7 +149,10 @@ fn fault(stored: &Column, row: usize, found: &Found, wanted: &Field) -> Fault {
             let bytes = strings.get(row);
             let shown = &bytes[..bytes.len().min(SHOWN_BYTES)];
             match str::from_utf8(bytes) {
-                Ok(_) => (format!("{:?}", String::from_utf8_lossy(shown)), None),
+                Ok(_) => (
+                    format!("{:?}", String::from_utf8_lossy(shown)),
+                    wanted.options.uuid.then_some("is not a UUID"),
+                ),
                 Err(_) => (
                     format!("\"{}\"", shown.escape_ascii()),
                     Some("is not UTF-8; make the field a `Vec<u8>`"),

@@ -119,7 +119,7 @@ impl Pruner {
             }
             _ => signed_number || physical == Physical::BOOLEAN,
         };
-        if !ordered || physical == Physical::INT96 || self.found.uuid {
+        if !ordered || physical == Physical::INT96 || self.found.uuid || self.field.options.uuid {
             return None;
         }
         match self.field.data_type {

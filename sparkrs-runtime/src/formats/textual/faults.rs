@@ -15,7 +15,7 @@ impl Fault {
     /// The fault of `found` in the column `name`, which was wanted as `field`.
     #[cold]
     pub fn unreadable(cell: usize, name: &str, field: &Field, found: &[u8], why: &str) -> Self {
-        let (found, wanted) = (excerpt(found), wanted(&field.data_type));
+        let (found, wanted) = (excerpt(found), wanted(field));
         Self { cell, reason: format!("column `{name}`: cannot read {found} as {wanted}: {why}") }
     }
 
@@ -26,7 +26,7 @@ impl Fault {
             [] => "the value is empty, null or missing".to_owned(),
             _ => format!("{} means null", excerpt(found)),
         };
-        let wanted = wanted(&field.data_type);
+        let wanted = wanted(field);
         let reason = format!(
             "column `{name}`: {found}, but {wanted} is required; make the field an `Option` to \
              allow that"
@@ -36,8 +36,8 @@ impl Fault {
 }
 
 /// A type as the user wrote it.
-fn wanted(data_type: &DataType) -> String {
-    let name = match data_type {
+fn wanted(field: &Field) -> String {
+    let name = match &field.data_type {
         DataType::Boolean => "bool",
         DataType::Byte => "i8",
         DataType::Short => "i16",
@@ -49,6 +49,7 @@ fn wanted(data_type: &DataType) -> String {
         DataType::UnsignedLong => "u64",
         DataType::Float => "f32",
         DataType::Double => "f64",
+        DataType::String if field.options.uuid => "Uuid",
         DataType::String => "String",
         DataType::Binary => "Vec<u8>",
         DataType::Date => "Date",

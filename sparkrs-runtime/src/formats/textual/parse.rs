@@ -71,6 +71,7 @@ impl Spelling {
             }
         }
         let column = match field.data_type {
+            DataType::String if field.options.uuid => out.uuids(text.bytes(), &spans),
             DataType::String => {
                 text.strings(spans, |cell, found| out.fault(cell, found, NOT_UTF8)).into()
             }
@@ -303,6 +304,15 @@ impl Outcome<'_> {
             }
         };
         self.each(bytes, spans, |span| fit(short_integer(bytes, span)?.into()), thorough)
+    }
+
+    fn uuids(&mut self, bytes: &[u8], spans: &[Span]) -> Column {
+        let mut values = StringsBuilder::with_capacity(spans.len());
+        let parse = &mut |text: &[u8]| text::parse_uuid(text).map_err(why);
+        for (cell, span) in spans.iter().enumerate() {
+            text::push_uuid(self.unusual(cell, &bytes[span.range()], parse), &mut values);
+        }
+        values.finish().into()
     }
 
     fn binary(&mut self, bytes: &[u8], spans: &[Span]) -> Column {

@@ -40,6 +40,8 @@ pub enum Unreadable {
     TooLarge,
     /// It has more digits after the point than the type, and they are not zeros.
     TooPrecise,
+    /// It has no known spelling of a UUID.
+    NotAUuid,
 }
 
 impl Unreadable {
@@ -74,6 +76,7 @@ impl Unreadable {
             }
             Self::BeyondFormat => "a `format` covers only the years from -9999 to 9999",
             Self::NotANumber => "expected a number such as -1234.50",
+            Self::NotAUuid => "expected a UUID such as 67e55044-10b1-426f-9247-bb680e5fe0c8",
             Self::TooLarge => "it has more digits than the type's precision allows",
             Self::TooPrecise => "it has more digits after the point than the type's scale",
         }
