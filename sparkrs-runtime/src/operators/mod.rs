@@ -8,6 +8,8 @@ mod limit;
 mod map;
 mod parallelize;
 mod partition_rows;
+mod repartition;
+mod sort;
 
 pub use fetch::fetch;
 pub use partition_rows::PartitionRows;

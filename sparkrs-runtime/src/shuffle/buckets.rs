@@ -49,3 +49,8 @@ impl Buckets {
         (0..self.partitions).map(|partition| self.of_partition(partition)).collect()
     }
 }
+
+/// The part of `count` things that falls to `taker`, of `takers` that share them evenly and in order.
+pub fn share(count: usize, taker: usize, takers: usize) -> Range<usize> {
+    count * taker / takers..count * (taker + 1) / takers
+}

@@ -1,8 +1,12 @@
 //! Shuffles: placing rows in the buckets that the next stage's tasks read.
 
+mod batch;
 mod buckets;
+mod keyed;
 mod partitioning;
 mod scatter;
 
-pub use buckets::Buckets;
+pub use batch::{for_each_batch, rows_per_block};
+pub use buckets::{Buckets, share};
+pub use keyed::Keyed;
 pub use scatter::{HashScatter, Scatter};

@@ -115,6 +115,20 @@ impl Task {
         }))
     }
 
+    /// The blocks that `work` [puts](Self::put), each with its bucket. They are for this task to
+    /// read back, and are no part of its output.
+    pub fn aside(
+        &self,
+        work: impl FnOnce(&Self) -> Result<()>,
+    ) -> Result<Vec<(usize, StoredBlock)>> {
+        let (worker, stopped) = (Arc::clone(&self.worker), Arc::clone(&self.stopped));
+        let aside = Self::new(self.partition, self.attempt, worker, stopped);
+        work(&aside)?;
+        let output = aside.finish();
+        self.metrics().spilled_bytes += output.metrics.spilled_bytes;
+        Ok(output.blocks)
+    }
+
     /// Sends a message to the driver.
     pub fn report(&self, message: &impl serde::Serialize) -> Result<()> {
         let bytes = crate::ship::to_bytes(message)?;

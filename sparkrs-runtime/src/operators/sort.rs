@@ -1,0 +1,325 @@
+//! Sorting a dataset, or each of its partitions.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::fetch;
+use crate::closure::{Expr, Func, InPipeline};
+use crate::column::Block;
+use crate::dataset::{Dataset, Rows};
+use crate::encoder::{Encoder, View};
+use crate::error::Result;
+use crate::plan::{Logical, Planned, Route};
+use crate::predicate::Test;
+use crate::schema::Fields;
+use crate::session::Job;
+use crate::ship::part;
+use crate::shuffle::{Keyed, for_each_batch, rows_per_block, share};
+use crate::sort::{Cuts, Sample, Top, range_count, sorted};
+use crate::stage::{Inputs, Operator, Pipeline, Site};
+use crate::task::{BoxStream, Stored, StoredId, Task, stream};
+
+/// The most rows that are kept as the best so far. For more, sorting all of them is as fast.
+const MAX_TOP: usize = 100_000;
+
+impl<T: Encoder> Dataset<T> {
+    /// The rows from the least key to the greatest. Rows with equal keys keep their order.
+    ///
+    /// A tuple or struct goes by its parts in order, and [`desc`](crate::encoder::desc) reverses any
+    /// of them. Null is less than every value and NaN is greater. `key` runs once for each row, and
+    /// may name fields without cloning them. Before `limit`, `take` or `show`, only the best rows
+    /// are kept and sorted.
+    ///
+    /// ```
+    /// # use sparkrs::prelude::*;
+    /// # let spark = Session::builder().get_or_create()?;
+    /// let sales = spark.create_dataset([("tea", 3), ("jam", 7), ("bun", 3)]);
+    /// let names = pipeline!(sales.sort_by(|s| (desc(s.1), s.0)).map(|s| s.0).collect())?;
+    /// assert_eq!(names, ["jam", "bun", "tea"]);
+    /// # Ok::<(), sparkrs::Error>(())
+    /// ```
+    #[doc(alias = "sortBy", alias = "sortByKey", alias = "orderBy", alias = "sort")]
+    pub fn sort_by<K: View>(&self, key: impl Fn(&T) -> K + InPipeline) -> Self {
+        key.rewritten()
+    }
+
+    #[doc(hidden)]
+    pub fn __sort_by<K>(&self, site: Site, key: Func<T, K>) -> Self {
+        self.rows.sort(site, key.expr, Extent::All).typed()
+    }
+
+    /// Each partition in the order of [`sort_by`](Self::sort_by), with no shuffle.
+    ///
+    /// ```
+    /// # use sparkrs::prelude::*;
+    /// # let spark = Session::builder().get_or_create()?;
+    /// let numbers = spark.parallelize([4, 3, 2, 1], 2);
+    /// assert_eq!(pipeline!(numbers.sort_within_partitions(|n| n).collect())?, [3, 4, 1, 2]);
+    /// # Ok::<(), sparkrs::Error>(())
+    /// ```
+    #[doc(alias = "sortWithinPartitions")]
+    pub fn sort_within_partitions<K: View>(&self, key: impl Fn(&T) -> K + InPipeline) -> Self {
+        key.rewritten()
+    }
+
+    #[doc(hidden)]
+    pub fn __sort_within_partitions<K>(&self, site: Site, key: Func<T, K>) -> Self {
+        self.rows.sort(site, key.expr, Extent::EachPartition).typed()
+    }
+}
+
+impl Rows {
+    fn sort(&self, site: Site, key: Expr, extent: Extent) -> Self {
+        let partitions = match extent {
+            Extent::EachPartition => self.node.partitions,
+            _ => self.shuffle_partitions(),
+        };
+        let refusal = key.refusal();
+        let node = self.apply(site, Sort { key, extent }, Arc::clone(&self.node.row), partitions);
+        Self::new(&self.session, node.refused(refusal))
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Extent {
+    All,
+    EachPartition,
+    /// Only this many of the first rows of all are read.
+    First(usize),
+}
+
+struct Sort {
+    key: Expr,
+    extent: Extent,
+}
+
+impl Logical for Sort {
+    fn needs(&self, needed: &Fields) -> Vec<Fields> {
+        vec![self.key.run().needs(&Fields::All).union(needed)]
+    }
+
+    fn lower(
+        &self,
+        planned: &Planned,
+        mut inputs: Vec<Pipeline>,
+        job: &mut Job<'_>,
+    ) -> Result<Pipeline> {
+        let keyed = Keyed::new(self.key.run(), &planned.needed, planned.optimized);
+        let layout = Layout { keyed, needed: planned.needed.clone() };
+        let input = inputs.remove(0);
+        match self.extent {
+            Extent::EachPartition => Ok(input.then_filter(part!(SortEach(layout) => dyn Operator))),
+            Extent::First(rows) => lower_top(layout, rows, input, job),
+            Extent::All => lower_all(layout, planned.node.partitions, input, job),
+        }
+    }
+
+    fn is_shuffle(&self) -> bool {
+        self.extent != Extent::EachPartition
+    }
+
+    fn route(&self, test: &Test) -> Route {
+        let keeps_all = !matches!(self.extent, Extent::First(_));
+        Route::to_input((keeps_all && self.key.run().is_pure()).then(|| test.clone()))
+    }
+
+    fn limited(&self, rows: usize) -> Option<Arc<dyn Logical>> {
+        let top = Self { key: self.key.clone(), extent: Extent::First(rows) };
+        (self.extent == Extent::All && rows <= MAX_TOP).then(|| Arc::new(top) as _)
+    }
+
+    fn details(&self, _: &Planned) -> Vec<String> {
+        match self.extent {
+            Extent::First(rows) => vec![format!("keeps only the top {rows}")],
+            _ => Vec::new(),
+        }
+    }
+}
+
+fn lower_top(layout: Layout, rows: usize, input: Pipeline, job: &mut Job<'_>) -> Result<Pipeline> {
+    let best = job
+        .store(&input.then(part!(Best { keyed: layout.keyed.clone(), rows } => dyn Operator)), 1)?;
+    Ok(sort_buckets(layout, best, vec![vec![0..1]]))
+}
+
+/// The rows wait in the first stage's output while their samples decide the ranges, so that no
+/// closure runs twice.
+fn lower_all(
+    layout: Layout,
+    partitions: usize,
+    input: Pipeline,
+    job: &mut Job<'_>,
+) -> Result<Pipeline> {
+    let (keyed, sources) = (layout.keyed.clone(), input.partitions);
+    let output = job.run(&input.then(part!(Gather { keyed, sources } => dyn Operator)))?;
+    let samples: Vec<Sample> = output.reports()?;
+    let gathered = job.publish(output, sources);
+    let mut work = vec![Vec::new(); partitions];
+    let count = range_count(samples.iter().map(|sample| sample.bytes).sum());
+    if count == 1 {
+        work[0].push(0..sources);
+        return Ok(sort_buckets(layout, gathered, work));
+    }
+    // With as many ranges in each partition, all partitions take the same time.
+    let count = if count > partitions { count.next_multiple_of(partitions) } else { count };
+    let cuts = Cuts::new(&samples, &layout.keyed.key, count);
+    let (ranges, tasks) = (cuts.ranges(), sources.min(4 * job.settings().threads));
+    let shares: Vec<_> = (0..tasks).map(|task| share(sources, task, tasks)).collect();
+    let firsts = shares.iter().map(|share| share.start).collect();
+    let scatter =
+        part!(ScatterRanges { keyed: layout.keyed.clone(), cuts, firsts } => dyn Operator);
+    let scattered = job.store(&fetch(gathered, shares).then(scatter), ranges)?;
+    let used = partitions.min(ranges);
+    for (partition, work) in work.iter_mut().enumerate().take(used) {
+        work.extend(share(ranges, partition, used).map(|range| range..range + 1));
+    }
+    Ok(sort_buckets(layout, scattered, work))
+}
+
+fn sort_buckets(layout: Layout, stored: Arc<Stored>, work: Vec<Vec<Range<usize>>>) -> Pipeline {
+    let partitions = work.len();
+    let operator = part!(SortBuckets { layout, stored: stored.id(), work } => dyn Operator);
+    Pipeline::holding(operator, Vec::new(), partitions, stored)
+}
+
+/// What the blocks that are sorted hold, and what is wanted of them afterwards.
+#[derive(Serialize, Deserialize)]
+struct Layout {
+    keyed: Keyed,
+    needed: Fields,
+}
+
+impl Layout {
+    fn sort<'a>(&'a self, input: BoxStream<'a>, task: &'a Task) -> Result<BoxStream<'a>> {
+        sorted(input, &self.keyed, |block| Keyed::rows(block).project(&self.needed), task)
+    }
+}
+
+/// Stores each partition with its keys, and reports a sample of them.
+#[derive(Serialize, Deserialize)]
+struct Gather {
+    keyed: Keyed,
+    sources: usize,
+}
+
+impl Operator for Gather {
+    fn open<'a>(
+        &'a self,
+        partition: usize,
+        inputs: Inputs<'a>,
+        task: &'a Task,
+    ) -> Result<BoxStream<'a>> {
+        let mut sample = Sample::new(self.sources);
+        for_each_batch(self.keyed.attach_all(inputs.open(0, partition)?), |batch| {
+            sample.add(&self.keyed.keys(&batch), batch.bytes());
+            task.put(partition, batch)
+        })?;
+        task.report(&sample)?;
+        Ok(stream::from_blocks([]))
+    }
+
+    fn has_effects(&self) -> bool {
+        self.keyed.has_effects()
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct ScatterRanges {
+    keyed: Keyed,
+    cuts: Cuts,
+    /// The first of the sampled partitions that each task reads.
+    firsts: Vec<usize>,
+}
+
+impl Operator for ScatterRanges {
+    fn open<'a>(
+        &'a self,
+        partition: usize,
+        inputs: Inputs<'a>,
+        task: &'a Task,
+    ) -> Result<BoxStream<'a>> {
+        self.cuts.scatter(inputs.open(0, partition)?, self.firsts[partition], &self.keyed, task)?;
+        Ok(stream::from_blocks([]))
+    }
+
+    fn has_effects(&self) -> bool {
+        false
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct SortBuckets {
+    layout: Layout,
+    stored: StoredId,
+    /// For each partition, the sets of buckets that are sorted together, in order.
+    work: Vec<Vec<Range<usize>>>,
+}
+
+impl Operator for SortBuckets {
+    fn open<'a>(
+        &'a self,
+        partition: usize,
+        _: Inputs<'a>,
+        task: &'a Task,
+    ) -> Result<BoxStream<'a>> {
+        Ok(stream::chain(&self.work[partition], move |buckets| {
+            let rows =
+                stream::chain(buckets.clone(), move |bucket| task.fetch(self.stored, bucket));
+            self.layout.sort(rows, task)
+        }))
+    }
+
+    fn has_effects(&self) -> bool {
+        false
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct SortEach(Layout);
+
+impl Operator for SortEach {
+    fn open<'a>(
+        &'a self,
+        partition: usize,
+        inputs: Inputs<'a>,
+        task: &'a Task,
+    ) -> Result<BoxStream<'a>> {
+        self.0.sort(self.0.keyed.attach_all(inputs.open(0, partition)?), task)
+    }
+
+    fn has_effects(&self) -> bool {
+        self.0.keyed.has_effects()
+    }
+}
+
+/// Stores the first rows of each partition's own order.
+#[derive(Serialize, Deserialize)]
+struct Best {
+    keyed: Keyed,
+    rows: usize,
+}
+
+impl Operator for Best {
+    fn open<'a>(
+        &'a self,
+        partition: usize,
+        inputs: Inputs<'a>,
+        task: &'a Task,
+    ) -> Result<BoxStream<'a>> {
+        let mut top = Top::new(self.rows, &self.keyed, task);
+        stream::drain(self.keyed.attach_all(inputs.open(0, partition)?), |block| {
+            top.push(&block);
+            Ok(())
+        })?;
+        let best = top.take();
+        let step = rows_per_block(&best);
+        best.chunks(step).try_for_each(|rows| task.put(0, Block::concat([&rows])))?;
+        Ok(stream::from_blocks([]))
+    }
+
+    fn has_effects(&self) -> bool {
+        self.keyed.has_effects()
+    }
+}

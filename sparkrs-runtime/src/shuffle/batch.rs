@@ -1,0 +1,29 @@
+//! Joining small blocks into larger ones that share no memory with their sources.
+
+use crate::column::{BLOCK_BYTES, BLOCK_ROWS, Block, ColumnBuilder};
+use crate::error::Result;
+use crate::task::{BoxStream, stream};
+
+/// Enough rows that scattering them hands each of hundreds of buckets a good run.
+const BATCH_ROWS: usize = 8 * BLOCK_ROWS;
+
+/// Gives `each` the rows of `input`, in blocks that are fit to be stored or scattered.
+pub fn for_each_batch(
+    input: BoxStream<'_>,
+    mut each: impl FnMut(Block) -> Result<()>,
+) -> Result<()> {
+    let mut batch = ColumnBuilder::default();
+    stream::drain(input, |block| {
+        batch.append(&block);
+        if batch.len() + block.len > BATCH_ROWS || batch.bytes() >= BLOCK_BYTES {
+            each(batch.finish())?;
+        }
+        Ok(())
+    })?;
+    if batch.is_empty() { Ok(()) } else { each(batch.finish()) }
+}
+
+/// How many of the rows of `all` make a block that stays in the cache.
+pub fn rows_per_block(all: &Block) -> usize {
+    (BLOCK_BYTES / (all.bytes() / all.len.max(1)).max(1)).clamp(1, BLOCK_ROWS)
+}

@@ -1,0 +1,227 @@
+//! Keys of any type in a form that is ordered by plain comparisons of words and bytes.
+
+use std::cmp::Ordering;
+
+use crate::column::{Buffer, Column, Data, Strings, StringsBuilder};
+use crate::schema::{ArrayKind, DataType, Field};
+use crate::values::Dec;
+
+const SIGN: u64 = 1 << 63;
+
+/// The keys of some rows. Rows are ordered by the first part in which they differ.
+///
+/// The number and kinds of the parts depend only on the key's type, so the keys of different blocks
+/// can be compared.
+pub struct SortKey {
+    pub(super) parts: Vec<Part>,
+    len: usize,
+}
+
+pub(super) enum Part {
+    Words(Vec<u64>),
+    Bytes(Bytes),
+}
+
+/// Strings that are ordered byte by byte.
+pub(super) struct Bytes {
+    strings: Strings,
+    valid: Option<Buffer<bool>>,
+    pub(super) descending: bool,
+}
+
+/// What a field inherits from the structs around it.
+#[derive(Clone, Default)]
+struct Context {
+    descending: bool,
+    nulls_last: Option<bool>,
+    valid: Option<Buffer<bool>>,
+}
+
+impl Bytes {
+    #[inline]
+    pub(super) fn get(&self, row: usize) -> &[u8] {
+        if self.valid.as_ref().is_some_and(|valid| !valid[row]) {
+            &[]
+        } else {
+            self.strings.get(row)
+        }
+    }
+
+    #[inline]
+    pub(super) fn compare(&self, left: &[u8], right: &[u8]) -> Ordering {
+        if self.descending { right.cmp(left) } else { left.cmp(right) }
+    }
+}
+
+impl SortKey {
+    /// The order of `keys`, whose type is `field`.
+    pub fn new(keys: &Column, field: &Field) -> Self {
+        let mut key = Self { parts: Vec::new(), len: keys.len };
+        key.add(keys, field, Context::default());
+        key
+    }
+
+    /// The same order, with ties broken by `words`.
+    #[must_use]
+    pub fn then_by(mut self, words: Vec<u64>) -> Self {
+        self.parts.push(Part::Words(words));
+        self
+    }
+
+    /// The number of rows.
+    pub(crate) fn len(&self) -> usize {
+        self.len
+    }
+
+    /// The order of two rows by the parts from `first` on.
+    pub(super) fn compare_from(&self, first: usize, left: usize, right: usize) -> Ordering {
+        let compare = |part: &Part| match part {
+            Part::Words(words) => words[left].cmp(&words[right]),
+            Part::Bytes(bytes) => bytes.compare(bytes.get(left), bytes.get(right)),
+        };
+        self.parts[first..]
+            .iter()
+            .map(compare)
+            .find(|order| order.is_ne())
+            .unwrap_or(Ordering::Equal)
+    }
+
+    fn add(&mut self, column: &Column, field: &Field, outer: Context) {
+        if matches!(column.data, Data::Absent) && field.data_type != DataType::Dynamic {
+            let filled = if field.nullable { Column::nulls } else { Column::zeroed };
+            return self.add(&filled(field, column.len), field, outer);
+        }
+        let valid = match (outer.valid, &column.valid) {
+            (Some(outer), Some(own)) => {
+                Some(outer.iter().zip(&**own).map(|(a, b)| a & b).collect())
+            }
+            (outer, own) => outer.or_else(|| own.clone()),
+        };
+        let descending = outer.descending ^ field.options.descending;
+        let nulls_last = field.options.nulls_last.or(outer.nulls_last);
+        let context = Context { descending, nulls_last, valid };
+        if field.nullable {
+            let last = nulls_last.unwrap_or(descending);
+            self.parts.push(Part::Words(match &context.valid {
+                Some(valid) => valid.iter().map(|&valid| u64::from(valid != last)).collect(),
+                None => vec![u64::from(!last); column.len],
+            }));
+        }
+        match (&column.data, &field.data_type) {
+            (Data::Absent, _) => self.add_bytes(Strings::blank(column.len), context),
+            (Data::Bool(values), _) => self.add_words(values, &context, u64::from),
+            (Data::I32(values), _) => self.add_words(values, &context, |n| signed(n.into())),
+            (Data::I64(values), _) => self.add_words(values, &context, signed),
+            (Data::U64(values), _) => self.add_words(values, &context, |n| n),
+            (Data::I128(values), _) => self.add_wide(values, &context),
+            (Data::F32(values), _) => self.add_words(values, &context, |n| float(n.into())),
+            (Data::F64(values), _) => self.add_words(values, &context, float),
+            (Data::Dec(values), _) => {
+                let (whole, fraction): (Vec<_>, Vec<_>) = values.iter().copied().map(split).unzip();
+                self.add_wide(&whole, &context);
+                self.add_wide(&fraction, &context);
+            }
+            (Data::Strings(strings), _) => self.add_bytes(strings.clone(), context),
+            (Data::List { offsets, items }, data_type) => {
+                self.add_bytes(lists_as_bytes(offsets, items, data_type), context);
+            }
+            (Data::Struct(_), DataType::Dynamic) => self.add_bytes(rows_as_bytes(column), context),
+            (Data::Struct(children), _) => {
+                for (child, field) in children.iter().zip(field.children()) {
+                    self.add(child, field, context.clone());
+                }
+            }
+        }
+    }
+
+    fn add_words<T: Copy>(&mut self, values: &[T], context: &Context, word: impl Fn(T) -> u64) {
+        let flip = if context.descending { u64::MAX } else { 0 };
+        let mut words: Vec<_> = values.iter().map(|&value| word(value) ^ flip).collect();
+        for (word, &valid) in words.iter_mut().zip(context.valid.as_deref().unwrap_or_default()) {
+            *word = if valid { *word } else { 0 };
+        }
+        self.parts.push(Part::Words(words));
+    }
+
+    fn add_wide(&mut self, values: &[i128], context: &Context) {
+        self.add_words(values, context, |value| signed((value >> 64) as i64));
+        self.add_words(values, context, |value| value as u64);
+    }
+
+    fn add_bytes(&mut self, strings: Strings, Context { descending, valid, .. }: Context) {
+        self.parts.push(Part::Bytes(Bytes { strings, valid, descending }));
+    }
+
+    /// Appends bytes that are ordered as the row's key is, and that begin no other key's bytes.
+    fn write(&self, row: usize, out: &mut Vec<u8>) {
+        for part in &self.parts {
+            match part {
+                Part::Words(words) => out.extend(words[row].to_be_bytes()),
+                Part::Bytes(bytes) => {
+                    let flip = if bytes.descending { u8::MAX } else { 0 };
+                    for &byte in bytes.get(row) {
+                        out.push(byte ^ flip);
+                        out.extend((byte == 0).then_some(!flip));
+                    }
+                    out.extend([flip; 2]);
+                }
+            }
+        }
+    }
+}
+
+fn signed(value: i64) -> u64 {
+    value as u64 ^ SIGN
+}
+
+/// All NaNs are equal and greatest, and -0.0 is 0.0.
+fn float(value: f64) -> u64 {
+    let bits = (value + 0.0).to_bits();
+    if value.is_nan() { u64::MAX } else { bits ^ ((bits as i64 >> 63) as u64 | SIGN) }
+}
+
+/// The whole part of `value`, and its fraction as 38 digits. Both have its sign.
+fn split(value: Dec) -> (i128, i128) {
+    let (digits, unit) = (value.unscaled(), 10_i128.pow(value.scale().into()));
+    let whole = digits / unit;
+    (whole, (digits - whole * unit) * 10_i128.pow(38 - u32::from(value.scale())))
+}
+
+/// Lists go by their items in order; sets and maps by their items from least to greatest.
+fn lists_as_bytes(offsets: &[u32], items: &Column, data_type: &DataType) -> Strings {
+    let (item, unordered) = match data_type {
+        DataType::Array(item, kind) => (Field::clone(item), *kind == ArrayKind::Set),
+        DataType::Map(key, value) => (Field::tuple([Field::clone(key), Field::clone(value)]), true),
+        _ => (Field::tuple([]), false),
+    };
+    let items = SortKey::new(items, &item);
+    let mut rows = Vec::new();
+    each_as_bytes(offsets.len() - 1, |list, out| {
+        rows.clear();
+        rows.extend(offsets[list] as usize..offsets[list + 1] as usize);
+        if unordered {
+            rows.sort_unstable_by(|&left, &right| items.compare_from(0, left, right));
+        }
+        for &row in &rows {
+            out.push(1);
+            items.write(row, out);
+        }
+    })
+}
+
+/// The columns of a `Row` are known only to its blocks, so together they are one part.
+fn rows_as_bytes(rows: &Column) -> Strings {
+    let fields = rows.dynamic.as_ref().map(|row| row.fields.clone()).unwrap_or_default();
+    let key = SortKey::new(rows, &Field::structure(fields));
+    each_as_bytes(rows.len, |row, out| key.write(row, out))
+}
+
+fn each_as_bytes(rows: usize, mut write: impl FnMut(usize, &mut Vec<u8>)) -> Strings {
+    let (mut all, mut one) = (StringsBuilder::with_capacity(rows), Vec::new());
+    for row in 0..rows {
+        one.clear();
+        write(row, &mut one);
+        all.push_bytes(&one);
+    }
+    all.finish()
+}

@@ -1,0 +1,18 @@
+//! Sorting blocks by keys of any type.
+//!
+//! Rows are cut into ranges of keys that each fit the processor's cache, and each range is sorted
+//! on its own. A row's position breaks ties, so the sort is stable and no key is too common to cut.
+
+mod key;
+mod local;
+mod radix;
+mod ranges;
+mod sample;
+mod splitters;
+mod top;
+
+pub use key::SortKey;
+pub use local::{Keys, pieces, sorted};
+pub use ranges::{Cuts, range_count};
+pub use sample::Sample;
+pub use top::Top;

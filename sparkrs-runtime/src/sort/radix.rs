@@ -1,0 +1,175 @@
+//! A stable sort of rows that fit in the processor's cache.
+//!
+//! Rows are sorted by the leading bits in which their keys differ, and each run of ties is then
+//! sorted in the same way. So only as much of a key is looked at as it takes to place its row.
+
+use std::ops::Range;
+
+use super::key::{Bytes, Part, SortKey};
+
+/// The most rows that are sorted by comparing them.
+const FEW: usize = 24;
+
+/// The most bits that one pass sorts by. Its counts, and a line for each, fit the first cache.
+const DIGIT_BITS: u32 = 11;
+
+/// The bytes of a string in one word. The word's last byte tells how many there are.
+const WORD_BYTES: usize = 7;
+
+#[derive(Default)]
+struct Sorter {
+    order: Vec<u32>,
+    words: Vec<u64>,
+    spare: Vec<u64>,
+    counts: Vec<u32>,
+    /// Runs of `order` whose keys are equal up to some place.
+    ties: Vec<(Range<usize>, Place)>,
+}
+
+/// A word of a key: a part, and for a string the first of the bytes.
+#[derive(Clone, Copy)]
+struct Place {
+    part: usize,
+    offset: usize,
+}
+
+impl Place {
+    /// The place that follows in the key of `row`.
+    fn next(self, key: &SortKey, row: u32) -> Self {
+        let offset = self.offset + WORD_BYTES;
+        match &key.parts[self.part] {
+            Part::Bytes(bytes) if bytes.get(row as usize).len() > offset => Self { offset, ..self },
+            _ => Self { part: self.part + 1, offset: 0 },
+        }
+    }
+}
+
+impl SortKey {
+    /// The positions of the rows from the least key to the greatest. Ties keep their order.
+    ///
+    /// # Panics
+    ///
+    /// If there are 2^32 rows.
+    pub fn order(&self) -> Vec<u32> {
+        let rows = u32::try_from(self.len()).expect("a sort's piece has under 2^32 rows");
+        let mut sorter = Sorter { order: (0..rows).collect(), ..Sorter::default() };
+        sorter.ties.push((0..self.len(), Place { part: 0, offset: 0 }));
+        while let Some((run, place)) = sorter.ties.pop() {
+            if run.len() > 1 && place.part < self.parts.len() {
+                sorter.refine(self, run, place);
+            }
+        }
+        sorter.order
+    }
+}
+
+impl Sorter {
+    fn refine(&mut self, key: &SortKey, run: Range<usize>, place: Place) {
+        let rows = &mut self.order[run.clone()];
+        self.words.clear();
+        match &key.parts[place.part] {
+            Part::Words(words) => self.words.extend(rows.iter().map(|&row| words[row as usize])),
+            Part::Bytes(_) if rows.len() <= FEW => {
+                return rows.sort_by(|&a, &b| key.compare_from(place.part, a as usize, b as usize));
+            }
+            Part::Bytes(bytes) => {
+                self.words.extend(rows.iter().map(|&row| word_of(bytes, row, place.offset)));
+            }
+        }
+        let ends = |(min, max): (u64, u64), &word: &u64| (min.min(word), max.max(word));
+        let (min, max) = self.words.iter().fold((u64::MAX, 0), ends);
+        if min == max {
+            return self.ties.push((run, place.next(key, rows[0])));
+        }
+        let unsorted_bits = if rows.len() <= FEW {
+            sort_few(&mut self.words, rows);
+            0
+        } else {
+            self.sort_by_leading_bits(run.clone(), min, max)
+        };
+        let ends_here = matches!(key.parts[place.part..], [Part::Words(_)]);
+        if unsorted_bits == 0 && ends_here {
+            return;
+        }
+        let mut start = run.start;
+        for tied in self.words.chunk_by(|left, right| left == right) {
+            if tied.len() > 1 {
+                let next =
+                    if unsorted_bits > 0 { place } else { place.next(key, self.order[start]) };
+                self.ties.push((start..start + tied.len(), next));
+            }
+            start += tied.len();
+        }
+    }
+
+    /// Sorts `run` by enough bits of its words to leave few ties, and replaces the words with those
+    /// bits, in order. Gives the number of bits that were left out.
+    fn sort_by_leading_bits(&mut self, run: Range<usize>, min: u64, max: u64) -> u32 {
+        let Self { order, words, spare, counts, .. } = self;
+        let rows = &mut order[run];
+        let (differing, size) = ((max - min).ilog2() + 1, rows.len().ilog2());
+        let widest = DIGIT_BITS.min(size + 1);
+        let passes = differing.min(size + 4).div_ceil(widest);
+        let bits = differing.min(passes * widest).min(u32::BITS);
+        let digit_bits = bits.div_ceil(passes);
+        for (word, &row) in words.iter_mut().zip(&*rows) {
+            *word = (*word - min) >> (differing - bits) << u32::BITS | u64::from(row);
+        }
+        spare.resize(words.len(), 0);
+        for pass in 0..passes {
+            distribute(words, spare, counts, u32::BITS + pass * digit_bits, digit_bits);
+            std::mem::swap(words, spare);
+        }
+        for (word, row) in words.iter_mut().zip(rows) {
+            (*word, *row) = (*word >> u32::BITS, *word as u32);
+        }
+        differing - bits
+    }
+}
+
+/// Copies `from` to `to` in the order of `bits` bits of each word, those above `shift`.
+fn distribute(from: &[u64], to: &mut [u64], counts: &mut Vec<u32>, shift: u32, bits: u32) {
+    let mask = (1 << bits) - 1;
+    counts.clear();
+    counts.resize(mask + 1, 0);
+    let counts = &mut counts[..=mask];
+    let digit = |word: u64| (word >> shift) as usize & mask;
+    from.iter().for_each(|&word| counts[digit(word)] += 1);
+    let mut before = 0;
+    for count in &mut *counts {
+        before += std::mem::replace(count, before);
+    }
+    for &word in from {
+        let next = &mut counts[digit(word)];
+        to[*next as usize] = word;
+        *next += 1;
+    }
+}
+
+/// Places each row by counting the lesser ones, which takes no branch that depends on the keys.
+fn sort_few(words: &mut [u64], rows: &mut [u32]) {
+    let mut sorted = [(0, 0); FEW];
+    let mut taken = 0_u32;
+    for (&word, &row) in words.iter().zip(&*rows) {
+        let lesser: u32 = words.iter().map(|&other| u32::from(other < word)).sum();
+        let place = lesser + (taken >> lesser).trailing_ones();
+        taken |= 1 << place;
+        sorted[place as usize] = (word, row);
+    }
+    for ((word, row), sorted) in words.iter_mut().zip(rows).zip(sorted) {
+        (*word, *row) = sorted;
+    }
+}
+
+/// The bytes of a string from `offset` on, and their number up to one more than the word holds.
+fn word_of(bytes: &Bytes, row: u32, offset: usize) -> u64 {
+    let rest = &bytes.get(row as usize)[offset..];
+    let word = match rest.first_chunk() {
+        Some(&eight) => u64::from_be_bytes(eight) & !0xFF | 8,
+        None => {
+            let packed = rest.iter().fold(0, |word: u64, &byte| word << 8 | u64::from(byte));
+            packed << (8 * (WORD_BYTES - rest.len())) << 8 | rest.len() as u64
+        }
+    };
+    if bytes.descending { !word } else { word }
+}

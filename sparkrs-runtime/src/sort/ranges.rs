@@ -1,0 +1,81 @@
+//! Cutting rows into ranges of keys that hold about the same number of bytes.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Keys, Sample, SortKey, splitters};
+use crate::column::Column;
+use crate::error::Result;
+use crate::schema::Field;
+use crate::shuffle::Scatter;
+use crate::task::{BoxStream, Task, stream};
+
+/// The size of a range that is sorted within the processor's cache.
+const RANGE_BYTES: usize = 2 << 20;
+
+/// The most ranges that rows are scattered into at once. Larger ones are cut again when read.
+const MAX_RANGES: usize = 512;
+
+/// The number of ranges to cut `bytes` of rows into.
+pub fn range_count(bytes: usize) -> usize {
+    bytes.div_ceil(RANGE_BYTES).clamp(1, MAX_RANGES)
+}
+
+/// The first row of each range but the first: its key, and its position among all rows.
+#[derive(Serialize, Deserialize)]
+pub struct Cuts {
+    keys: Column,
+    positions: Vec<u64>,
+    /// The position of the first row of each partition.
+    starts: Vec<u64>,
+}
+
+impl Cuts {
+    /// Cuts the partitions that gave `samples` into at most `ranges` ranges of keys of type `key`.
+    pub fn new(samples: &[Sample], key: &Field, ranges: usize) -> Self {
+        let (mut starts, mut positions, mut weights) = (Vec::new(), Vec::new(), Vec::new());
+        let mut start = 0;
+        for sample in samples {
+            starts.push(start);
+            positions.extend(sample.positions.iter().map(|position| start + position));
+            weights.resize(positions.len(), sample.step);
+            start += sample.rows as u64;
+        }
+        let keys = Column::concat(samples.iter().flat_map(|sample| &sample.keys));
+        let (share, mut weight) = (weights.iter().sum::<usize>().div_ceil(ranges), 0);
+        let mut chosen = Vec::new();
+        for row in SortKey::new(&keys, key).order() {
+            if weight >= share * (chosen.len() + 1) {
+                chosen.push(row);
+            }
+            weight += weights[row as usize];
+        }
+        let positions = chosen.iter().map(|&row| positions[row as usize]).collect();
+        Self { keys: Column::concat([&keys.take(&chosen)]), positions, starts }
+    }
+
+    /// The number of ranges.
+    pub fn ranges(&self) -> usize {
+        self.positions.len() + 1
+    }
+
+    /// Puts each row of `input` in the bucket of its range. The rows are those that were sampled,
+    /// from the start of `partition` on.
+    pub fn scatter(
+        &self,
+        input: BoxStream<'_>,
+        partition: usize,
+        order: &dyn Keys,
+        task: &Task,
+    ) -> Result<()> {
+        let cuts = SortKey::new(&self.keys, order.field()).then_by(self.positions.clone());
+        let (mut scatter, mut ranges) = (Scatter::new(task, self.ranges()), Vec::new());
+        let mut next = self.starts[partition];
+        stream::drain(input, |block| {
+            let positions = (next..next + block.len as u64).collect();
+            next += block.len as u64;
+            splitters::place(&cuts, &order.sort_key(&block).then_by(positions), &mut ranges);
+            Ok(scatter.push(&block, &ranges)?)
+        })?;
+        scatter.flush()
+    }
+}

@@ -1,0 +1,53 @@
+//! Keeping only the rows with the least keys.
+
+use super::{Keys, SortKey, splitters};
+use crate::column::{Block, Column, ColumnBuilder, selection};
+use crate::memory::Reservation;
+use crate::task::Task;
+
+/// The first rows of a stable sort, found without sorting the others.
+pub struct Top<'a> {
+    wanted: usize,
+    keys: &'a dyn Keys,
+    kept: ColumnBuilder,
+    /// Once there are enough rows, the key of the last: only a lesser one can still get in.
+    bar: Option<SortKey>,
+    places: Vec<u32>,
+    reservation: Reservation,
+}
+
+impl<'a> Top<'a> {
+    /// Prepares to find `wanted` rows.
+    pub fn new(wanted: usize, keys: &'a dyn Keys, task: &Task) -> Self {
+        let (kept, reservation) = (ColumnBuilder::default(), task.worker.budget.reservation());
+        Self { wanted, keys, kept, bar: None, places: Vec::new(), reservation }
+    }
+
+    /// Considers the rows of `block`.
+    pub fn push(&mut self, block: &Block) {
+        match &self.bar {
+            None => self.kept.append(block),
+            Some(bar) => {
+                splitters::place(bar, &self.keys.sort_key(block), &mut self.places);
+                let lesser: Vec<_> = self.places.iter().map(|&place| place == 0).collect();
+                selection(&lesser, &mut self.places);
+                self.kept.append_taken(block, &self.places);
+            }
+        }
+        if self.kept.len() > 2 * self.wanted {
+            let best = self.take();
+            self.bar = best
+                .len
+                .checked_sub(1)
+                .map(|last| self.keys.sort_key(&Column::concat([&best.slice(last..best.len)])));
+            self.kept.append(&best);
+        }
+        self.reservation.resize(self.kept.bytes());
+    }
+
+    /// Takes the best rows so far, in order.
+    pub fn take(&mut self) -> Block {
+        let all = self.kept.finish();
+        all.take(&self.keys.sort_key(&all).order()[..self.wanted.min(all.len)])
+    }
+}
