@@ -18,6 +18,7 @@ pub mod schema;
 pub mod session;
 pub mod ship;
 pub mod shuffle;
+mod simd;
 pub mod sort;
 pub mod stage;
 pub mod stores;

@@ -13,7 +13,7 @@ use std::sync::Arc;
 
 pub use buffer::Buffer;
 pub use builder::ColumnBuilder;
-pub use select::selection;
+pub use select::{count, selection};
 pub use strings::{Span, Strings, StringsBuilder};
 
 use crate::schema::{DataType, Field, Fields, StructType};

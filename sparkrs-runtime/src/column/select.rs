@@ -3,16 +3,44 @@
 use std::ops::Range;
 
 use super::{Buffer, Column, Data, Native, match_data};
+use crate::simd::{Kernel, Lanes, Level};
 
 /// Replaces `selected` with the positions at which `keep` is true, without branching on it.
 pub fn selection(keep: &[bool], selected: &mut Vec<u32>) {
-    selected.resize(keep.len(), 0);
-    let mut count = 0;
-    for (index, &kept) in keep.iter().enumerate() {
-        selected[count] = index as u32;
-        count += usize::from(kept);
+    Level::best().run(&mut Selection { keep, selected });
+}
+
+struct Selection<'a> {
+    keep: &'a [bool],
+    selected: &'a mut Vec<u32>,
+}
+
+impl Kernel for Selection<'_> {
+    #[inline(always)]
+    fn run<L: Lanes>(&mut self, lanes: L) {
+        let (chunks, rest) = self.keep.as_chunks::<64>();
+        let mut last = [false; 64];
+        last[..rest.len()].copy_from_slice(rest);
+        self.selected.resize(count(self.keep) + 64, 0);
+        let (selected, mut len) = (self.selected.as_mut_slice(), 0);
+        for (index, chunk) in chunks.iter().chain([&last]).enumerate() {
+            // SAFETY: a `bool` is a valid `u8`.
+            let chunk = unsafe { &*std::ptr::from_ref(chunk).cast::<[u8; 64]>() };
+            let mask = lanes.equal(lanes.load(chunk), 1);
+            let room = selected[len..].first_chunk_mut().expect("there are 64 spare slots");
+            lanes.positions(mask, 64 * index as u32, room);
+            len += mask.count_ones() as usize;
+        }
+        self.selected.truncate(len);
     }
-    selected.truncate(count);
+}
+
+/// The number of `flags` that are set.
+#[inline]
+pub fn count(flags: &[bool]) -> usize {
+    let sum = |chunk: &[bool]| chunk.iter().fold(0, |sum, &flag| sum + u8::from(flag));
+    let (chunks, rest) = flags.as_chunks::<128>();
+    chunks.iter().map(|chunk| usize::from(sum(chunk))).sum::<usize>() + usize::from(sum(rest))
 }
 
 impl Column {
@@ -70,5 +98,22 @@ impl Column {
     /// The column in slices of at most `rows` rows.
     pub fn chunks(self, rows: usize) -> impl Iterator<Item = Self> {
         (0..self.len).step_by(rows).map(move |start| self.slice(start..self.len.min(start + rows)))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_set_of_instructions_selects_the_same_rows() {
+        for (len, step) in [(0, 1), (63, 1), (64, 1), (200, 3), (1000, 70)] {
+            let keep: Vec<_> = (0..len).map(|row| row % step == 0).collect();
+            for level in Level::available() {
+                let mut selected = vec![9; 5];
+                level.run(&mut Selection { keep: &keep, selected: &mut selected });
+                assert_eq!(selected, Vec::from_iter((0..len).step_by(step as usize)), "{level:?}");
+            }
+        }
     }
 }

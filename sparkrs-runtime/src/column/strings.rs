@@ -44,10 +44,17 @@ impl Strings {
 
     /// Values that are checked to be UTF-8. The error is the position of the first that is not.
     pub fn text(bytes: Bytes, spans: Buffer<Span>) -> Result<Self, usize> {
-        let (mut start, mut end, mut total) = (usize::MAX, 0, 0);
-        for range in spans.iter().map(|span| span.range()) {
-            (start, end, total) = (start.min(range.start), end.max(range.end), total + range.len());
-        }
+        let (mut extent, all) = ((usize::MAX, 0, 0), &*spans);
+        crate::simd::widest(
+            #[inline(always)]
+            || {
+                extent = all.iter().fold(extent, |(start, end, total), span| {
+                    let range = span.range();
+                    (start.min(range.start), end.max(range.end), total + span.len as usize)
+                });
+            },
+        );
+        let (start, end, total) = extent;
         // One sweep over the bytes between the values is cheaper unless the values are far apart.
         let dense = end.saturating_sub(start) <= total + 256 * spans.len();
         if !(total == 0 || dense && bytes[start..end].is_ascii()) {

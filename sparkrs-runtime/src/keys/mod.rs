@@ -16,6 +16,7 @@ mod words;
 
 pub use hash::KeyHasher;
 pub use table::{GroupTable, Probe};
+pub(crate) use words::{SHORT, short_string};
 
 /// The group of a key that a table does not hold.
 pub const NO_GROUP: u32 = u32::MAX;

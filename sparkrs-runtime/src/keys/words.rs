@@ -42,12 +42,12 @@ words! {
 }
 
 /// The most bytes of a string that is held in two words.
-pub(super) const SHORT: usize = 15;
+pub(crate) const SHORT: usize = 15;
 
 /// The `len` bytes at `start` and their number, if that is at most [`SHORT`]. For a longer string,
 /// words that no short one has.
 #[inline(always)]
-pub(super) fn short_string(bytes: &[u8], start: usize, len: usize) -> [u64; 2] {
+pub(crate) fn short_string(bytes: &[u8], start: usize, len: usize) -> [u64; 2] {
     const MASKS: [u128; SHORT + 2] = {
         let mut masks = [0; SHORT + 2];
         let mut len = 0;

@@ -7,6 +7,8 @@ use serde::{Deserialize, Serialize};
 use super::Predicate;
 use crate::column::{Column, Data, Strings};
 use crate::error::{Error, Result};
+use crate::keys::{SHORT, short_string};
+use crate::simd::widest;
 
 /// A value as a column of some type stores it.
 #[derive(Clone, Debug, PartialEq, PartialOrd, Serialize, Deserialize)]
@@ -89,7 +91,7 @@ impl ValueRange {
         match (T::try_from(low.max(min.into())), T::try_from(high.min(max.into()))) {
             (Ok(low), Ok(high)) => {
                 let negated = self.negated;
-                fill(values, passes, |value| ((value >= low) & (value <= high)) != negated);
+                fill(values, passes, move |value| ((value >= low) & (value <= high)) != negated);
             }
             _ => passes.fill(self.negated),
         }
@@ -106,7 +108,7 @@ impl ValueRange {
         let low = end(&self.low, f64::NEG_INFINITY, f64::next_up);
         let high = end(&self.high, f64::INFINITY, f64::next_down);
         let (negated, nan_differs) = (self.negated, self.nan != self.negated);
-        fill(values, passes, |value| {
+        fill(values, passes, move |value| {
             let value: f64 = value.into();
             (((value >= low) & (value <= high)) | (nan_differs & value.is_nan())) != negated
         });
@@ -120,8 +122,21 @@ impl ValueRange {
                 _ => Bound::Unbounded,
             }
         }
+        let (low, high) = (bytes(&self.low), bytes(&self.high));
+        if let (Bound::Included(only), None) = (low, strings.codes())
+            && low == high
+            && only.len() <= SHORT
+        {
+            // Whole words compare without a branch on each value's length.
+            let (only, data) = (short_string(only, 0, only.len()), &**strings.data());
+            for (pass, span) in passes.iter_mut().zip(strings.spans()) {
+                let value = short_string(data, span.start as usize, span.len as usize);
+                *pass = ((value[0] ^ only[0]) | (value[1] ^ only[1]) == 0) != self.negated;
+            }
+            return;
+        }
         let rows = passes.iter_mut().zip(strings.iter());
-        match (bytes(&self.low), bytes(&self.high)) {
+        match (low, high) {
             (Bound::Included(low), Bound::Included(high)) if low == high => {
                 rows.for_each(|(pass, value)| *pass = (value == low) != self.negated);
             }
@@ -133,8 +148,18 @@ impl ValueRange {
 }
 
 #[inline(always)]
-fn fill<T: Copy>(values: &[T], passes: &mut [bool], test: impl Fn(T) -> bool) {
-    passes.iter_mut().zip(values).for_each(|(pass, &value)| *pass = test(value));
+fn fill<T: Copy>(values: &[T], passes: &mut [bool], test: impl Fn(T) -> bool + Copy) {
+    widest(
+        #[inline(always)]
+        || each(values, passes, test),
+    );
+    // As arguments, the slices are known not to overlap.
+    #[inline(always)]
+    fn each<T: Copy>(values: &[T], passes: &mut [bool], test: impl Fn(T) -> bool) {
+        for (pass, &value) in passes.iter_mut().zip(values) {
+            *pass = test(value);
+        }
+    }
 }
 
 impl Predicate for ValueRange {

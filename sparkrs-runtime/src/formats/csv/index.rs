@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use crate::column::Span;
-use crate::formats::textual::simd::{Kernel, Lanes, Level, Positions, for_chunks};
+use crate::simd::{Kernel, Lanes, Level, Positions, for_chunks};
 
 /// The bytes that give CSV its structure, besides the quote and line ends.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

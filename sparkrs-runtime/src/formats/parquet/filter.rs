@@ -4,19 +4,13 @@ use std::ops::Range;
 
 use super::flat::{Coded, Taken};
 use super::source::{RowGroup, Source};
-use crate::column::{Column, selection};
+use crate::column::{Column, count, selection};
 use crate::error::Result;
 use crate::predicate::{Test, TestRunner};
-use crate::schema::Field;
+use crate::simd::widest;
 
 /// Once fewer than one in this many rows are left, later tests decode only those.
 const SPARSE: usize = 4;
-
-/// The number of `flags` that are set.
-pub(super) fn count(flags: &[bool]) -> usize {
-    let sum = |chunk: &[bool]| chunk.iter().fold(0, |sum, &flag| sum + u8::from(flag));
-    flags.chunks(192).map(|chunk| usize::from(sum(chunk))).sum()
-}
 
 /// Gives some rows, or all, of the current window of the source at a position.
 pub(super) type Take<'a> = &'a mut dyn FnMut(usize, Option<&[u32]>) -> Result<Taken>;
@@ -136,7 +130,7 @@ impl Step {
         self.group_rows += keep.len();
         if let [Taken::Coded(coded)] = &taken[..] {
             if self.entries.is_none() && coded.entries.len <= 4 * self.group_rows {
-                let field: &Field = &sources[self.sources[0]].field;
+                let field = &sources[self.sources[0]].field;
                 let (mut results, mut null) = (vec![true; coded.entries.len], [field.nullable]);
                 self.test(vec![coded.entries.clone()], (sources, width), &mut results, passes)?;
                 if field.nullable {
@@ -189,11 +183,28 @@ impl Step {
 
 /// Clears `keep` at the rows whose entry has a false result.
 fn look_up(coded: &Coded, results: &[bool], null: bool, keep: &mut [bool]) {
-    let rows = keep.iter_mut().zip(coded.codes.iter());
-    match coded.valid.as_deref() {
-        Some(valid) => rows.zip(valid).for_each(|((keep, &code), &valid)| {
-            *keep &= (results[code as usize] & valid) | (null & !valid);
-        }),
-        None => rows.for_each(|(keep, &code)| *keep &= results[code as usize]),
+    #[inline(always)]
+    fn each(coded: &Coded, null: bool, keep: &mut [bool], passes: impl Fn(u32) -> bool) {
+        let rows = keep.iter_mut().zip(&*coded.codes);
+        if let Some(valid) = coded.valid.as_deref() {
+            for ((keep, &code), &valid) in rows.zip(valid) {
+                *keep &= (passes(code) & valid) | (null & !valid);
+            }
+        } else {
+            for (keep, &code) in rows {
+                *keep &= passes(code);
+            }
+        }
     }
+    if results.len() > 64 {
+        return each(coded, null, keep, |code| results[code as usize]);
+    }
+    // The results of a small dictionary fit in a register, where many rows are looked up at once.
+    let bits = results.iter().rfold(0, |bits, &result| bits << 1 | u64::from(result));
+    let (low, high) = (bits as u32, (bits >> 32) as u32);
+    let passes = move |code: u32| (if code < 32 { low } else { high }) >> (code % 32) & 1 == 1;
+    widest(
+        #[inline(always)]
+        || each(coded, null, keep, passes),
+    );
 }

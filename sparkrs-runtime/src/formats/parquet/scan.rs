@@ -13,7 +13,7 @@ use super::split::Share;
 use crate::column::{BLOCK_ROWS, Block, Column};
 use crate::error::{Error, ErrorKind, Result};
 use crate::formats::arrow::Fault;
-use crate::formats::{BadRow, BadRows, ScanRequest, Split};
+use crate::formats::{BadRow, BadRows, ScanRequest, Split, render_value};
 use crate::predicate::{Test, Tests};
 use crate::schema::Fields;
 use crate::stores::{InputFile, OpenFile};
@@ -197,7 +197,7 @@ impl<'a> Scan<'a> {
             sound[first.row] = false;
             self.bad_rows.set_aside(self.task, || {
                 Ok(BadRow {
-                    text: row_text(faults),
+                    text: row_text(&block, &self.sources, faults),
                     file: Some(self.input.to_string()),
                     line: Some(row_number(&self.footer, self.group, self.window.start + first.row)),
                     reason: first.reason(source.name()),
@@ -210,12 +210,17 @@ impl<'a> Scan<'a> {
     }
 }
 
-/// The values at a row's `faults`, as `name=value` pairs.
-fn row_text(faults: &[(Fault, &Source)]) -> String {
-    let pair = |(fault, source): &(Fault, &Source)| {
-        format!("{}{}={}", source.name(), fault.part, fault.value)
+/// The row of `block` that has these `faults`, as `name=value` pairs. Of a nested column it gives
+/// only the parts at fault.
+fn row_text(block: &Block, sources: &[Source], faults: &[(Fault, &Source)]) -> String {
+    let pair = |(source, column): (&Source, &Column)| {
+        let (part, value) = match faults.iter().find(|(_, faulty)| faulty.index == source.index) {
+            Some((fault, _)) => (&*fault.part, Some(fault.value.clone())),
+            None => ("", render_value(column, faults[0].0.row, &source.field).ok()?),
+        };
+        Some(format!("{}{part}={}", source.name(), value.as_deref().unwrap_or("null")))
     };
-    faults.iter().map(pair).collect::<Vec<_>>().join(", ")
+    sources.iter().zip(block.children()).filter_map(pair).collect::<Vec<_>>().join(", ")
 }
 
 fn in_column(error: Error, source: &Source) -> Error {

@@ -7,10 +7,10 @@ use serde::{Deserialize, Serialize};
 use crate::column::{Column, Span};
 use crate::error::Result;
 use crate::formats::textual::lines::ends_crlf;
-use crate::formats::textual::simd::{Kernel, Lanes, Level, Positions, for_chunks};
 use crate::formats::textual::{Cells, Checked, Decoder, Fault, Reading, Records, Spelling};
 use crate::formats::{ReadFormat, ScanRequest, Split, Splitting, TextOptions, missing_column};
 use crate::schema::{DataType, Field, Schema};
+use crate::simd::{Kernel, Lanes, Level, Positions, for_chunks};
 use crate::stores::InputFile;
 use crate::task::{BoxStream, Task, stream};
 

@@ -13,7 +13,6 @@ mod options;
 mod parse;
 mod pieces;
 pub(super) mod render;
-pub(super) mod simd;
 mod sink;
 mod source;
 

@@ -1,7 +1,7 @@
 //! Numbers as programs and people write them.
 
-use super::simd::equal_bytes;
 use crate::column::Span;
+use crate::simd::equal_bytes;
 
 /// What is known of a file's decimal mark.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -19,6 +19,7 @@ use crate::column::{Buffer, Column, Data, Span, Strings};
 use crate::error::Result;
 use crate::formats::arrow::{Fault, Found, fit, require};
 use crate::schema::Field;
+use crate::simd::widest;
 
 /// Reads one column chunk.
 pub(super) struct FlatReader {
@@ -107,8 +108,14 @@ impl FlatReader {
         let rows = page.read(window.len())?;
         if let Values::Codes { codes, bound } = &rows.values {
             let entries = self.dictionary(wanted)?.entries.len as u32;
-            let outside = || codes.iter().fold(false, |outside, &code| outside | (code >= entries));
-            if *bound >= entries.into() && outside() {
+            let (codes, mut greatest) = (&**codes, 0);
+            if *bound >= entries.into() {
+                widest(
+                    #[inline(always)]
+                    || greatest = codes.iter().fold(0, |max, &code| code.max(max)),
+                );
+            }
+            if greatest >= entries {
                 return Err(damaged("a page refers to an entry that its dictionary lacks"));
             }
         }

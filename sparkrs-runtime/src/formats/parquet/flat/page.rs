@@ -7,7 +7,7 @@ use parquet::schema::types::ColumnDescriptor;
 
 use super::plain::{self, cut_off};
 use super::rare;
-use crate::column::{BLOCK_ROWS, Buffer, Column, Span, Strings};
+use crate::column::{BLOCK_ROWS, Buffer, Column, Span, Strings, count};
 use crate::error::Result;
 use crate::formats::parquet::damaged;
 use crate::formats::parquet::hybrid::Runs;
@@ -120,7 +120,7 @@ impl OpenPage {
             Some(_) => (None, rows),
             None => {
                 let valid = read_bits(levels, rows)?;
-                let count = crate::formats::parquet::filter::count(&valid);
+                let count = count(&valid);
                 ((count < rows).then_some(valid), count)
             }
         })

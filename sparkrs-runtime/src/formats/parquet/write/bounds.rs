@@ -3,6 +3,10 @@
 use parquet::data_type::ByteArray;
 use parquet::file::statistics::{Statistics, ValueStatistics};
 
+use crate::column::Span;
+use crate::keys::{SHORT, short_string};
+use crate::simd::widest;
+
 /// Text in statistics is cut to this many bytes.
 const LONGEST: usize = 64;
 
@@ -48,14 +52,36 @@ pub(super) struct Bounds {
 impl Bounds {
     /// Takes in numbers of `kind`, given as their bits with the sign extended.
     pub fn add_numbers(&mut self, numbers: &[i64], kind: Kind) {
-        let start = self.numbers.unwrap_or((i64::MAX, i64::MIN));
-        let keys = numbers.iter().map(|&bits| flip(bits, kind));
-        let (min, max) = keys.fold(start, |(min, max), key| (min.min(key), max.max(key)));
-        self.numbers = (min <= max).then_some((min, max));
+        let mut ends = self.numbers.unwrap_or((i64::MAX, i64::MIN));
+        widest(
+            #[inline(always)]
+            || {
+                let keys = numbers.iter().map(|&bits| flip(bits, kind));
+                ends = keys.fold(ends, |(min, max), key| (min.min(key), max.max(key)));
+            },
+        );
+        self.numbers = Some(ends).filter(|(min, max)| min <= max);
+    }
+
+    /// Takes in the values at `spans` of `bytes`.
+    pub fn add_strings(&mut self, bytes: &[u8], spans: impl Iterator<Item = Span>) {
+        // Most values are told to lie between the ends by their first bytes alone.
+        let prefix = |bytes: &[u8], start, len: usize| {
+            let [first, second] = short_string(bytes, start, len.min(SHORT));
+            u128::from(first.swap_bytes()) << 64 | u128::from(second.swap_bytes())
+        };
+        let (mut low, mut high) = (u128::MAX, 0);
+        for span in spans {
+            let key = prefix(bytes, span.start as usize, span.len as usize);
+            if key <= low || key >= high {
+                self.add_bytes(&bytes[span.range()]);
+                (low, high) = (low.min(key), high.max(key));
+            }
+        }
     }
 
     #[inline]
-    pub fn add_bytes(&mut self, value: &[u8]) {
+    fn add_bytes(&mut self, value: &[u8]) {
         // One byte more than is written shows that a value was cut.
         let value = &value[..value.len().min(LONGEST + 1)];
         match &mut self.bytes {

@@ -6,7 +6,7 @@ use parquet::column::writer::ColumnCloseResult;
 use parquet::schema::types::ColumnDescPtr;
 
 use super::bounds::{Bounds, Kind};
-use super::dictionary::Dictionary;
+use super::dictionary::{Dictionary, row_spans};
 use super::pages::{Compressor, PageList, PageSummary};
 use crate::column::{BLOCK_BYTES, Column, Data, Strings, selection};
 use crate::error::{Error, Result};
@@ -138,10 +138,11 @@ impl ChunkWriter {
         if self.coding {
             return self.dictionary.code_strings(strings, &mut self.codes);
         }
-        for value in strings.iter() {
-            self.bounds.add_bytes(value);
-            self.plain.extend_from_slice(&(value.len() as u32).to_le_bytes());
-            self.plain.extend_from_slice(value);
+        let (spans, bytes) = (row_spans(strings), &**strings.data());
+        self.bounds.add_strings(bytes, spans.iter().copied());
+        for span in spans.iter() {
+            self.plain.extend_from_slice(&span.len.to_le_bytes());
+            self.plain.extend_from_slice(&bytes[span.range()]);
         }
     }
 
@@ -152,7 +153,10 @@ impl ChunkWriter {
             self.codes.iter().for_each(|&code| used[code as usize] = true);
             let mut codes = Vec::new();
             selection(&used, &mut codes);
-            codes.iter().for_each(|&code| self.bounds.add_bytes(&self.dictionary.entry(code)[4..]));
+            self.bounds.add_strings(
+                self.dictionary.plain(),
+                codes.iter().map(|&code| self.dictionary.text(code)),
+            );
         }
     }
 

@@ -37,6 +37,20 @@ pub(crate) trait Kernel {
     fn run<L: Lanes>(&mut self, lanes: L);
 }
 
+/// Runs a plain loop that the compiler vectorises for the widest instructions. The closure must be
+/// `#[inline(always)]`.
+#[inline(always)]
+pub(crate) fn widest(body: impl FnMut()) {
+    struct Loop<F>(F);
+    impl<F: FnMut()> Kernel for Loop<F> {
+        #[inline(always)]
+        fn run<L: Lanes>(&mut self, _: L) {
+            (self.0)();
+        }
+    }
+    Level::best().run(&mut Loop(body));
+}
+
 /// A set of instructions that this processor has.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Level(Instructions);
