@@ -5,3 +5,5 @@ mod dates;
 mod decimals;
 #[cfg(any(feature = "chrono", feature = "jiff", feature = "uuid"))]
 mod foreign_types;
+mod parsers;
+mod references;

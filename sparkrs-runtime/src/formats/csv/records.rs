@@ -52,23 +52,23 @@ impl Table {
 
     fn sort_records(&self, rows: &mut Vec<u32>) -> Vec<BadRecord> {
         let (ends, width, mut bad) = (self.index.ends(), self.width, Vec::new());
-        let mut strays = self.index.strays.as_slice();
+        let (bytes, mut strays) = (self.text.bytes(), self.index.strays.as_slice());
         let mut next_stray = strays.first().copied().unwrap_or(u32::MAX);
         rows.clear();
         for record in self.index.records() {
             let end = ends[(record.before + record.fields) as usize];
-            let with_end = end.wrapping_sub(ends[record.before as usize]);
-            if record.fields == width && with_end > width && end < next_stray {
+            let text = &bytes[ends[record.before as usize].wrapping_add(1) as usize..end as usize];
+            if record.fields == width && end < next_stray && !is_blank(text, self.dialect) {
                 rows.push(record.before);
                 continue;
-            } else if with_end == 1 && (width > 1 || ends_crlf(self.text.bytes(), end as usize)) {
+            } else if text.is_empty() && (width > 1 || ends_crlf(bytes, end as usize)) {
                 continue;
             }
             let stray = end >= next_stray;
             strays = &strays[strays.partition_point(|&at| at <= end)..];
             next_stray = strays.first().copied().unwrap_or(u32::MAX);
-            let extent = self.index.extent(record);
-            if !is_blank(&self.text.bytes()[extent.clone()], self.dialect) {
+            if !is_blank(text, self.dialect) {
+                let extent = self.index.extent(record);
                 bad.push(BadRecord { reason: self.reason(record, stray), extent });
             } else if self.keeps_empty && record.fields == width {
                 rows.push(record.before);
@@ -133,6 +133,7 @@ impl Table {
 }
 
 /// Whether a record holds only separators and spaces, or the byte with which DOS ended files.
+#[inline]
 pub(super) fn is_blank(record: &[u8], dialect: Dialect) -> bool {
     record.iter().all(|&byte| byte == dialect.delimiter || matches!(byte, b' ' | b'\t' | 0x1a))
 }
