@@ -1,5 +1,6 @@
 //! Spark's programming model for Rust, checked when compiled.
 
+pub use sparkrs_macros::{Encoder, func, main, pipeline, row};
 pub use sparkrs_runtime::closure::Func;
 pub use sparkrs_runtime::dataset::Dataset;
 pub use sparkrs_runtime::encoder::{Desc, Encoder, NullsFirst, NullsLast, View};
@@ -18,6 +19,7 @@ pub mod prelude {
     pub use crate::{Dataset, Encoder, ErrorKind, Func, JobMetrics, Session};
     pub use crate::{Date, Dec, Decimal, Timestamp, Weekday, Zone, date, dec, timestamp, zone};
     pub use crate::{desc, nulls_first, nulls_last};
+    pub use crate::{func, pipeline, row};
 }
 
 /// What the macros' output names. It is not stable.
@@ -26,6 +28,7 @@ pub mod __private {
     pub use sparkrs_runtime::closure::*;
     pub use sparkrs_runtime::column::Column;
     pub use sparkrs_runtime::encoder::*;
+    pub use sparkrs_runtime::entry::run_main;
     pub use sparkrs_runtime::schema::{DataType, Field, Fields, StructType};
     pub use sparkrs_runtime::ship::Code;
     pub use sparkrs_runtime::stage::Site;

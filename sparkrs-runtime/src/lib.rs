@@ -5,6 +5,7 @@ pub mod closure;
 pub mod column;
 pub mod dataset;
 pub mod encoder;
+pub mod entry;
 pub mod error;
 pub mod formats;
 pub mod keys;

@@ -7,3 +7,5 @@ mod decimals;
 mod foreign_types;
 mod parsers;
 mod references;
+mod row_operators;
+mod support;

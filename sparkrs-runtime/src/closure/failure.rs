@@ -17,6 +17,16 @@ impl Failure {
     }
 }
 
+/// The value, or else the end of the task, from a closure that has no way to return an error.
+pub fn or_fail<T>(result: Result<T, Failure>, site: &Site) -> T {
+    result.unwrap_or_else(|failure| std::panic::resume_unwind(Box::new(failure.at(site))))
+}
+
+/// The rows of a closure that is run only for its effects.
+pub fn no_rows((): ()) -> [(); 0] {
+    []
+}
+
 /// `(&&Probe(&error)).cause_kind().failure(error)` turns an error of any type into a [`Failure`].
 pub mod causes {
     use std::fmt::Display;

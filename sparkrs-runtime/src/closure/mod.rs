@@ -11,6 +11,7 @@ mod failure;
 mod func;
 mod fused;
 mod kernel;
+mod lending;
 mod named;
 mod output;
 mod receiver;
@@ -19,17 +20,30 @@ mod shapes;
 mod summary;
 mod terms;
 
-pub use capture::{Capture, kinds};
+pub use capture::Capture;
 pub use captured::{CaptureList, Captured, Capturing, Held, Lent};
 pub use chain::{Chain, Cursor};
-pub use constant::{Constant, Probe, probes};
-pub use failure::{Failure, causes};
+pub use constant::{Constant, Probe};
+pub use failure::{Failure, no_rows, or_fail};
 pub use func::{Expr, Func};
 pub use fused::Fused;
 pub use kernel::{Call, Kernel};
-pub use named::{arguments, unreachable_copy};
+pub use named::unreachable_copy;
 pub use output::Output;
 pub use receiver::{InPipeline, Type, dataset, pairs, type_of};
 pub use run::{Bound, BoundRun, Run};
 pub use shapes::{Closure, binary, by_ref, by_value, emit, emit_by_ref, once, over_rows};
 pub use summary::{Op, Pass, Summary, Term};
+
+/// The traits whose methods choose by a value's type, in scope without their names.
+pub mod dispatch {
+    pub use super::capture::kinds::{
+        IsFunction as _, IsReference as _, IsShared as _, IsValue as _,
+    };
+    pub use super::constant::probes::{IsBuiltin as _, IsForeign as _};
+    pub use super::failure::causes::{IsKept as _, IsShown as _};
+    pub use super::lending::{
+        ConsumeBuiltin as _, ConsumeOther as _, LendContainer as _, LendOther as _,
+    };
+    pub use super::named::arguments::{IsFunction as _, IsValue as _};
+}

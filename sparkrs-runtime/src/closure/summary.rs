@@ -107,6 +107,7 @@ pub(super) fn locate_builtin(names: &[&str], row: &Field) -> Option<Path> {
 /// or because code that no closure shows may look at them.
 pub(super) fn always_read(field: &Field) -> Fields {
     match &field.data_type {
+        _ if field.options.dropped => Fields::All,
         DataType::Serde => Fields::All,
         DataType::Struct(structure) if structure.opaque => Fields::All,
         // A fixed array of such parts has no blank value either.

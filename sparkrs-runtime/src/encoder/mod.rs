@@ -4,6 +4,7 @@
 //! into the per-row loops.
 
 mod collections;
+mod derived;
 #[cfg(any(feature = "chrono", feature = "jiff", feature = "uuid"))]
 mod foreign;
 mod numbers;
@@ -17,11 +18,11 @@ mod text;
 mod tuples;
 mod weekday;
 
+pub use derived::{HasDeref, HasDrop, Lacks, derived_enum, derived_newtype, derived_struct};
 pub use order::{Desc, NullsFirst, NullsLast, desc, nulls_first, nulls_last};
 pub use reads::{Everything, ReadSets, Reading, Reads, bit, bits};
-pub use serde_field::SerdeCodec;
+pub use serde_field::{SerdeCodec, SerdeValue};
 pub use structs::{Codec, Plain, Slot, child, default_column, read_field, reread_field};
-pub use structs::{HasDeref, HasDrop, Lacks};
 
 use crate::column::{BLOCK_ROWS, Block, Column};
 use crate::schema::{Field, Fields, Schema};

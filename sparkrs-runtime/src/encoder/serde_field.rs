@@ -14,15 +14,27 @@ use crate::error::{Error, ErrorKind};
 use crate::schema::{DataType, Field, Fields};
 use crate::ship::user_value;
 
+/// A type that `#[encoder(serde)]` can store.
+#[diagnostic::on_unimplemented(
+    message = "`#[encoder(serde)]` needs `{Self}` to be `Serialize` and `Deserialize`",
+    label = "serde cannot store this type",
+    note = "add `#[derive(serde::Serialize, serde::Deserialize)]` to it"
+)]
+pub trait SerdeValue: Serialize + DeserializeOwned {}
+
+#[diagnostic::do_not_recommend]
+impl<T: Serialize + DeserializeOwned> SerdeValue for T {}
+
 /// Stores a field with serde. Such a field has no blank value, so it is always decoded.
 pub struct SerdeCodec<T>(PhantomData<T>);
 
-impl<T: Serialize + DeserializeOwned> Codec for SerdeCodec<T> {
+impl<T: SerdeValue> Codec for SerdeCodec<T> {
     type Value = T;
     type Reader<'a> = BytesReader<'a>;
     /// The column, and a buffer for one value.
     type Writer = (StringsBuilder, Vec<u8>);
 
+    const NULLABLE: bool = false;
     const SKIPS: bool = false;
 
     fn field() -> Field {

@@ -1,7 +1,6 @@
 //! What derived structs and tuples are made of: one call of these for each field.
 
 use std::marker::PhantomData;
-use std::ops::Deref;
 
 use super::{Encoder, Everything, Reads, View};
 use crate::column::{Column, Data};
@@ -14,6 +13,7 @@ pub trait Codec {
     type Reader<'a>;
     type Writer;
 
+    const NULLABLE: bool;
     const SKIPS: bool;
 
     fn field() -> Field;
@@ -37,6 +37,7 @@ impl<T: Encoder> Codec for Plain<T> {
     type Reader<'a> = T::Reader<'a>;
     type Writer = T::Writer;
 
+    const NULLABLE: bool = T::NULLABLE;
     const SKIPS: bool = T::SKIPS;
 
     fn field() -> Field {
@@ -185,29 +186,3 @@ impl<T: Encoder> Slot<Plain<T>> {
         }
     }
 }
-
-/// `HasDrop::<T>::YES` says whether `T` implements `Drop`, given that [`Lacks`] is in scope.
-pub struct HasDrop<T>(PhantomData<T>);
-
-#[allow(drop_bounds, reason = "the question is whether the type has code of its own to run")]
-impl<T: Drop> HasDrop<T> {
-    /// It does.
-    pub const YES: bool = true;
-}
-
-/// `HasDeref::<T>::YES` says whether `T` implements `Deref`, given that [`Lacks`] is in scope.
-pub struct HasDeref<T>(PhantomData<T>);
-
-impl<T: Deref> HasDeref<T> {
-    /// It does.
-    pub const YES: bool = true;
-}
-
-/// The answer that is found when the inherent one does not apply.
-pub trait Lacks {
-    /// It does not.
-    const YES: bool = false;
-}
-
-impl<T> Lacks for HasDrop<T> {}
-impl<T> Lacks for HasDeref<T> {}

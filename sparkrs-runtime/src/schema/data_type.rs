@@ -101,6 +101,8 @@ pub struct FieldOptions {
     pub member: String,
     /// The Rust type is not one of std's or ours, so its operators may do anything.
     pub foreign: bool,
+    /// The Rust type has `Drop`, which may look at the value, so it is always decoded.
+    pub dropped: bool,
     /// The struct's fields are columns of its parent in files and in `show`.
     pub flatten: bool,
     /// The column may be absent from a file. This makes a one-row column of the value it then has.

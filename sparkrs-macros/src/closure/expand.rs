@@ -1,0 +1,373 @@
+//! The code for a closure in each of the runtime's shapes.
+
+use proc_macro2::{Span, TokenStream};
+use quote::{ToTokens, quote, quote_spanned};
+use syn::spanned::Spanned;
+use syn::{Expr, Ident, Pat};
+
+use super::findings::{Capture, Findings};
+use super::methods::Effect;
+use super::scope::{FieldPath, Name};
+use super::walk::{Access, Use, Walker};
+use super::{Lambda, fallible, terms};
+use crate::output::{generated, private, site, variable};
+
+/// A closure as an expression of the runtime's type `Closure`, and what it does with its row.
+pub(crate) struct Expanded {
+    pub(crate) code: TokenStream,
+    /// The fields whose values it looks at.
+    pub(crate) reads: Vec<FieldPath>,
+    /// The fields that it only moves into its result, as (path in the result, path in the row).
+    pub(crate) passes: Vec<(FieldPath, FieldPath)>,
+    /// It is given a reference to its row.
+    pub(crate) by_ref: bool,
+    /// It visibly only borrows some part of its row.
+    pub(crate) borrows: bool,
+    /// What its first term reads, if it is a test and that term may be lifted out of it.
+    pub(crate) liftable: Option<Vec<FieldPath>>,
+    span: Span,
+}
+
+/// Fields, as an expression whose type is the runtime's `Reading`.
+pub(crate) struct Reads<'a>(pub(crate) &'a [FieldPath]);
+
+impl ToTokens for Reads<'_> {
+    fn to_tokens(&self, tokens: &mut TokenStream) {
+        let private = private(Span::mixed_site());
+        if self.0.iter().any(Vec::is_empty) {
+            return tokens.extend(quote!(#private::Everything {}));
+        }
+        let whole = self.0.iter().filter_map(|path| path.last());
+        let partly = self.0.iter().flat_map(|path| &path[..path.len() - 1]);
+        tokens.extend(quote!(#private::Reading::<{ #private::bits(&[#(#whole),*]) }, { #private::bits(&[#(#partly),*]) }>));
+    }
+}
+
+impl Expanded {
+    /// An expression of type `Func`, for a closure from [`Lambda::key`] or [`Lambda::test`].
+    pub(crate) fn into_func(self) -> TokenStream {
+        let (private, reads, code) = (private(self.span), Reads(&self.reads), &self.code);
+        quote_spanned!(self.span=> #private::Func::__new(#reads, #code))
+    }
+}
+
+/// What the closure's parameters are.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Parameters {
+    /// One row, by value.
+    Row,
+    /// One row, by reference.
+    RowReference,
+    /// Anything else, which is read whole.
+    Other,
+}
+
+/// A body after the walk.
+struct Walked {
+    found: Findings,
+    access: Access,
+    by_value: Vec<Name>,
+    /// The body, or its terms.
+    parts: Vec<Expr>,
+}
+
+/// How the body is walked.
+#[derive(Clone)]
+enum Body {
+    Whole(Use),
+    Terms,
+}
+
+impl Lambda {
+    fn walk_once(
+        &self,
+        parameters: Parameters,
+        access: Access,
+        body: &Body,
+        by_value: Vec<Name>,
+    ) -> Walked {
+        let mut walker = Walker::new(access, by_value);
+        let mut unfollowed = Vec::new();
+        if parameters == Parameters::Other {
+            self.parameters.iter().for_each(|parameter| walker.scope.declare(parameter));
+            unfollowed.push(Vec::new());
+        } else {
+            walker.scope.declare_row(
+                &self.parameters[0],
+                &[],
+                parameters == Parameters::RowReference,
+                &mut unfollowed,
+            );
+        }
+        let mut parts = if matches!(body, Body::Terms) {
+            terms::split(&self.body)
+        } else {
+            vec![self.body.clone()]
+        };
+        for part in &mut parts {
+            match body {
+                Body::Whole(usage) => walker.walk(part, usage.clone()),
+                Body::Terms => walker.walk_term(part),
+            }
+        }
+        let Walker { mut found, by_value, .. } = walker;
+        found.needs_ownership |= !unfollowed.is_empty();
+        for path in unfollowed {
+            found.terms.iter_mut().for_each(|term| term.usage.read(path.clone()));
+            found.usage.read(path);
+        }
+        Walked { found, access, by_value, parts }
+    }
+
+    /// Walks the body once to learn how it should be given its row, and again to rewrite it so.
+    fn walk(
+        &self,
+        parameters: Parameters,
+        mut body: Body,
+        access: impl FnOnce(&Findings) -> Access,
+    ) -> Walked {
+        let first = self.walk_once(parameters, Access::AsWritten, &body, Vec::new()).found;
+        // With another way out, the last expression is not the only result.
+        if first.exits {
+            body = Body::Whole(Use::Value);
+        }
+        self.walk_once(parameters, access(&first), &body, first.hidden_names)
+    }
+
+    /// Walks a closure that takes its row by value, and lends it the row if that saves allocations.
+    /// Only a row that comes straight from a block has any to save.
+    fn walk_owner(&self, usage: Use, lending: Lending) -> Walked {
+        self.walk(Parameters::Row, Body::Whole(usage), |found| {
+            let pays =
+                lending == Lending::Preferred || lending == Lending::IfBorrowed && found.borrows;
+            if pays && !found.needs_ownership { Access::Lent } else { Access::AsWritten }
+        })
+    }
+
+    /// The body as written, as an expression that can be a part of another closure's body.
+    pub(crate) fn enclosed_body(&self) -> TokenStream {
+        let found = self
+            .walk_once(Parameters::Other, Access::AsWritten, &Body::Whole(Use::Value), Vec::new())
+            .found;
+        self.enclose(&self.body, found.exits)
+    }
+
+    fn value(&self, walked: &Walked) -> TokenStream {
+        self.enclose(&walked.parts[0], walked.found.exits)
+    }
+
+    /// `body` as one expression, which `return` and `?` leave without leaving the code around it.
+    fn enclose(&self, body: &Expr, exits: bool) -> TokenStream {
+        let span = generated(self.span);
+        if !exits && self.returns.is_none() {
+            return body.to_token_stream();
+        }
+        let (private, returns) = (private(span), self.returns.iter());
+        quote_spanned!(span=> #private::once(|| #(-> #returns)* { #body }))
+    }
+
+    /// For `map` and `filter_map`. With `passes`, the result is the row that comes out.
+    pub(crate) fn mapper(&self, row: &TokenStream, lending: Lending, passes: bool) -> Expanded {
+        let walked =
+            self.walk_owner(if passes { Use::Result(Vec::new()) } else { Use::Value }, lending);
+        let shape = if walked.access == Access::Lent { "by_ref" } else { "by_value" };
+        self.assemble(shape, row, &self.value(&walked), walked, false)
+    }
+
+    /// For `flat_map`.
+    pub(crate) fn flattener(&self, row: &TokenStream, lending: Lending) -> Expanded {
+        let walked = self.walk_owner(Use::Value, lending);
+        let (items, output, span) =
+            (self.value(&walked), variable("output"), generated(self.body.span()));
+        let body = quote_spanned! {span=>
+            for item in ::core::convert::identity(#items) {
+                #output.put(&item)?;
+            }
+            ::core::result::Result::Ok(())
+        };
+        self.emitter(row, &body, walked)
+    }
+
+    /// For `try_map`.
+    pub(crate) fn attempter(&self, row: &TokenStream, lending: Lending) -> Expanded {
+        let walked = self.walk_owner(Use::Value, lending);
+        let (result, output) =
+            (fallible::with_failures(self, &walked.parts[0]), variable("output"));
+        self.emitter(
+            row,
+            &quote_spanned!(generated(self.span)=> #output.put_result(#result)),
+            walked,
+        )
+    }
+
+    fn emitter(&self, row: &TokenStream, body: &TokenStream, walked: Walked) -> Expanded {
+        self.assemble(
+            if walked.access == Access::Lent { "emit_by_ref" } else { "emit" },
+            row,
+            body,
+            walked,
+            true,
+        )
+    }
+
+    /// For a filter that is fused with other operators.
+    pub(crate) fn fused_test(&self, row: &TokenStream) -> Expanded {
+        let walked =
+            self.walk(Parameters::RowReference, Body::Whole(Use::Value), |_| Access::AsWritten);
+        let (value, span) = (self.value(&walked), generated(self.span));
+        self.assemble(
+            "by_ref",
+            row,
+            &quote_spanned!(span=> let passes: bool = #value; passes),
+            walked,
+            false,
+        )
+    }
+
+    /// For a test whose terms can run one by one.
+    pub(crate) fn test(&self, row: &TokenStream) -> Expanded {
+        let walked = self.walk(Parameters::RowReference, Body::Terms, |_| Access::AsWritten);
+        let (output, span) = (variable("output"), generated(self.span));
+        let value = if walked.found.terms.is_empty() {
+            self.value(&walked)
+        } else {
+            let terms = (0_u32..).zip(&walked.parts).map(|(index, term)| quote_spanned!(span=> (if #output.wants(#index) { let passes: bool = #term; passes } else { true })));
+            quote_spanned!(span=> #(#terms)&&*)
+        };
+        let body = quote_spanned!(span=> let passes: bool = #value; #output.put(&passes));
+        self.assemble("emit_by_ref", row, &body, walked, true)
+    }
+
+    /// For a key, or any other value that is computed from a borrowed row and only written.
+    pub(crate) fn key(&self, row: &TokenStream) -> Expanded {
+        let usage =
+            if self.returns.is_some() { Use::Result(Vec::new()) } else { Use::View(Vec::new()) };
+        let walked = self.walk(Parameters::RowReference, Body::Whole(usage), |_| Access::Key);
+        let (value, output, span) =
+            (self.value(&walked), variable("output"), generated(self.body.span()));
+        self.assemble(
+            "emit_by_ref",
+            row,
+            &quote_spanned!(span=> #output.put(&(#value))),
+            walked,
+            true,
+        )
+    }
+
+    /// For `|state, value| …`. `types` is a pair of `Type`s.
+    pub(crate) fn binary(&self, types: &TokenStream) -> Expanded {
+        let walked = self.walk(Parameters::Other, Body::Whole(Use::Value), |_| Access::AsWritten);
+        self.assemble("binary", types, &self.value(&walked), walked, false)
+    }
+
+    /// For `|key, rows| …`. `types` is a pair of `Type`s, and `items` makes something iterable of
+    /// the closure's value, which with `fallible` is a `Result<_, Failure>`.
+    pub(crate) fn over_rows(
+        &self,
+        types: &TokenStream,
+        fallible: bool,
+        items: impl FnOnce(TokenStream) -> TokenStream,
+    ) -> Expanded {
+        let mut walked =
+            self.walk(Parameters::Other, Body::Whole(Use::Value), |_| Access::AsWritten);
+        walked.found.usage.effect = Effect::Anything;
+        let value = if fallible {
+            fallible::with_failures(self, &walked.parts[0])
+        } else {
+            self.value(&walked)
+        };
+        let (items, span) = (items(value), generated(self.body.span()));
+        let body = quote_spanned!(span=> ::std::boxed::Box::new(::core::iter::IntoIterator::into_iter(#items)));
+        self.assemble("over_rows", types, &body, walked, false)
+    }
+
+    /// Wraps `body` in a closure that is given its captures, by the runtime's function `shape`.
+    fn assemble(
+        &self,
+        shape: &str,
+        types: &TokenStream,
+        body: &TokenStream,
+        walked: Walked,
+        writes: bool,
+    ) -> Expanded {
+        let Walked { found, access, by_value, .. } = walked;
+        let span = generated(self.span);
+        let (private, shape) = (private(span), Ident::new(shape, span));
+        let mut parameters: Vec<_> =
+            self.parameters.iter().map(|pattern| parameter(pattern, access)).collect();
+        parameters.extend(writes.then(|| variable("output").into_token_stream()));
+        let holes = parameters.iter().map(|_| quote!(_));
+        let names: Vec<_> =
+            (0..found.captures.len()).map(|index| variable(&format!("capture{index}"))).collect();
+        let pattern = names.iter().fold(quote!(()), |earlier, name| quote!((#earlier, #name)));
+        let bindings =
+            found.captures.iter().zip(&names).map(|(capture, name)| capture.bind(name, &by_value));
+        let receivers = found.receivers.iter().map(|(name, value)| quote!(let #name = #value;));
+        let (site, summary, shipped) =
+            (site(&self.operator), found.summary(), found.captures.iter().map(Capture::ship));
+        let constants = if found.uses_constants() { &found.constants[..] } else { &[] };
+        let code = quote_spanned! {span=>
+            {
+                use #private::dispatch::*;
+                let closure = #private::#shape(
+                    #types,
+                    #private::Capturing::new(#site, #summary, ::std::vec![#(#constants),*]) #(#shipped)*,
+                    #[inline(always)]
+                    |#pattern, #(#parameters),*| { #(#bindings)* #(#receivers)* #body },
+                );
+                let _: fn(_, #(#holes),*) -> _ = closure.code();
+                closure
+            }
+        };
+        let first = found
+            .terms
+            .first()
+            .filter(|term| term.usage.effect == Effect::None && !term.usage.reads.is_empty());
+        Expanded {
+            code,
+            liftable: first.map(|term| term.usage.reads.clone()),
+            reads: found.usage.reads,
+            passes: found.passes.into_iter().map(|pass| (pass.to, pass.from)).collect(),
+            by_ref: access == Access::Lent,
+            borrows: found.borrows,
+            span,
+        }
+    }
+}
+
+/// Whether a closure that takes its row by value may be lent it instead.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Lending {
+    /// The row is another closure's result, which is free to move.
+    Never,
+    /// If the closure only borrows some field.
+    IfBorrowed,
+    /// If at all possible, because a filter before it borrows from the same row.
+    Preferred,
+}
+
+fn parameter(pattern: &Pat, access: Access) -> TokenStream {
+    match pattern {
+        Pat::Type(syn::PatType { pat, ty, .. }) if access == Access::Lent => quote!(#pat: &#ty),
+        _ => pattern.to_token_stream(),
+    }
+}
+
+impl Capture {
+    /// The call that adds it to a `Capturing`.
+    fn ship(&self) -> TokenStream {
+        let (place, span) = (&self.place, generated(self.place.span()));
+        let (private, name) = (private(span), place.to_token_stream().to_string().replace(' ', ""));
+        quote_spanned!(span=> .with(#name, (&&&#private::Probe(&#place)).capture_kind().ship(&#place)))
+    }
+
+    /// The statement that binds it inside the closure, from its part `held` of the captures.
+    fn bind(&self, held: &Ident, by_value: &[Name]) -> TokenStream {
+        let (binding, span) = (&self.binding, generated(self.place.span()));
+        if self.members.is_empty() && by_value.contains(&self.root) {
+            quote_spanned!(span=> let #binding = ::core::clone::Clone::clone(#held.get());)
+        } else {
+            quote_spanned!(span=> let #binding = #held.get();)
+        }
+    }
+}

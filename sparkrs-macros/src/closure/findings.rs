@@ -1,0 +1,113 @@
+//! What a walk over a closure finds: plain data, and its form in the expansion.
+
+use proc_macro2::{Span, TokenStream};
+use quote::{quote, quote_spanned};
+use syn::{Expr, Ident};
+
+use super::methods::Effect;
+use super::scope::{FieldPath, Name};
+use crate::output::private;
+
+/// A variable, or a field of one, that the closure uses from outside.
+pub(super) struct Capture {
+    pub(super) root: Name,
+    pub(super) members: Vec<String>,
+    /// Its first use, as written.
+    pub(super) place: Expr,
+    /// The variable that refers to its copy inside the closure.
+    pub(super) binding: Ident,
+}
+
+/// A field that the closure only moves into its result.
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) struct Pass {
+    /// An empty name is a step into `desc(…)` or its like.
+    pub(crate) to: FieldPath,
+    pub(crate) from: FieldPath,
+    /// For `Struct { listed, ..from }`: the listed fields.
+    pub(crate) except: Option<Vec<String>>,
+}
+
+/// What an expression does.
+#[derive(Default)]
+pub(super) struct Usage {
+    pub(super) reads: Vec<FieldPath>,
+    /// Positions in [`Findings::constants`].
+    pub(super) constants: Vec<usize>,
+    pub(super) effect: Effect,
+}
+
+impl Usage {
+    pub(super) fn read(&mut self, path: FieldPath) {
+        if !self.reads.contains(&path) {
+            self.reads.push(path);
+        }
+    }
+}
+
+/// One operand of a test's outermost `&&`.
+pub(super) struct Term {
+    pub(super) text: String,
+    pub(super) usage: Usage,
+    /// The name of an `Op`, and the position of a constant.
+    pub(super) bounds: Vec<(&'static str, usize)>,
+}
+
+#[derive(Default)]
+pub(super) struct Findings {
+    pub(super) captures: Vec<Capture>,
+    pub(super) usage: Usage,
+    pub(super) passes: Vec<Pass>,
+    pub(super) terms: Vec<Term>,
+    /// Expressions of type `Constant`.
+    pub(super) constants: Vec<TokenStream>,
+    /// The names inside macros that we cannot see into.
+    pub(super) hidden_names: Vec<Name>,
+    /// It may end before its last expression: by `return`, by `?`, or in such a macro.
+    pub(super) exits: bool,
+    /// It visibly only borrows some part of the row.
+    pub(super) borrows: bool,
+    /// It uses the row in a way that only an owned row allows, for all we know.
+    pub(super) needs_ownership: bool,
+    /// Variables that stand for parts of a lent row as receivers of methods, with their values.
+    pub(super) receivers: Vec<(Ident, TokenStream)>,
+}
+
+fn names(path: &[String]) -> TokenStream {
+    quote!(&[#(#path),*])
+}
+
+impl Findings {
+    /// Whether the runtime has any use for the constants.
+    pub(super) fn uses_constants(&self) -> bool {
+        self.usage.effect < Effect::Anything
+            || self.terms.first().is_some_and(|term| term.usage.effect == Effect::None)
+    }
+
+    /// An expression of type `&'static Summary`.
+    pub(super) fn summary(&self) -> TokenStream {
+        let private = private(Span::mixed_site());
+        let passes = self.passes.iter().map(|Pass { to, from, except }| {
+            let (to, from) = (names(to), names(from));
+            let except = match except.as_deref().map(names) {
+                Some(listed) => quote!(::core::option::Option::Some(#listed)),
+                None => quote!(::core::option::Option::None),
+            };
+            quote!(#private::Pass { to: #to, from: #from, except: #except })
+        });
+        let terms = self.terms.iter().map(|Term { text, usage, bounds }| {
+            let (reads, constants) = (usage.reads.iter().map(|path| names(path)), &usage.constants);
+            let total = usage.effect == Effect::None;
+            let bounds = bounds.iter().map(|(op, constant)| {
+                let op = Ident::new(op, Span::call_site());
+                quote!((#private::Op::#op, #constant))
+            });
+            quote!(#private::Term { text: #text, reads: &[#(#reads),*], total: #total, constants: &[#(#constants),*], bounds: &[#(#bounds),*] })
+        });
+        let (reads, pure) =
+            (self.usage.reads.iter().map(|path| names(path)), self.usage.effect < Effect::Anything);
+        quote_spanned! {Span::mixed_site()=>
+            &#private::Summary { reads: &[#(#reads),*], passes: &[#(#passes),*], pure: #pure, terms: &[#(#terms),*] }
+        }
+    }
+}

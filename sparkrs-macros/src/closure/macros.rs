@@ -1,0 +1,210 @@
+//! Macros inside a closure: those whose arguments are known to be expressions, and the rest.
+
+use proc_macro2::{TokenStream, TokenTree};
+use quote::{ToTokens, quote};
+use syn::parse::ParseStream;
+use syn::punctuated::Punctuated;
+use syn::{Expr, ExprLit, Ident, Lit, LitStr, Macro, Pat, Token};
+
+use super::methods::Effect;
+use super::scope::{Binding, Name, is_variable, variables};
+use super::walk::{Use, Walker};
+use crate::row::RowLiteral;
+
+/// Macros that give a constant of a type that we know.
+pub(super) const LITERALS: &[&str] = &["date", "timestamp", "dec", "zone"];
+
+/// The last segment of a macro's path.
+pub(super) fn name_of(invocation: &Macro) -> String {
+    invocation.path.segments.last().map(|segment| segment.ident.to_string()).unwrap_or_default()
+}
+
+impl Walker {
+    pub(super) fn walk_macro(&mut self, invocation: &mut Macro, usage: &Use) {
+        let name = name_of(invocation);
+        let rewritten = match name.as_str() {
+            name if LITERALS.contains(&name) => return,
+            "cfg" | "column" | "concat" | "env" | "file" | "include_bytes" | "include_str"
+            | "line" | "module_path" | "option_env" | "stringify" => return,
+            "row" => self.walk_row(invocation, usage),
+            "matches" => self.walk_matches(invocation),
+            "vec" => self.walk_vec(invocation),
+            "format" => self.walk_formatting(invocation, &[], Effect::None),
+            "dbg" | "pipeline" => self.walk_values(invocation),
+            "anyhow" | "bail" | "debug" | "eprint" | "eprintln" | "error" | "format_args"
+            | "info" | "panic" | "print" | "println" | "todo" | "trace" | "unimplemented"
+            | "unreachable" | "warn" => self.walk_formatting(invocation, &[], Effect::Anything),
+            "write" | "writeln" => {
+                self.walk_formatting(invocation, &[Use::Unknown], Effect::Anything)
+            }
+            "assert" | "debug_assert" | "ensure" => {
+                self.walk_formatting(invocation, &[Use::Value], Effect::Anything)
+            }
+            "assert_eq" | "assert_ne" | "debug_assert_eq" | "debug_assert_ne" => {
+                self.walk_formatting(invocation, &[Use::Borrow, Use::Borrow], Effect::Anything)
+            }
+            _ => None,
+        };
+        if matches!(name.as_str(), "bail" | "ensure") {
+            self.note_exit();
+        }
+        match rewritten {
+            Some(tokens) => invocation.tokens = tokens,
+            None => self.note_hidden(invocation.tokens.clone()),
+        }
+    }
+
+    /// Notes a macro that we cannot see into. It may do anything, and reach the row without naming it.
+    pub(super) fn note_hidden(&mut self, tokens: TokenStream) {
+        self.note(Effect::Anything);
+        self.note_exit();
+        self.found.usage.read(Vec::new());
+        self.found.needs_ownership = true;
+        for token in tokens {
+            match token {
+                TokenTree::Group(group) => self.note_hidden(group.stream()),
+                TokenTree::Ident(ident) if self.scope.find(&ident).is_none() => {
+                    self.found.hidden_names.push(Name::of(&ident))
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn walk_row(&mut self, invocation: &Macro, usage: &Use) -> Option<TokenStream> {
+        let RowLiteral(mut fields) = invocation.parse_body().ok()?;
+        for field in &mut fields {
+            let name = syn::ext::IdentExt::unraw(&field.name).to_string();
+            self.walk(&mut field.value, Use::field_of(usage.result(), name));
+        }
+        Some(fields.to_token_stream())
+    }
+
+    fn walk_matches(&mut self, invocation: &Macro) -> Option<TokenStream> {
+        let parse = |input: ParseStream<'_>| {
+            let (value, _comma) = (input.parse::<Expr>()?, input.parse::<Token![,]>()?);
+            let pattern = Pat::parse_multi_with_leading_vert(input)?;
+            let guard =
+                input.parse::<Option<Token![if]>>()?.map(|_| input.parse::<Expr>()).transpose()?;
+            input.parse::<Option<Token![,]>>()?;
+            Ok((value, pattern, guard))
+        };
+        let (mut value, mut pattern, mut guard) = invocation.parse_body_with(parse).ok()?;
+        let moves = variables(&pattern).iter().any(|binding| binding.by_ref.is_none());
+        self.walk(&mut value, if moves { Use::Value } else { Use::Borrow });
+        let depth = self.scope.depth();
+        self.declare(&mut pattern);
+        guard.iter_mut().for_each(|guard| self.walk(guard, Use::Value));
+        self.scope.leave(depth);
+        let guard = guard.map(|guard| quote!(if #guard));
+        Some(quote!(#value, #pattern #guard))
+    }
+
+    fn walk_vec(&mut self, invocation: &Macro) -> Option<TokenStream> {
+        let tokens = &invocation.tokens;
+        let mut array: Expr = syn::parse2(quote!([#tokens])).ok()?;
+        self.note(Effect::Panic);
+        self.walk(&mut array, Use::Value);
+        match array {
+            Expr::Array(array) => Some(array.elems.to_token_stream()),
+            Expr::Repeat(syn::ExprRepeat { expr, len, .. }) => Some(quote!(#expr; #len)),
+            _ => None,
+        }
+    }
+
+    fn walk_values(&mut self, invocation: &Macro) -> Option<TokenStream> {
+        let mut values = arguments(invocation)?;
+        self.note(Effect::Anything);
+        values.iter_mut().for_each(|value| self.walk(value, Use::Value));
+        Some(values.to_token_stream())
+    }
+
+    /// A macro whose arguments are some `leading` ones, then a format string and its own.
+    fn walk_formatting(
+        &mut self,
+        invocation: &Macro,
+        leading: &[Use],
+        effect: Effect,
+    ) -> Option<TokenStream> {
+        let mut values = arguments(invocation)?;
+        let format = match values.iter().nth(leading.len()).map(super::bare) {
+            Some(Expr::Lit(ExprLit { lit: Lit::Str(format), .. })) => Some(format.clone()),
+            Some(Expr::Macro(_)) | None => None,
+            Some(_) => return None,
+        };
+        self.note(effect.max(Effect::Panic));
+        let mut named = Vec::new();
+        for (index, value) in values.iter_mut().enumerate() {
+            match (leading.get(index), value) {
+                (Some(usage), value) => self.walk(value, usage.clone()),
+                (None, Expr::Assign(argument)) => {
+                    named.push(argument.left.to_token_stream().to_string());
+                    self.walk(&mut argument.right, Use::Borrow);
+                }
+                (None, value) => self.walk(value, Use::Borrow),
+            }
+        }
+        for name in
+            format.iter().flat_map(placeholders).filter(|name| !named.contains(&name.to_string()))
+        {
+            self.use_in_format(&name);
+        }
+        Some(values.to_token_stream())
+    }
+
+    /// A name inside a format string, which formats the same whether or not it is a reference.
+    fn use_in_format(&mut self, name: &Ident) {
+        let mut expr: Expr = syn::parse_quote!(#name);
+        if self.scope.find(name).is_none() && is_variable(name) {
+            self.capture(&expr, name, Vec::new());
+        } else if !matches!(self.scope.find(name), Some(Binding::Local)) {
+            self.walk(&mut expr, Use::Borrow);
+        }
+    }
+}
+
+pub(super) fn arguments(invocation: &Macro) -> Option<Punctuated<Expr, Token![,]>> {
+    invocation.parse_body_with(Punctuated::parse_terminated).ok()
+}
+
+fn placeholders(format: &LitStr) -> Vec<Ident> {
+    let at = |name: &String| {
+        let mut ident =
+            syn::parse_str::<Ident>(name).or_else(|_| syn::parse_str(&format!("r#{name}"))).ok()?;
+        ident.set_span(format.span());
+        Some(ident)
+    };
+    format_names(&format.value()).iter().filter_map(at).collect()
+}
+
+/// The variables that a format string names: `{value}`, `{:width$}` and `{:.precision$}`.
+fn format_names(format: &str) -> Vec<String> {
+    let is_word = |c: char| c.is_alphanumeric() || c == '_';
+    let mut names = Vec::new();
+    for placeholder in format.replace("{{", "").split('{').skip(1) {
+        let inside = placeholder.split('}').next().unwrap_or_default();
+        let (value, options) = inside.split_once(':').unwrap_or((inside, ""));
+        let counts =
+            options.rsplit('$').skip(1).filter_map(|before| before.rsplit(|c| !is_word(c)).next());
+        let all =
+            std::iter::once(value.trim()).chain(counts.map(|count| count.trim_start_matches('0')));
+        names.extend(
+            all.filter(|name| name.starts_with(|c: char| is_word(c) && !c.is_ascii_digit()))
+                .map(str::to_owned),
+        );
+    }
+    names
+}
+
+#[cfg(test)]
+mod tests {
+    use super::format_names;
+
+    #[test]
+    fn format_strings_name_values_widths_and_precisions() {
+        assert_eq!(
+            format_names("{a} {{b}} {0} {} {c:>0w$.p$} {{{d:?}}} {:1$}"),
+            ["a", "c", "p", "w", "d"]
+        );
+    }
+}

@@ -1,0 +1,222 @@
+//! Row operators, and where a run of them that shares one loop begins and ends.
+
+use proc_macro2::TokenStream;
+use quote::{ToTokens, format_ident, quote, quote_spanned};
+use syn::{Expr, ExprMethodCall, Ident, parse_quote_spanned};
+
+use super::Chain;
+use super::operators::{Receiver, TypeOf, arguments, by_kind, func, may_be_func};
+use crate::closure::{Expanded, FieldPath, Lambda, Lending, Reads};
+use crate::output::{Errors, generated, private, site, variable};
+
+/// Adjacent row operators.
+#[derive(Default)]
+pub(super) struct Run(Vec<Step>);
+
+struct Step {
+    operator: Ident,
+    /// The method of the runtime's `Fused` that adds it.
+    method: &'static str,
+    closure: Expanded,
+}
+
+impl Step {
+    fn is_filter(&self) -> bool {
+        self.method == "filter"
+    }
+}
+
+impl Run {
+    /// How the next closure may be given its row.
+    fn lending(&self) -> Lending {
+        if !self.0.iter().all(Step::is_filter) {
+            Lending::Never
+        } else if self.0.iter().any(|step| step.closure.borrows) {
+            Lending::Preferred
+        } else {
+            Lending::IfBorrowed
+        }
+    }
+
+    /// Whether the field at `path` of the run's results is a field of its rows, untouched.
+    fn passes_on(&self, path: &FieldPath) -> bool {
+        let back = |path: FieldPath, step: &Step| {
+            let source = |(to, from): &(FieldPath, FieldPath)| {
+                Some([from, path.strip_prefix(&to[..])?].concat())
+            };
+            if step.is_filter() { Some(path) } else { step.closure.passes.iter().find_map(source) }
+        };
+        self.0.iter().rev().try_fold(path.clone(), back).is_some()
+    }
+
+    /// The fields that the loop may have to decode. What the last closure passes on stays columns.
+    fn decoded(&self) -> Vec<FieldPath> {
+        let on_input = self.0.iter().take_while(|step| step.is_filter()).count() + 1;
+        let mut paths: Vec<_> =
+            self.0.iter().take(on_input).flat_map(|step| step.closure.reads.clone()).collect();
+        if self.0.len() > on_input {
+            paths.extend(self.0[on_input - 1].closure.passes.iter().map(|(_, from)| from.clone()));
+        }
+        paths
+    }
+
+    /// The expression for `receiver` with the run applied.
+    pub(super) fn finish(self, receiver: TokenStream) -> TokenStream {
+        let Some(last) = self.0.last() else { return receiver };
+        let (decoded, input, span) =
+            (self.decoded(), variable("input"), generated(self.0[0].operator.span()));
+        let (reads, private) = (Reads(&decoded), private(span));
+        let steps = self.0.iter().map(|Step { operator, method, closure }| {
+            let span = generated(operator.span());
+            let reads = (*method == "emit").then(|| quote!(#reads,));
+            let method = format_ident!(
+                "{method}{}",
+                if closure.by_ref { "_by_ref" } else { "" },
+                span = span
+            );
+            let code = &closure.code;
+            quote_spanned!(span=> let closure = #code; let #input = #input.#method(#reads closure);)
+        });
+        let ending = (last.method != "emit")
+            .then(|| quote_spanned!(generated(last.operator.span())=> .rows(#reads)));
+        quote_spanned!(span=> (match #private::dataset(&#receiver).__fuse() { #input => { #(#steps)* #input #ending } }))
+    }
+}
+
+impl Chain {
+    fn end_run(&mut self) {
+        self.code = self.take();
+    }
+
+    /// Adds a closure that takes its row, expanded by `expand` for the way that it can be given it.
+    pub(super) fn fuse(
+        &mut self,
+        operator: &Ident,
+        method: &'static str,
+        expand: impl Fn(&TokenStream, Lending) -> Expanded,
+    ) {
+        let (row, lending) = (TypeOf::Row.to_token_stream(), self.run.lending());
+        let closure = expand(&row, lending);
+        // An owned row would be allocated before the filters had dropped it.
+        if lending == Lending::Preferred && !closure.by_ref {
+            self.end_run();
+        }
+        // After a closure that only rearranges fields, a run of its own needs no loop at all.
+        let ends = method == "emit" || closure.reads.is_empty();
+        self.run.0.push(Step { operator: operator.clone(), method, closure });
+        if ends {
+            self.end_run();
+        }
+    }
+
+    /// Adds `map` with a closure.
+    pub(super) fn map(&mut self, lambda: &Lambda) {
+        self.fuse(&lambda.operator, "map", |row, lending| lambda.mapper(row, lending, true));
+    }
+}
+
+fn only_argument(call: &ExprMethodCall) -> syn::Result<&Expr> {
+    Ok(arguments(call, 1)?[0])
+}
+
+fn lambda(call: &ExprMethodCall) -> syn::Result<Lambda> {
+    Lambda::parse(&call.method, only_argument(call)?, &["row"])
+}
+
+pub(super) fn filter(chain: &mut Chain, call: &ExprMethodCall, _: &mut Errors) -> syn::Result<()> {
+    let (operator, argument, row) =
+        (&call.method, only_argument(call)?, TypeOf::Row.to_token_stream());
+    if !may_be_func(argument) {
+        let lambda = lambda(call)?;
+        // A test that could move down the plan stands alone, so that the optimiser can move it.
+        let movable = lambda
+            .test(&row)
+            .liftable
+            .is_some_and(|reads| reads.iter().all(|path| chain.run.passes_on(path)));
+        if !movable {
+            chain.run.0.push(Step {
+                operator: operator.clone(),
+                method: "filter",
+                closure: lambda.fused_test(&row),
+            });
+            return Ok(());
+        }
+    }
+    let (test, site, input) =
+        (func(operator, argument, &row, Lambda::test)?, site(operator), variable("input"));
+    chain.apply(
+        operator,
+        Receiver::Dataset,
+        &quote_spanned!(generated(operator.span())=> #input.__filter(#site, #test)),
+    );
+    Ok(())
+}
+
+pub(super) fn map(chain: &mut Chain, call: &ExprMethodCall, _: &mut Errors) -> syn::Result<()> {
+    let argument = only_argument(call)?;
+    if may_be_func(argument) {
+        let body = by_kind(&call.method, argument, "map", &variable("input").into_token_stream());
+        chain.apply(&call.method, Receiver::Dataset, &body);
+    } else {
+        chain.map(&lambda(call)?);
+    }
+    Ok(())
+}
+
+/// `map_values(|value| body)` is `map(|(key, value)| (key, body))`.
+pub(super) fn map_values(
+    chain: &mut Chain,
+    call: &ExprMethodCall,
+    _: &mut Errors,
+) -> syn::Result<()> {
+    let mut lambda = Lambda::parse(&call.method, only_argument(call)?, &["value"])?;
+    let (key, span, input) = (variable("key"), generated(lambda.span), variable("input"));
+    lambda.parameters[0] = match &lambda.parameters[0] {
+        syn::Pat::Type(syn::PatType { pat, ty, .. }) => {
+            syn::Pat::Type(parse_quote_spanned!(span=> (#key, #pat): (_, #ty)))
+        }
+        pattern => parse_quote_spanned!(span=> (#key, #pattern)),
+    };
+    let value = lambda.enclosed_body();
+    (lambda.body, lambda.returns) = (parse_quote_spanned!(span=> (#key, #value)), None);
+    chain.apply(&call.method, Receiver::Pairs, &quote!(::core::clone::Clone::clone(#input)));
+    chain.map(&lambda);
+    Ok(())
+}
+
+pub(super) fn filter_map(
+    chain: &mut Chain,
+    call: &ExprMethodCall,
+    _: &mut Errors,
+) -> syn::Result<()> {
+    let lambda = lambda(call)?;
+    chain.fuse(&call.method, "filter_map", |row, lending| lambda.mapper(row, lending, false));
+    Ok(())
+}
+
+pub(super) fn flat_map(
+    chain: &mut Chain,
+    call: &ExprMethodCall,
+    _: &mut Errors,
+) -> syn::Result<()> {
+    let lambda = lambda(call)?;
+    chain.fuse(&call.method, "emit", |row, lending| lambda.flattener(row, lending));
+    Ok(())
+}
+
+pub(super) fn try_map(chain: &mut Chain, call: &ExprMethodCall, _: &mut Errors) -> syn::Result<()> {
+    let lambda = lambda(call)?;
+    // `on_bad_row` may follow, and has to name the row that this closure was given.
+    chain.end_run();
+    chain.fuse(&call.method, "emit", |row, lending| lambda.attempter(row, lending));
+    Ok(())
+}
+
+/// `foreach` is a `map` to `()` that is then run.
+pub(super) fn foreach(chain: &mut Chain, call: &ExprMethodCall, _: &mut Errors) -> syn::Result<()> {
+    let (mut lambda, site) = (lambda(call)?, site(&call.method));
+    lambda.returns.get_or_insert_with(|| parse_quote_spanned!(generated(call.method.span())=> ()));
+    chain.fuse(&call.method, "map", |row, lending| lambda.mapper(row, lending, false));
+    chain.append(quote_spanned!(generated(call.method.span())=> .__foreach(#site)));
+    Ok(())
+}

@@ -1,0 +1,44 @@
+//! What `#[sparkrs::main]` wraps the user's `main` in.
+
+use std::fmt::Display;
+use std::process::ExitCode;
+
+/// What `main` may return.
+#[diagnostic::on_unimplemented(
+    message = "`main` cannot return `{Self}`",
+    note = "return `()`, an `ExitCode`, or a `Result` of one of them whose error implements `Display`"
+)]
+pub trait MainResult {
+    /// Prints the error, if it is one.
+    fn report(self) -> ExitCode;
+}
+
+impl MainResult for () {
+    fn report(self) -> ExitCode {
+        ExitCode::SUCCESS
+    }
+}
+
+impl MainResult for ExitCode {
+    fn report(self) -> ExitCode {
+        self
+    }
+}
+
+impl<T: MainResult, E: Display> MainResult for Result<T, E> {
+    fn report(self) -> ExitCode {
+        self.map_or_else(
+            |error| {
+                // The alternate form of an `anyhow::Error` includes its causes.
+                eprintln!("Error: {error:#}");
+                ExitCode::FAILURE
+            },
+            T::report,
+        )
+    }
+}
+
+/// Runs the user's `main`.
+pub fn run_main<R: MainResult>(main: fn() -> R) -> ExitCode {
+    main().report()
+}

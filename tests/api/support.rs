@@ -1,0 +1,34 @@
+//! Sessions and rows that many tests use.
+
+use sparkrs::prelude::*;
+
+/// A session of its own, whose stages go through bytes as they would on a cluster.
+pub fn session() -> Session {
+    Session::builder().master("local[2]").ship_stages(true).create().unwrap()
+}
+
+/// A session that runs every closure on whole rows, as written.
+pub fn reference_session() -> Session {
+    Session::builder().master("local[2]").optimize(false).create().unwrap()
+}
+
+#[derive(Debug, Clone, PartialEq, Encoder)]
+pub struct Order {
+    pub order_id: i64,
+    pub region: String,
+    pub status: String,
+    pub amount: f64,
+    pub note: Option<String>,
+}
+
+/// `count` orders with ascending ids.
+pub fn orders(count: i64) -> Vec<Order> {
+    let order = |order_id: i64| Order {
+        order_id,
+        region: ["north", "south", "east"][order_id as usize % 3].to_owned(),
+        status: if order_id % 4 == 0 { "open" } else { "paid" }.to_owned(),
+        amount: (order_id * 37 % 2000) as f64,
+        note: (order_id % 5 == 0).then(|| format!("note {order_id}")),
+    };
+    (0..count).map(order).collect()
+}
