@@ -3,7 +3,7 @@
 pub use sparkrs_macros::{Encoder, func, main, pipeline, row};
 pub use sparkrs_runtime::closure::Func;
 pub use sparkrs_runtime::dataset::Dataset;
-pub use sparkrs_runtime::encoder::{Desc, Encoder, NullsFirst, NullsLast, View};
+pub use sparkrs_runtime::encoder::{Desc, Encoder, IntoRow, NullsFirst, NullsLast, View};
 pub use sparkrs_runtime::encoder::{desc, nulls_first, nulls_last};
 pub use sparkrs_runtime::error::{Error, ErrorKind, Result};
 pub use sparkrs_runtime::metrics::JobMetrics;

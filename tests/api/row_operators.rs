@@ -83,13 +83,13 @@ fn try_map_takes_errors_of_any_type_and_keeps_the_source() {
 
 #[test]
 fn a_panic_names_its_operator_within_a_fused_run() {
-    let numbers = session().parallelize(1..=5, 2);
+    let numbers: Dataset<i64> = session().parallelize(1..=5, 2);
     let line = line!() + 5;
     #[rustfmt::skip]
     let failing = pipeline!(
         numbers
-            .map(|x| x.max(0))
-            .map(|x| 1 / (x - 3))
+            .map(|x| x + 1)
+            .map(|x| 1 / (x - 4))
             .filter(|x| x % 2 == 0)
     );
     let expected = format!(

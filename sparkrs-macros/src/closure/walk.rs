@@ -245,7 +245,7 @@ impl Walker {
         match name {
             Some(name) if name == "None" => {}
             Some(name) if name.len() > 1 && name == name.to_uppercase() => {
-                drop(self.note_outer_value(expr))
+                self.note_outer_value(expr);
             }
             _ => self.note(Effect::Anything),
         }

@@ -171,7 +171,8 @@ pub(super) fn by_kind(
                 use #private::dispatch::*;
                 let func = (&&#private::Probe(argument)).argument_kind().#method(#first, #site, argument);
                 if false {
-                    (&&#private::Probe(argument)).argument_kind().check(#private::unreachable_copy(argument));
+                    let copy = #private::unreachable_copy(argument);
+                    (&&#private::Probe(argument)).argument_kind().check(copy);
                 }
                 func
             }

@@ -7,6 +7,7 @@ mod collections;
 mod derived;
 #[cfg(any(feature = "chrono", feature = "jiff", feature = "uuid"))]
 mod foreign;
+mod into_row;
 mod numbers;
 mod option;
 mod order;
@@ -19,6 +20,7 @@ mod tuples;
 mod weekday;
 
 pub use derived::{HasDeref, HasDrop, Lacks, derived_enum, derived_newtype, derived_struct};
+pub use into_row::IntoRow;
 pub use order::{Desc, NullsFirst, NullsLast, desc, nulls_first, nulls_last};
 pub use reads::{Everything, ReadSets, Reading, Reads, bit, bits};
 pub use serde_field::{SerdeCodec, SerdeValue};

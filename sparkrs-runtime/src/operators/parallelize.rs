@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::column::{BLOCK_BYTES, BLOCK_ROWS, Block};
 use crate::dataset::{Dataset, Rows};
-use crate::encoder::{Encoder, View};
+use crate::encoder::{Encoder, IntoRow, View};
 use crate::error::{Error, ErrorKind, Result};
 use crate::plan::{Logical, Node, Planned};
 use crate::schema::{Field, Fields};
@@ -27,18 +27,13 @@ impl Session {
     /// # Ok::<(), sparkrs::Error>(())
     /// ```
     #[track_caller]
-    pub fn parallelize<V: View>(
+    pub fn parallelize<T: Encoder>(
         &self,
-        rows: impl IntoIterator<Item = V>,
+        rows: impl IntoIterator<Item = impl IntoRow<T>>,
         partitions: usize,
-    ) -> Dataset<V::Owned> {
-        self.of_blocks(
-            Site::here("parallelize"),
-            V::Owned::field(),
-            encode_blocks(rows),
-            partitions,
-        )
-        .typed()
+    ) -> Dataset<T> {
+        self.of_blocks(Site::here("parallelize"), T::field(), encode_blocks(rows), partitions)
+            .typed()
     }
 
     /// A dataset of `rows`, with a partition for each thread unless there are fewer rows.
@@ -52,11 +47,14 @@ impl Session {
     /// ```
     #[track_caller]
     #[doc(alias = "createDataset")]
-    pub fn create_dataset<V: View>(&self, rows: impl IntoIterator<Item = V>) -> Dataset<V::Owned> {
+    pub fn create_dataset<T: Encoder>(
+        &self,
+        rows: impl IntoIterator<Item = impl IntoRow<T>>,
+    ) -> Dataset<T> {
         let blocks = encode_blocks(rows);
         let count = blocks.iter().flatten().map(|block| block.len).sum::<usize>();
         let partitions = count.clamp(1, self.default_parallelism());
-        self.of_blocks(Site::here("create_dataset"), V::Owned::field(), blocks, partitions).typed()
+        self.of_blocks(Site::here("create_dataset"), T::field(), blocks, partitions).typed()
     }
 
     /// The numbers in `range`, made as they are needed, with a partition for each thread.
