@@ -6,15 +6,19 @@ pub use sparkrs_runtime::dataset::Dataset;
 pub use sparkrs_runtime::encoder::{Desc, Encoder, IntoRow, NullsFirst, NullsLast, View};
 pub use sparkrs_runtime::encoder::{desc, nulls_first, nulls_last};
 pub use sparkrs_runtime::error::{Error, ErrorKind, Result};
+pub use sparkrs_runtime::formats::{BadRows, Compression};
 pub use sparkrs_runtime::metrics::JobMetrics;
 pub use sparkrs_runtime::operators::PartitionRows;
+pub use sparkrs_runtime::read::{DataReader, Paths};
 pub use sparkrs_runtime::schema::{ArrayKind, DataType, Field, Schema};
 pub use sparkrs_runtime::session::{Session, SessionBuilder};
 pub use sparkrs_runtime::values::{Date, Dec, Decimal, Exact, Timestamp, Weekday, Zone, Zoned};
+pub use sparkrs_runtime::write::{DataWriter, SaveMode};
 pub use sparkrs_runtime::{date, dec, timestamp, zone};
 
 /// Everything that a job usually names. It does not shadow `Result` or `Error`.
 pub mod prelude {
+    pub use crate::{BadRows, Compression, SaveMode};
     pub use crate::{DataType, Field, Schema};
     pub use crate::{Dataset, Encoder, ErrorKind, Func, JobMetrics, Session};
     pub use crate::{Date, Dec, Decimal, Timestamp, Weekday, Zone, date, dec, timestamp, zone};

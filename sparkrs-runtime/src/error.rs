@@ -18,6 +18,8 @@ pub enum ErrorKind {
     NotFound,
     /// The output exists, and the save mode does not allow replacing it.
     AlreadyExists,
+    /// Another job is writing the same output.
+    Locked,
     /// The input's columns do not fit the row type.
     Schema,
     /// A value in the input does not fit its field.

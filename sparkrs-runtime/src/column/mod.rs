@@ -178,6 +178,14 @@ impl Column {
         Self::zeroed(field, len).with_valid(Some(vec![false; len].into()))
     }
 
+    /// What `len` rows hold in `field` if a file has no column for it: its default, or nulls.
+    pub fn missing(field: &Field, len: usize) -> Self {
+        match field.options.default {
+            Some(default) => (default.0)().take(&vec![0; len]),
+            None => Self::nulls(field, len),
+        }
+    }
+
     /// The same values, null where `valid` is `false`.
     #[must_use]
     pub fn with_valid(self, valid: Option<Buffer<bool>>) -> Self {

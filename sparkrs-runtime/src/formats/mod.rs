@@ -1,7 +1,7 @@
 //! File formats. A format turns bytes into blocks and back, and knows nothing of plans.
 //!
-//! To a format a row is a struct of the columns of a [`Schema`]: flattening, folders, partition
-//! values and defaults are dealt with before and after it.
+//! To a format a row is a struct of the columns of a [`Schema`]: flattening, folders and partition
+//! values are dealt with before and after it.
 
 pub(crate) mod arrow;
 mod bad_rows;
@@ -87,7 +87,7 @@ pub struct Split {
 #[derive(Clone, Serialize, Deserialize)]
 pub struct ScanRequest {
     /// The columns, matched with the file's by [`position_of`]. One that the file lacks reads as
-    /// null if it is nullable, and is an error if not.
+    /// its default, or as null if it is nullable, and is an error otherwise.
     pub columns: Vec<Field>,
     /// The parts of those columns to deliver. The rest may be absent.
     pub needed: Fields,

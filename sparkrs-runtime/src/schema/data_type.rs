@@ -162,6 +162,11 @@ impl Field {
         Self::structure(parts.into_iter().enumerate().map(name).collect())
     }
 
+    /// Whether a file must have this column.
+    pub(crate) fn is_required(&self) -> bool {
+        !self.nullable && self.options.default.is_none()
+    }
+
     /// The fields of a struct; none for any other type.
     pub fn children(&self) -> &[Self] {
         match &self.data_type {

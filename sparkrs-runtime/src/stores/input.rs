@@ -1,32 +1,43 @@
 //! Files to read, as they were when they were listed.
 
 use std::fmt;
-use std::fs::File;
 use std::ops::Range;
-use std::os::unix::fs::FileExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 
+use super::Store;
+use super::local::Local;
 use crate::error::{Error, ErrorKind, Result};
 
 /// A file that a scan will read. It displays as its path.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct InputFile {
-    path: PathBuf,
-    size: u64,
-    modified: SystemTime,
+    pub(super) path: PathBuf,
+    pub(super) size: u64,
+    pub(super) version: Version,
+}
+
+/// What tells one content of a file from another.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Version {
+    pub modified: SystemTime,
+    pub e_tag: Option<String>,
 }
 
 impl InputFile {
     /// Notes the size and time of the file at `path`.
     pub fn local(path: impl Into<PathBuf>) -> Result<Self> {
         let path = path.into();
-        let noted = std::fs::metadata(&path).and_then(|meta| Ok((meta.len(), meta.modified()?)));
-        let (size, modified) = noted.map_err(|error| Error::from(error).at(path.display()))?;
-        Ok(Self { path, size, modified })
+        let missing = || Error::new(ErrorKind::NotFound, "no such file").at(path.display());
+        Local.file(&path)?.ok_or_else(missing)
+    }
+
+    /// Where the file is.
+    pub fn path(&self) -> &Path {
+        &self.path
     }
 
     /// The file's size in bytes.
@@ -34,15 +45,15 @@ impl InputFile {
         self.size
     }
 
-    /// Opens the file, and fails if it has changed since it was listed.
+    /// Opens the file. This, or a read, fails if it has changed since it was listed.
     pub fn open(&self) -> Result<OpenFile> {
-        let file = File::open(&self.path).map_err(|error| Error::from(error).at(self))?;
-        let meta = file.metadata()?;
-        if (meta.len(), meta.modified()?) != (self.size, self.modified) {
-            let message = format!("{self} has changed since it was listed; call `read` again");
-            return Err(Error::new(ErrorKind::StaleInput, message));
-        }
-        Ok(OpenFile { file, input: self.clone() })
+        super::at(&self.path)?.open(self).map(OpenFile)
+    }
+
+    /// The error for a file that `has changed` or `was removed`.
+    pub(super) fn stale(&self, what: &str) -> Error {
+        let message = format!("{self} {what} since it was listed; call `read` again");
+        Error::new(ErrorKind::StaleInput, message)
     }
 }
 
@@ -52,25 +63,32 @@ impl fmt::Display for InputFile {
     }
 }
 
+/// A store's side of an [`OpenFile`], whose methods these are.
+pub(crate) trait ReadAt: fmt::Debug + Send + Sync {
+    fn is_local(&self) -> bool;
+    fn will_read(&self, ranges: &[Range<u64>]);
+    fn read_at(&self, offset: u64, buffer: &mut [u8]) -> Result<()>;
+}
+
 /// A file that is read at any position. Its errors name it.
 #[derive(Debug)]
-pub struct OpenFile {
-    file: File,
-    input: InputFile,
-}
+pub struct OpenFile(Box<dyn ReadAt>);
 
 impl OpenFile {
     /// Whether many small reads are cheap.
     pub fn is_local(&self) -> bool {
-        true
+        self.0.is_local()
     }
 
     /// Says that these ranges will be read next, so that a remote store can fetch them together.
-    pub fn will_read(&self, _ranges: &[Range<u64>]) {}
+    /// It replaces what the last call said.
+    pub fn will_read(&self, ranges: &[Range<u64>]) {
+        self.0.will_read(ranges);
+    }
 
     /// Fills `buffer` with the bytes from `offset` on.
     pub fn read_at(&self, offset: u64, buffer: &mut [u8]) -> Result<()> {
-        self.file.read_exact_at(buffer, offset).map_err(|error| Error::from(error).at(&self.input))
+        self.0.read_at(offset, buffer)
     }
 
     /// The bytes in `range`.

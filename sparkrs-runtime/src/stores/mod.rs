@@ -1,5 +1,125 @@
-//! The places where files live.
+//! The places where files live. A path is a local one, or an `s3://` URL.
 
 mod input;
+pub(crate) mod local;
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
 
 pub use input::{InputFile, OpenFile};
+pub(crate) use input::{ReadAt, Version};
+
+use crate::error::{Error, ErrorKind, Result};
+
+/// What listing, scans and commits need of a file system or an object store.
+///
+/// Errors name their path. Each change is announced by [`step`] before it is made.
+pub(crate) trait Store: Sync {
+    /// The file at `path`; `None` for a folder, or for nothing.
+    fn file(&self, path: &Path) -> Result<Option<InputFile>>;
+
+    /// Whether `path` is a folder.
+    fn is_folder(&self, path: &Path) -> Result<bool>;
+
+    /// What lies below `folder`, in any order; nothing if it does not exist. The insides of folders
+    /// that `enter` refuses may be left out.
+    fn list(&self, folder: &Path, enter: &dyn Fn(&str) -> bool) -> Result<Vec<Entry>>;
+
+    /// Opens `file`. Either this or the reads fail if it has changed.
+    fn open(&self, file: &InputFile) -> Result<Box<dyn ReadAt>>;
+
+    /// Starts a file, in place of any that is there.
+    fn create(&self, path: &Path) -> Result<Box<dyn Output>>;
+
+    /// Waits until finished files, or the entries of folders, would survive a power cut.
+    fn sync(&self, paths: &[PathBuf]) -> Result<()>;
+
+    /// The contents of a small file, if it exists.
+    fn get(&self, path: &Path) -> Result<Option<Vec<u8>>>;
+
+    /// Makes or replaces a small file, durably and in one step.
+    fn put(&self, path: &Path, contents: &[u8]) -> Result<()>;
+
+    /// Does [`put`](Self::put) if the file holds `old`, and says whether it did.
+    fn replace(&self, path: &Path, old: Option<&[u8]>, new: &[u8]) -> Result<bool>;
+
+    /// Removes these files of `folder` if they exist, and the subfolders that this leaves empty.
+    fn remove(&self, folder: &Path, files: &[&str]) -> Result<()>;
+
+    /// Takes the lock that is kept at `path`, unless a living process holds it.
+    fn lock(&self, path: &Path) -> Result<Option<Box<dyn Lock>>>;
+}
+
+/// A file or a folder that a listing found.
+#[derive(Clone, Debug)]
+pub(crate) struct Entry {
+    /// The way to it from the listed folder, with `/` between the names.
+    pub relative: String,
+    /// `None` for a folder.
+    pub file: Option<InputFile>,
+}
+
+/// A file that is being written. Unless it is finished, it may be missing or cut off.
+pub(crate) trait Output: Write + Send {
+    /// Writes out what remains.
+    fn finish(self: Box<Self>) -> Result<()>;
+}
+
+/// A lock, held until it is dropped or its process ends.
+pub(crate) trait Lock {
+    /// Fails if another process has taken the lock since.
+    fn confirm(&self) -> Result<()>;
+}
+
+/// Tells `tracing` of a change that is about to be made to a store.
+pub(crate) fn step(change: &str, path: &Path) {
+    tracing::debug!(target: "sparkrs::store", change, path = %path.display());
+}
+
+/// The scheme of a URL, and the rest.
+fn split_scheme(path: &Path) -> Option<(&str, &str)> {
+    let (scheme, rest) = path.to_str()?.split_once("://")?;
+    scheme.bytes().all(|byte| byte.is_ascii_alphanumeric()).then_some((scheme, rest))
+}
+
+/// Whether `path` is in this machine's file system.
+pub(crate) fn is_local(path: &Path) -> bool {
+    split_scheme(path).is_none()
+}
+
+/// The folder that holds `path`, unless that is a root.
+pub(crate) fn parent(path: &Path) -> Option<&Path> {
+    path.parent().filter(|parent| is_local(parent) == is_local(path))
+}
+
+/// A path as a user gave it, in the form that [`at`] takes.
+pub(crate) fn parse(path: &Path) -> Result<PathBuf> {
+    let invalid = |message: &str| Err(Error::new(ErrorKind::InvalidArgument, message));
+    match split_scheme(path) {
+        None if path.as_os_str().is_empty() => invalid("the path is empty"),
+        None => Ok(path.to_owned()),
+        Some(("file", rest)) if rest.starts_with('/') => Ok(rest.into()),
+        Some(("s3" | "s3a", rest)) => match rest.split('/').next().unwrap_or_default() {
+            "" => invalid("an S3 path must name a bucket: `s3://bucket/folder`"),
+            bucket if bucket.contains(['@', ':']) => invalid(
+                "an S3 path cannot hold credentials or a port; set AWS_ACCESS_KEY_ID, \
+                 AWS_SECRET_ACCESS_KEY and AWS_ENDPOINT_URL",
+            ),
+            _ => Ok(format!("s3://{rest}").into()),
+        },
+        // The rest of a URL may hold a password or a token.
+        Some((scheme, _)) => Err(Error::new(
+            ErrorKind::Unsupported,
+            format!("cannot use a `{scheme}://` URL; a path is local, or starts with `s3://`"),
+        )),
+    }
+}
+
+/// The store that holds `path`.
+pub(crate) fn at(path: &Path) -> Result<&'static dyn Store> {
+    if is_local(path) {
+        return Ok(&local::Local);
+    }
+    let message = "S3 needs the cargo feature `s3` of sparkrs";
+    Err(Error::new(ErrorKind::Unsupported, message).at(path.display()))
+}

@@ -163,7 +163,8 @@ impl ReadFormat for CsvRead {
         let in_file = |error: Error| error.at(file);
         let positions = layout.positions(&request.columns).map_err(in_file)?;
         let mut columns = request.columns.iter().zip(&positions);
-        if let Some((field, _)) = columns.find(|(field, found)| found.is_none() && !field.nullable)
+        if let Some((field, _)) =
+            columns.find(|(field, found)| found.is_none() && field.is_required())
         {
             return Err(in_file(missing_column(&field.name, &layout.names)));
         }
@@ -197,7 +198,9 @@ struct Matched<'a> {
 impl Records for Matched<'_> {
     fn column(&mut self, index: usize, rows: &[u32], faults: &mut Vec<Fault>) -> Column {
         let field = &self.fields[index];
-        let Some(position) = self.positions[index] else { return Column::nulls(field, rows.len()) };
+        let Some(position) = self.positions[index] else {
+            return Column::missing(field, rows.len());
+        };
         let cells = self.table.cells(position, rows, field.nullable);
         self.spelling.parse(&field.name, field, cells, faults)
     }

@@ -20,6 +20,7 @@ mod write;
 use parquet::errors::ParquetError;
 use serde::{Deserialize, Serialize};
 pub use write::ParquetWrite;
+pub(crate) use write::join;
 
 use self::footer::Footers;
 use super::arrow::check;

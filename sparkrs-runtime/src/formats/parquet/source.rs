@@ -41,7 +41,7 @@ impl Source {
                 leaves.sort_unstable();
                 leaves.dedup();
             }
-            None if field.nullable => {}
+            None if !field.is_required() => {}
             None => return Err(missing_column(&field.name, &footer.names)),
         }
         Ok(Self { index, field: field.clone(), needed: needed.clone(), column, leaves })
@@ -191,7 +191,7 @@ impl Reader {
                 reader.take(window.len(), rows, (field, &source.needed), faults).map(Taken::Values)
             }
             Self::Missing => {
-                Ok(Taken::Values(Column::nulls(field, rows.map_or(window.len(), <[_]>::len))))
+                Ok(Taken::Values(Column::missing(field, rows.map_or(window.len(), <[_]>::len))))
             }
         }
     }

@@ -3,6 +3,7 @@
 mod bounds;
 mod chunk;
 mod dictionary;
+mod join;
 mod pages;
 
 use std::io::{BufWriter, Write};
@@ -20,6 +21,7 @@ use parquet::schema::types::SchemaDescriptor;
 use serde::{Deserialize, Serialize};
 
 use self::chunk::ChunkWriter;
+pub(crate) use self::join::join;
 use self::pages::Compressor;
 use crate::column::{BLOCK_ROWS, Block};
 use crate::error::{Error, ErrorKind, Result};

@@ -1,0 +1,170 @@
+//! Finding where each column of a row comes from: the files, their folders, or their paths.
+
+use std::collections::HashMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::column::{Column, ColumnBuilder, Strings};
+use crate::error::{Error, ErrorKind, Result};
+use crate::formats::{ReadFormat, infer_type, missing_column, parse_value, position_of};
+use crate::schema::{DataType, Field};
+use crate::tables::TableFile;
+use crate::tables::hive::Partition;
+
+/// Where a column's values are.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) enum Origin {
+    /// In this column of those that the format reads.
+    Stored(usize),
+    /// In this one of the columns that have one value for each file.
+    Constant(usize),
+}
+
+/// The columns of a row, bound to some files.
+pub(super) struct Bound {
+    /// One for each column of the row.
+    pub origins: Vec<Origin>,
+    /// The columns that the format reads.
+    pub stored: Vec<Field>,
+    /// A struct with a row for each file.
+    pub constants: Column,
+}
+
+/// The names of the columns that the folders of `files` give.
+pub(super) fn partition_columns(files: &[TableFile]) -> Vec<&str> {
+    let mut names = Vec::new();
+    for partition in files.iter().flat_map(|file| &file.partitions) {
+        if !names.contains(&partition.column.as_str()) {
+            names.push(&partition.column);
+        }
+    }
+    names
+}
+
+/// The columns of `files` and of their folders, for rows that have no struct.
+pub(super) fn infer(format: &dyn ReadFormat, files: &[TableFile]) -> Result<Vec<Field>> {
+    let inputs: Vec<_> = files.iter().map(|file| file.file.clone()).collect();
+    let mut fields = format.infer(&inputs)?.fields().to_vec();
+    for name in partition_columns(files) {
+        if fields.iter().all(|field| field.name != name) {
+            let partitions = files.iter().flat_map(|file| &file.partitions);
+            let values = partitions.filter(|partition| partition.column == name);
+            let data_type = infer_type(values.filter_map(|partition| partition.value.as_deref()));
+            fields.push(Field::new(name, data_type).nullable());
+        }
+    }
+    Ok(fields)
+}
+
+/// Binds `fields` to `files`, and fails for one that nothing provides.
+pub(super) fn bind(
+    format: &dyn ReadFormat,
+    files: &[TableFile],
+    fields: &[Field],
+) -> Result<Bound> {
+    let folders = partition_columns(files);
+    let mut constants = Vec::with_capacity(fields.len());
+    for field in fields {
+        constants.push(if field.options.source_file {
+            Some(paths(files, field)?)
+        } else if let Some(position) = position_of(&field.name, &folders)? {
+            Some(folder_values(files, field, folders[position])?)
+        } else {
+            None
+        });
+    }
+    let unbound = |constants: &[Option<Column>]| -> Vec<Field> {
+        let fields = fields.iter().zip(constants).filter(|(_, constant)| constant.is_none());
+        fields.map(|(field, _)| field.clone()).collect()
+    };
+
+    // A folder in the path that was given counts only for a column that the files lack.
+    let outer = files.first().map(TableFile::enclosing_partitions).unwrap_or_default();
+    let outer: Vec<_> = outer.iter().map(|partition| partition.column.as_str()).collect();
+    for (index, field) in fields.iter().enumerate().filter(|_| !outer.is_empty()) {
+        if constants[index].is_none()
+            && let Some(position) = position_of(&field.name, &outer)?
+            && let Some(names) = format.columns(&files[0].file, &unbound(&constants))?
+            && position_of(&field.name, &names)?.is_none()
+        {
+            constants[index] = Some(folder_values(files, field, outer[position])?);
+        }
+    }
+
+    let stored = unbound(&constants);
+    check(format, files, &stored, &folders)?;
+    let (mut origins, mut columns) = (Vec::with_capacity(fields.len()), Vec::new());
+    for (index, constant) in constants.into_iter().enumerate() {
+        origins.push(match constant {
+            Some(_) => Origin::Constant(columns.len()),
+            None => Origin::Stored(index - columns.len()),
+        });
+        columns.extend(constant);
+    }
+    Ok(Bound { origins, stored, constants: Column::structure(files.len(), columns) })
+}
+
+fn paths(files: &[TableFile], field: &Field) -> Result<Column> {
+    if field.data_type != DataType::String {
+        let message = format!("the `source_file` field `{}` must be a `String`", field.name);
+        return Err(Error::new(ErrorKind::Schema, message));
+    }
+    let paths: Vec<_> = files.iter().map(|file| file.file.to_string()).collect();
+    Ok(Strings::from_iter(paths.iter().map(String::as_str)).into())
+}
+
+/// The value that each file's folder gives `column`, as the type of `field`.
+fn folder_values(files: &[TableFile], field: &Field, column: &str) -> Result<Column> {
+    let mut parsed = HashMap::<Option<String>, Column>::new();
+    let mut values = ColumnBuilder::default();
+    for file in files {
+        let named = |partition: &Partition| partition.column == column;
+        let own = file.partitions.iter().rfind(|partition| named(partition)).cloned();
+        let Some(Partition { value, .. }) =
+            own.or_else(|| file.enclosing_partitions().into_iter().find(named))
+        else {
+            let message = format!(
+                "{} is in no folder `{}=…`, though other files of the table are; move it, or \
+                 read the two kinds apart",
+                file.file,
+                column.escape_debug()
+            );
+            return Err(Error::new(ErrorKind::Schema, message));
+        };
+        if !parsed.contains_key(&value) {
+            let in_folder = |error: Error| error.at(format_args!("the folder of {}", file.file));
+            parsed.insert(value.clone(), parse_value(value.as_deref(), field).map_err(in_folder)?);
+        }
+        values.append(&parsed[&value]);
+    }
+    Ok(values.finish())
+}
+
+/// Fails if no file has a column for one of `wanted`. It reads one header unless that lacks one.
+fn check(
+    format: &dyn ReadFormat,
+    files: &[TableFile],
+    wanted: &[Field],
+    folders: &[&str],
+) -> Result<()> {
+    let mut sought: Vec<_> =
+        wanted.iter().filter(|field| field.options.default.is_none()).collect();
+    let mut latest = None;
+    // A column that was added to a table is in its last file.
+    for TableFile { file, .. } in files.iter().take(1).chain(files.iter().skip(1).rev()) {
+        let Some(names) = format.columns(file, wanted)? else { continue };
+        for field in std::mem::take(&mut sought) {
+            if position_of(&field.name, &names).map_err(|error| error.at(file))?.is_none() {
+                sought.push(field);
+            }
+        }
+        latest = Some((file, names));
+        if sought.is_empty() || sought.iter().any(|field| field.is_required()) {
+            break;
+        }
+    }
+    let missing = sought.iter().find(|field| field.is_required()).or(sought.first());
+    let (Some((file, mut names)), Some(field)) = (latest, missing) else { return Ok(()) };
+    names.extend(folders.iter().map(|&name| name.to_owned()));
+    Err(missing_column(&field.name, &names).at(file))
+}

@@ -1,0 +1,198 @@
+//! Reading files and databases into datasets.
+
+mod columns;
+mod partitions;
+mod paths;
+mod scan;
+mod source;
+
+pub use paths::Paths;
+pub(crate) use source::FileSource;
+
+use crate::dataset::{Dataset, Rows};
+use crate::encoder::Encoder;
+use crate::error::Result;
+use crate::formats::csv::CsvRead;
+use crate::formats::json::JsonRead;
+use crate::formats::parquet::ParquetRead;
+use crate::formats::text::TextRead;
+use crate::formats::{BadRows, ReadFormat, TextOptions};
+use crate::schema::Field;
+use crate::session::Session;
+use crate::ship::{Part, part};
+use crate::stage::Site;
+
+/// The options of a read, from [`Session::read`]. Set them, then name the format.
+///
+/// Naming the format lists the files and checks their columns against the row type. A format
+/// ignores the options that are not its own.
+#[derive(Clone, Debug)]
+#[must_use = "nothing is read until a format such as `parquet` or `csv` is named"]
+#[doc(alias = "DataFrameReader")]
+pub struct DataReader {
+    session: Session,
+    text: TextOptions,
+    bad_rows: BadRows,
+}
+
+impl Session {
+    /// Starts to read files or a database.
+    ///
+    /// ```
+    /// # use sparkrs::prelude::*;
+    /// # let spark = Session::builder().get_or_create()?;
+    /// # let folder = tempfile::tempdir()?;
+    /// #[derive(Debug, Clone, PartialEq, Encoder)]
+    /// struct Price {
+    ///     item: String,
+    ///     euros: Option<f64>,
+    /// }
+    ///
+    /// let path = folder.path().join("prices.csv");
+    /// std::fs::write(&path, "Item;Euros\ntea;3,50\ncake;n/a\n")?;
+    /// let prices = spark.read().null_values(["n/a"]).csv::<Price>(&path)?.collect()?;
+    /// assert_eq!((prices[0].euros, prices[1].euros), (Some(3.5), None));
+    /// # Ok::<(), sparkrs::Error>(())
+    /// ```
+    pub fn read(&self) -> DataReader {
+        DataReader { session: self.clone(), text: TextOptions::default(), bad_rows: BadRows::Fail }
+    }
+}
+
+impl DataReader {
+    /// What separates the fields of CSV. By default the header settles that.
+    #[doc(alias = "sep")]
+    pub fn delimiter(mut self, delimiter: char) -> Self {
+        self.text.delimiter = Some(delimiter);
+        self
+    }
+
+    /// Whether CSV files name their columns, as they do by default. If not, the fields are matched
+    /// by position.
+    pub fn header(mut self, header: bool) -> Self {
+        self.text.header = header;
+        self
+    }
+
+    /// The cells of CSV and the strings of JSON that mean null.
+    #[doc(alias = "nullValue")]
+    pub fn null_values(mut self, values: impl IntoIterator<Item: Into<String>>) -> Self {
+        self.text.null_values = values.into_iter().map(Into::into).collect();
+        self
+    }
+
+    /// The encoding of text that has no byte-order mark, such as `windows-1252`. By default UTF-8.
+    #[doc(alias = "charset")]
+    pub fn encoding(mut self, encoding: impl Into<String>) -> Self {
+        self.text.encoding = Some(encoding.into());
+        self
+    }
+
+    /// Whether the comma is the decimal mark. By default it is between semicolons.
+    pub fn decimal_comma(mut self, decimal_comma: bool) -> Self {
+        self.text.decimal_comma = Some(decimal_comma);
+        self
+    }
+
+    /// What stands before a quote inside quotes in CSV: `'\\'` for what Spark writes by default.
+    pub fn escape(mut self, escape: char) -> Self {
+        self.text.escape = Some(escape);
+        self
+    }
+
+    /// The number of lines to ignore at the top of each text file.
+    #[doc(alias = "skipRows")]
+    pub fn skip_lines(mut self, lines: usize) -> Self {
+        self.text.skip_lines = lines;
+        self
+    }
+
+    /// The zone of times in text that have no offset, such as `Europe/Berlin`. By default UTC.
+    #[doc(alias = "timeZone")]
+    pub fn time_zone(mut self, zone: impl Into<String>) -> Self {
+        self.text.time_zone = Some(zone.into());
+        self
+    }
+
+    /// What becomes of a row that does not fit the row type. By default it fails the job.
+    #[doc(alias("mode", "badRecordsPath"))]
+    pub fn on_bad_row(mut self, policy: BadRows) -> Self {
+        self.bad_rows = policy;
+        self
+    }
+
+    /// The rows of Parquet files.
+    ///
+    /// ```
+    /// # use sparkrs::prelude::*;
+    /// # let spark = Session::builder().get_or_create()?;
+    /// # let folder = tempfile::tempdir()?;
+    /// # let table = folder.path().join("pairs");
+    /// spark.create_dataset([("tea", 2), ("cake", 1)]).write().parquet(&table)?;
+    /// assert_eq!(spark.read().parquet::<(String, i64)>(&table)?.count()?, 2);
+    /// # Ok::<(), sparkrs::Error>(())
+    /// ```
+    #[track_caller]
+    pub fn parquet<T: Encoder>(&self, path: impl Paths) -> Result<Dataset<T>> {
+        self.files(Format::Parquet, &path, T::field()).map(Rows::typed)
+    }
+
+    /// The rows of CSV files, or of their kin with semicolons, tabs or bars. [`Session::read`] has
+    /// an example.
+    #[track_caller]
+    pub fn csv<T: Encoder>(&self, path: impl Paths) -> Result<Dataset<T>> {
+        self.files(Format::Csv, &path, T::field()).map(Rows::typed)
+    }
+
+    /// The objects of JSON Lines files, or of files that are one array.
+    ///
+    /// ```
+    /// # use sparkrs::prelude::*;
+    /// # let spark = Session::builder().get_or_create()?;
+    /// # let folder = tempfile::tempdir()?;
+    /// std::fs::write(folder.path().join("a.json"), r#"[{"value": 1}, {"value": 2}]"#)?;
+    /// assert_eq!(spark.read().json::<i32>(folder.path().join("*.json"))?.collect()?, [1, 2]);
+    /// # Ok::<(), sparkrs::Error>(())
+    /// ```
+    #[track_caller]
+    pub fn json<T: Encoder>(&self, path: impl Paths) -> Result<Dataset<T>> {
+        self.files(Format::Json, &path, T::field()).map(Rows::typed)
+    }
+
+    /// The lines of text files, without their endings.
+    ///
+    /// ```
+    /// # use sparkrs::prelude::*;
+    /// # let spark = Session::builder().get_or_create()?;
+    /// # let folder = tempfile::tempdir()?;
+    /// std::fs::write(folder.path().join("poem.txt"), "one\r\ntwo")?;
+    /// assert_eq!(spark.read().text(folder.path())?.collect()?, ["one", "two"]);
+    /// # Ok::<(), sparkrs::Error>(())
+    /// ```
+    #[track_caller]
+    #[doc(alias = "textFile")]
+    pub fn text(&self, path: impl Paths) -> Result<Dataset<String>> {
+        self.files(Format::Text, &path, String::field()).map(Rows::typed)
+    }
+
+    #[track_caller]
+    fn files(&self, format: Format, paths: &dyn Paths, row: Field) -> Result<Rows> {
+        let options = self.text.clone();
+        let (name, format): (_, Part<dyn ReadFormat>) = match format {
+            Format::Parquet => ("read parquet", part!(ParquetRead::default() => dyn ReadFormat)),
+            Format::Csv => ("read csv", part!(CsvRead::new(options) => dyn ReadFormat)),
+            Format::Json => ("read json", part!(JsonRead::new(options) => dyn ReadFormat)),
+            Format::Text => ("read text", part!(TextRead::new(options) => dyn ReadFormat)),
+        };
+        let threads = self.session.default_parallelism();
+        let source = FileSource::new(format, &paths.paths(), row, self.bad_rows.clone(), threads)?;
+        Ok(Rows::new(&self.session, source.into_node(Site::here(name))))
+    }
+}
+
+enum Format {
+    Parquet,
+    Csv,
+    Json,
+    Text,
+}

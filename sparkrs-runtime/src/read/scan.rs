@@ -1,0 +1,127 @@
+//! The task code that reads files.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::columns::Origin;
+use super::partitions::Piece;
+use crate::column::{Block, Column, Data};
+use crate::error::Result;
+use crate::formats::{ReadFormat, ScanRequest, Split, Splitting};
+use crate::schema::{Field, StructType, layout};
+use crate::ship::{Part, part};
+use crate::stage::{Inputs, Operator};
+use crate::stores::InputFile;
+use crate::task::{BoxStream, Task, stream};
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct Scan {
+    pub format: Part<dyn ReadFormat>,
+    pub files: Vec<InputFile>,
+    pub partitions: Vec<Vec<Piece>>,
+    pub request: ScanRequest,
+    /// `None` if the format's blocks are already the rows.
+    pub assembly: Option<Assembly>,
+    pub dynamic: Option<StructType>,
+}
+
+/// How rows are made of the format's columns and each file's constants.
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct Assembly {
+    pub origins: Vec<Origin>,
+    pub constants: Column,
+    pub row: Field,
+}
+
+impl Assembly {
+    fn rows(&self, stored: &Block, file: usize) -> Result<Block> {
+        let column = |origin: &Origin| match *origin {
+            Origin::Stored(index) => stored.at(&[index]),
+            Origin::Constant(index) => {
+                repeated(&self.constants.children()[index], file, stored.len)
+            }
+        };
+        let columns = Column::structure(stored.len, self.origins.iter().map(column).collect());
+        layout::nest(&columns, &self.row)
+    }
+}
+
+/// `len` times value `index` of `column`. Text is one entry of a dictionary that all files share.
+fn repeated(column: &Column, index: usize, len: usize) -> Column {
+    if matches!(column.data, Data::Absent) {
+        return Column::absent(len);
+    }
+    let indices = vec![index as u32; len];
+    let valid = column.is_null(index).then(|| vec![false; len].into());
+    match column.strings() {
+        Some(strings) => Column::from(strings.with_codes(indices.into())),
+        None => column.take(&indices),
+    }
+    .with_valid(valid)
+}
+
+impl Operator for Scan {
+    fn open<'a>(
+        &'a self,
+        partition: usize,
+        _: Inputs<'a>,
+        task: &'a Task,
+    ) -> Result<BoxStream<'a>> {
+        self.request.bad_rows.begin(task);
+        let dynamic = self.dynamic.clone().map(Arc::new);
+        Ok(stream::chain(&self.partitions[partition], move |piece| {
+            task.check_stopped()?;
+            let file = &self.files[piece.file];
+            let blocks = self.format.scan(file, &piece.split, &self.request, task)?;
+            let dynamic = dynamic.clone();
+            Ok(stream::flat_map(blocks, move |mut block, emit| {
+                if let Some(assembly) = &self.assembly {
+                    block = assembly.rows(&block, piece.file).map_err(|error| error.at(file))?;
+                } else if self.request.needed.is_none() {
+                    block = Column::absent(block.len);
+                }
+                if dynamic.is_some() {
+                    block.dynamic.clone_from(&dynamic);
+                }
+                emit(block)
+            }))
+        }))
+    }
+
+    fn has_effects(&self) -> bool {
+        false
+    }
+
+    fn settle(&self) -> Result<Option<Part<dyn Operator>>> {
+        let mut guesses = BTreeMap::<usize, Vec<u64>>::new();
+        for Piece { file, split } in self.partitions.iter().flatten() {
+            let is_guess = || self.format.splitting(&self.files[*file]) == Splitting::Guessed;
+            if split.range.start > 0 && !split.settled && is_guess() {
+                guesses.entry(*file).or_default().push(split.range.start);
+            }
+        }
+        if guesses.is_empty() {
+            return Ok(None);
+        }
+        let settle = |(file, cuts): (usize, Vec<u64>)| {
+            let starts = self.format.settle(&self.files[file], &self.request, &cuts)?;
+            Ok((file, cuts.into_iter().zip(starts).collect()))
+        };
+        let starts: BTreeMap<usize, BTreeMap<u64, u64>> =
+            guesses.into_par_iter().map(settle).collect::<Result<_>>()?;
+        let mut settled = self.clone();
+        for Piece { file, split } in settled.partitions.iter_mut().flatten() {
+            if let Some(starts) = starts.get(file) {
+                let place = |cut| starts.get(&cut).copied().unwrap_or(cut);
+                *split = Split {
+                    range: place(split.range.start)..place(split.range.end),
+                    settled: true,
+                };
+            }
+        }
+        Ok(Some(part!(settled => dyn Operator)))
+    }
+}

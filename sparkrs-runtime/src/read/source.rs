@@ -1,0 +1,202 @@
+//! Files as the planner sees them.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use super::columns::{self, Bound, Origin};
+use super::partitions::{self, Piece};
+use super::scan::{Assembly, Scan};
+use crate::column::Column;
+use crate::error::{Error, ErrorKind, Result};
+use crate::formats::{BadRows, ReadFormat, ScanRequest};
+use crate::plan::{Logical, Node, Planned, Route};
+use crate::predicate::{Test, Tests};
+use crate::schema::{DataType, Field, Fields, Schema, StructType, layout};
+use crate::session::Job;
+use crate::ship::{Part, part};
+use crate::stage::{Operator, Pipeline, Site};
+use crate::stores::InputFile;
+use crate::tables::{self, TableFile};
+
+/// Listed files, bound to a row type.
+pub(crate) struct FileSource {
+    pub(crate) format: Part<dyn ReadFormat>,
+    pub(crate) files: Vec<InputFile>,
+    /// The columns that the files' folders give, whether or not the row has them.
+    pub(crate) partition_columns: Vec<String>,
+    /// The paths as the user gave them.
+    origin: String,
+    row: Arc<Field>,
+    /// The rows are `Row`s of these columns.
+    dynamic: Option<StructType>,
+    bound: Bound,
+    partitions: Vec<Vec<Piece>>,
+    bad_rows: BadRows,
+}
+
+/// Where a test runs.
+enum Placed {
+    /// In the format, on its columns.
+    Stored(Test),
+    /// Once for each file, on its constants.
+    Constant(Test),
+}
+
+impl FileSource {
+    /// Lists `paths`, and checks that their files have the columns of `row`.
+    pub(super) fn new(
+        format: Part<dyn ReadFormat>,
+        paths: &[&Path],
+        mut row: Field,
+        bad_rows: BadRows,
+        threads: usize,
+    ) -> Result<Self> {
+        let origin = match paths {
+            [] => {
+                return Err(Error::new(ErrorKind::NotFound, "the list of paths to read is empty"));
+            }
+            [only] => only.display().to_string(),
+            [first, rest @ ..] => format!("{} and {} more", first.display(), rest.len()),
+        };
+        let mut files: Vec<TableFile> = Vec::new();
+        for path in paths {
+            files.append(&mut tables::list(path)?);
+        }
+        let mut dynamic = None;
+        if row.data_type == DataType::Dynamic {
+            let fields = columns::infer(&*format, &files)?;
+            row = Field::structure(fields.clone());
+            dynamic = Some(StructType { fields, opaque: false });
+        } else if layout::is_dynamic(&row) {
+            let message = "a `Row` inside another type cannot be read; give it a struct, or read \
+                           the whole row as a `Row`";
+            return Err(Error::new(ErrorKind::Schema, message));
+        }
+        let bound = columns::bind(&*format, &files, Schema::of_row(&row).fields())?;
+        let sizes =
+            files.iter().map(|TableFile { file, .. }| (file.size(), format.splitting(file)));
+        let folders = files.chunk_by(|left, right| left.partitions == right.partitions).count();
+        let partitions = partitions::cut(&Vec::from_iter(sizes), folders, threads);
+        let partition_columns =
+            columns::partition_columns(&files).into_iter().map(Into::into).collect();
+        let files = files.into_iter().map(|file| file.file).collect();
+        let row = Arc::new(row);
+        Ok(Self {
+            format,
+            files,
+            partition_columns,
+            origin,
+            row,
+            dynamic,
+            bound,
+            partitions,
+            bad_rows,
+        })
+    }
+
+    pub(super) fn into_node(self, site: Site) -> Node {
+        let (row, partitions) = (Arc::clone(&self.row), self.partitions.len());
+        Node::new(site, self, Vec::new(), row, partitions)
+    }
+
+    /// The columns that the format reads.
+    pub(crate) fn stored_columns(&self) -> &[Field] {
+        &self.bound.stored
+    }
+
+    fn place(&self, test: &Test) -> Option<Placed> {
+        let relocated = |wants_constant: bool| {
+            test.relocated(|path| {
+                let mut path = layout::flat_path(path, &self.row)?;
+                path[0] = match self.bound.origins[path[0]] {
+                    Origin::Constant(index) if wants_constant => index,
+                    Origin::Stored(index) if !wants_constant => index,
+                    _ => return None,
+                };
+                Some(path)
+            })
+        };
+        relocated(true).map(Placed::Constant).or_else(|| relocated(false).map(Placed::Stored))
+    }
+
+    /// The tests for the format, and whether each file passes the others.
+    fn apply(&self, tests: &[Test]) -> Result<(Vec<Test>, Vec<bool>)> {
+        let (mut stored, mut constant) = (Vec::new(), Vec::new());
+        for test in tests {
+            match self.place(test).ok_or_else(|| Error::internal("a scan lost a test"))? {
+                Placed::Stored(test) => stored.push(test),
+                Placed::Constant(test) => constant.push(test),
+            }
+        }
+        let mut kept = vec![false; self.files.len()];
+        if !kept.is_empty() {
+            for &file in Tests::new(&constant).select(&self.bound.constants)? {
+                kept[file as usize] = true;
+            }
+        }
+        Ok((stored, kept))
+    }
+}
+
+impl Logical for FileSource {
+    fn needs(&self, _: &Fields) -> Vec<Fields> {
+        Vec::new()
+    }
+
+    fn lower(&self, planned: &Planned, _: Vec<Pipeline>, job: &mut Job<'_>) -> Result<Pipeline> {
+        let (tests, kept) = self.apply(&planned.tests)?;
+        job.metrics.files_skipped += kept.iter().filter(|kept| !**kept).count() as u64;
+        // A row stays in its partition whatever is skipped, since closures can see which that is.
+        let keep =
+            |pieces: &Vec<Piece>| pieces.iter().filter(|piece| kept[piece.file]).cloned().collect();
+        let partitions = self.partitions.iter().map(keep).collect();
+
+        let flat = layout::flat_fields(&planned.needed, &self.row);
+        let (mut stored, mut constants) = (Vec::new(), Vec::new());
+        for (index, origin) in self.bound.origins.iter().enumerate() {
+            match origin {
+                Origin::Stored(_) => stored.push(flat.child(index).clone()),
+                Origin::Constant(_) => constants.push(flat.child(index).clone()),
+            }
+        }
+        let needed = if matches!(flat, Fields::Some(_)) { Fields::Some(stored) } else { flat };
+        let (columns, bad_rows) = (self.bound.stored.clone(), self.bad_rows.clone());
+        let is_plain = !self.row.nullable && self.row.children() == columns;
+        let assembly = (!is_plain && !planned.needed.is_none()).then(|| Assembly {
+            origins: self.bound.origins.clone(),
+            constants: Column::project(&self.bound.constants, &Fields::Some(constants)),
+            row: Field::clone(&self.row),
+        });
+        let scan = Scan {
+            format: self.format.clone(),
+            files: self.files.clone(),
+            partitions,
+            request: ScanRequest { columns, needed, tests, bad_rows },
+            assembly,
+            dynamic: self.dynamic.clone(),
+        };
+        Ok(Pipeline::new(part!(scan => dyn Operator), Vec::new(), self.partitions.len()))
+    }
+
+    fn route(&self, test: &Test) -> Route {
+        if self.place(test).is_some() { Route::Absorb } else { Route::Stay }
+    }
+
+    fn details(&self, planned: &Planned) -> Vec<String> {
+        let read = planned.needed.union(&Tests::inputs(&planned.tests));
+        let flat = layout::flat_fields(&read, &self.row);
+        let (all, names) = (self.bound.origins.len(), read.names(&self.row).join(", "));
+        let count = (0..all).filter(|&index| !flat.child(index).is_none()).count();
+        let names =
+            if count == 0 { "none".into() } else { names.replace(char::is_control, "\u{fffd}") };
+        let listed = self.files.len();
+        let kept = self
+            .apply(&planned.tests)
+            .map_or(listed, |(_, kept)| kept.iter().filter(|kept| **kept).count());
+        let files = if kept < listed { format!("{kept} of {listed}") } else { listed.to_string() };
+        vec![
+            format!("files: {} ({files})", self.origin),
+            format!("columns: {names} ({count} of {all})"),
+        ]
+    }
+}

@@ -1,0 +1,63 @@
+//! What the names in a table's folder mean.
+
+use std::hash::{BuildHasher, RandomState};
+
+/// Says that a write finished. It is empty, because Polars would read it otherwise.
+pub(crate) const SUCCESS: &str = "_SUCCESS";
+
+/// How the names of our own journal, lock and drafts start.
+const OWN: &str = "_sparkrs_";
+pub(super) const JOURNAL: &str = "_sparkrs_journal";
+pub(super) const LOCK: &str = "_sparkrs_lock";
+
+/// The folders of a relative path, and its last name.
+pub(crate) fn split(relative: &str) -> (&str, &str) {
+    relative.rsplit_once('/').unwrap_or(("", relative))
+}
+
+/// Whether a file of this name serves a write that is under way.
+pub(super) fn is_own(name: &str) -> bool {
+    name.starts_with(OWN) && !name.contains('=')
+}
+
+/// Whether readers pass over a file or folder of this name.
+pub(super) fn is_hidden(name: &str) -> bool {
+    name.starts_with('.')
+        || !name.contains('=')
+            && (name.starts_with('_') || name.starts_with("~$") || name.ends_with("._COPYING_"))
+        || is_desktop_litter(name)
+        || name.ends_with("_$folder$")
+}
+
+/// Whether readers take this file below a table for data.
+pub(crate) fn is_visible(relative: &str) -> bool {
+    !relative.split('/').any(is_hidden)
+}
+
+fn is_desktop_litter(name: &str) -> bool {
+    matches!(name, ".DS_Store" | "Thumbs.db" | "desktop.ini")
+}
+
+/// Whether an engine or a file browser leaves a file of this name beside a table's data.
+pub(super) fn is_marker(name: &str) -> bool {
+    matches!(name, SUCCESS | "_metadata" | "_common_metadata")
+        || name.starts_with("_committed_")
+        || name.starts_with("_started_")
+        || name.starts_with('.') && name.ends_with(".crc")
+        || name.ends_with("_$folder$")
+        || is_own(name)
+        || is_desktop_litter(name)
+}
+
+/// The number in the name of a data file as Spark and we write them: `part-00007…`.
+pub(crate) fn part_number(name: &str) -> Option<usize> {
+    let rest = name.strip_prefix("part-")?;
+    let digits = rest.split(['-', '.']).next().filter(|digits| digits.len() >= 5)?;
+    digits.parse::<u32>().ok().map(|number| number as usize)
+}
+
+/// 32 hexadecimal digits that no other write has.
+pub(crate) fn unique_id() -> String {
+    let random = || RandomState::new().hash_one((std::time::SystemTime::now(), std::process::id()));
+    format!("{:016x}{:016x}", random(), random())
+}

@@ -1,0 +1,153 @@
+//! The task code that writes a partition's files.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use super::partitions::Sorter;
+use super::shape::{Replaced, Shape};
+use crate::column::Block;
+use crate::error::{Error, ErrorKind, Result};
+use crate::formats::WriteFormat;
+use crate::schema::{Field, Schema, layout};
+use crate::session::Job;
+use crate::ship::{Part, part};
+use crate::stage::{Inputs, Operator, Pipeline};
+use crate::stores;
+use crate::task::stream::Blocks;
+use crate::task::{BoxStream, Task, stream};
+
+/// Writes each partition that has rows to new files in `folder`.
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct WriteFiles {
+    pub format: Part<dyn WriteFormat>,
+    pub row: Field,
+    pub partition_by: Vec<String>,
+    pub replaced: Vec<Replaced>,
+    pub folder: PathBuf,
+    /// What sets this write's files apart from all others.
+    pub id: String,
+    /// The number in the name of the first partition's files.
+    pub first_number: usize,
+    /// The digits of each number, so that the order of the names is that of the rows.
+    pub digits: usize,
+    pub spill_dir: PathBuf,
+}
+
+/// What one task wrote, or all of them.
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct Written {
+    /// The paths below the folder, by partition.
+    pub files: Vec<String>,
+    /// The type of the rows, if only they could tell it.
+    pub row: Option<Field>,
+}
+
+/// The error for `Row`s that are not all alike.
+pub(super) fn mixed_rows(first: &Field, other: &Field) -> Error {
+    let columns = |row| {
+        let schema = Schema::of_row(row);
+        Vec::from_iter(
+            schema.fields().iter().map(|field| format!("{}: {}", field.name, field.data_type)),
+        )
+    };
+    let (first, other) = (columns(first), columns(other));
+    let message = format!("cannot write rows with different columns: {first:?} and {other:?}");
+    Error::new(ErrorKind::Schema, message)
+}
+
+/// The type of a partition's rows and its blocks as flat columns, unless it has no rows.
+pub(super) fn flat_blocks<'a>(
+    input: BoxStream<'a>,
+    row: &'a Field,
+) -> Result<Option<(Field, impl Iterator<Item = Result<Block>> + 'a)>> {
+    let mut blocks = Blocks::new(input);
+    let Some(first) = blocks.next().transpose()? else { return Ok(None) };
+    let (resolved, dynamic) = (layout::resolve(row, &first), layout::is_dynamic(row));
+    let result = resolved.clone();
+    let flatten = move |block: Result<Block>| {
+        let block = block?;
+        match dynamic.then(|| layout::resolve(row, &block)) {
+            Some(own) if own != resolved => Err(mixed_rows(&resolved, &own)),
+            _ => Ok(layout::flatten(&block, &resolved)),
+        }
+    };
+    Ok(Some((result, [Ok(first)].into_iter().chain(blocks).map(flatten))))
+}
+
+impl WriteFiles {
+    /// Runs the last stage of a job with this at its end.
+    pub(super) fn run(&self, pipeline: Pipeline, job: &mut Job<'_>) -> Result<Written> {
+        let output = job.run(&pipeline.then(part!(self.clone() => dyn Operator)))?;
+        let mut all = Written::default();
+        for Written { mut files, row } in output.reports()? {
+            all.files.append(&mut files);
+            match (&all.row, row) {
+                (Some(first), Some(row)) if *first != row => return Err(mixed_rows(first, &row)),
+                (_, row) => all.row = row,
+            }
+        }
+        Ok(all)
+    }
+
+    /// The name of the files of an attempt at a partition.
+    pub(super) fn name(&self, partition: usize, attempt: u32) -> String {
+        let Self { id, first_number, digits, .. } = self;
+        let (number, extension) = (first_number + partition, self.format.extension());
+        format!("part-{number:0digits$}-{id}-c{attempt:03}{extension}")
+    }
+
+    /// Writes the file at `relative`.
+    pub(super) fn write_file(
+        &self,
+        relative: &str,
+        schema: &Schema,
+        blocks: &mut dyn Iterator<Item = Result<Block>>,
+        task: &Task,
+    ) -> Result<()> {
+        let mut out = stores::at(&self.folder)?.create(&self.folder.join(relative))?;
+        let mut writer = self.format.create(schema, &mut out)?;
+        let mut reservation = task.worker.budget.reservation();
+        for block in blocks {
+            let block = block?;
+            task.check_stopped()?;
+            writer.write(&block)?;
+            reservation.resize(writer.buffered_bytes());
+            task.metrics().rows_written += block.len as u64;
+        }
+        writer.finish()?;
+        out.finish()
+    }
+}
+
+impl Operator for WriteFiles {
+    fn open<'a>(
+        &'a self,
+        partition: usize,
+        inputs: Inputs<'a>,
+        task: &'a Task,
+    ) -> Result<BoxStream<'a>> {
+        if let Some((row, mut blocks)) = flat_blocks(inputs.open(0, partition)?, &self.row)? {
+            let shape = Shape::new(&row, &self.partition_by, &*self.format)?;
+            let (name, mut files) = (self.name(partition, task.attempt), Vec::new());
+            if shape.keys.is_empty() {
+                self.write_file(&name, &shape.stored, &mut blocks, task)?;
+                files.push(name);
+            } else {
+                let mut sorter = Sorter::new(&shape, &self.replaced, &self.spill_dir, task)?;
+                blocks.try_for_each(|block| sorter.push(&block?))?;
+                sorter.finish(|folder, blocks| {
+                    files.push(format!("{folder}/{name}"));
+                    self.write_file(&files[files.len() - 1], &shape.stored, blocks, task)
+                })?;
+            }
+            task.report(&Written { files, row: layout::is_dynamic(&self.row).then_some(row) })?;
+        }
+        Ok(stream::from_blocks([]))
+    }
+
+    /// Files count only once they are reported and committed.
+    fn has_effects(&self) -> bool {
+        false
+    }
+}
