@@ -1,10 +1,11 @@
 """The other engines. Each module has a `start` that readies its engine and gives the function to time."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-Rows = Sequence[Sequence[object]]
+Rows = Callable[[], Iterable[Sequence[object]]]
+"""Turns computed rows into Python's values, which is not timed."""
 
 
 @dataclass(frozen=True)

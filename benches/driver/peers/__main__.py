@@ -18,7 +18,7 @@ def main() -> None:
     job = Job(workload.job, tables, Path(output) if workload.writes else None)
     # Only this engine is loaded, so that the peak memory is its own.
     run: Engine = import_module(f".{engine}", __package__).start()
-    rows: Rows = []
+    rows: Rows = list
     for _ in range(int(repeats)):
         if job.output:
             shutil.rmtree(job.output, ignore_errors=True)
@@ -26,7 +26,7 @@ def main() -> None:
         started = time.perf_counter()
         rows = run(job)
         print("seconds", time.perf_counter() - started)
-    print_rows(rows)
+    print_rows(rows())
 
 
 main()

@@ -41,8 +41,9 @@ def run(job: Job) -> Rows:
     frame = context.sql(sql.query(job.name, each_word="unnest(string_to_array(line, ' '))"))
     if job.output:
         frame.write_parquet(job.output / "rows.parquet", compression="snappy")
-        return []
-    return list(zip(*(column.to_pylist() for column in frame.to_arrow_table().columns), strict=True))
+        return list
+    table = frame.to_arrow_table()
+    return lambda: zip(*(column.to_pylist() for column in table.columns), strict=True)
 
 
 def start() -> Engine:

@@ -32,7 +32,7 @@ def start() -> Engine:
         query = f"WITH {inputs}, {query.removeprefix('WITH')}" if query.startswith("WITH") else f"WITH {inputs} {query}"
         if job.output:
             db.execute(f"COPY ({query}) TO {sql.literal(job.output / 'rows.parquet')} (COMPRESSION snappy)")
-            return []
-        return db.execute(query).fetchall()
+            return list
+        return db.sql(query).materialize().fetchall
 
     return run

@@ -97,8 +97,8 @@ def run(job: Job) -> Rows:
     frame = query(**{name: scan(path) for name, path in job.tables.items()})
     if job.output:
         frame.sink_parquet(job.output / "rows.parquet", compression="snappy", engine="streaming")
-        return []
-    return frame.collect(engine="streaming").rows()
+        return list
+    return frame.collect(engine="streaming").rows
 
 
 def start() -> Engine:

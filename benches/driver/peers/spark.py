@@ -57,7 +57,7 @@ def start() -> Engine:
         frame = spark.sql(sql.query(job.name, each_word="explode(split(line, ' '))"))
         if job.output:
             frame.write.parquet(str(job.output), mode="overwrite", compression="snappy")
-            return []
-        return frame.collect()
+            return list
+        return frame.collect().copy
 
     return run
