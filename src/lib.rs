@@ -16,6 +16,10 @@ pub use sparkrs_runtime::values::{Date, Dec, Decimal, Exact, Timestamp, Weekday,
 pub use sparkrs_runtime::write::{DataWriter, SaveMode};
 pub use sparkrs_runtime::{date, dec, timestamp, zone};
 
+/// The `arrow-array` crate, in the version that [`Session::from_arrow`] and
+/// [`Dataset::collect_arrow`] use.
+pub use sparkrs_runtime::arrow;
+
 /// Everything that a job usually names. It does not shadow `Result` or `Error`.
 pub mod prelude {
     pub use crate::{BadRows, Compression, SaveMode};

@@ -28,3 +28,5 @@ mod tables;
 pub mod task;
 pub mod values;
 pub mod write;
+
+pub use arrow_array as arrow;

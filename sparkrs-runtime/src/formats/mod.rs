@@ -38,6 +38,11 @@ pub trait ReadFormat: Send + Sync {
     /// column that matches one of `wanted` can never be read into it.
     fn columns(&self, file: &InputFile, wanted: &[Field]) -> Result<Option<Vec<String>>>;
 
+    /// Fails if an optional field inside one of `wanted` is in none of `files`, and has no default.
+    fn check_nested(&self, _files: &[InputFile], _wanted: &[Field]) -> Result<()> {
+        Ok(())
+    }
+
     /// The columns of `files`, for rows that have no struct.
     fn infer(&self, files: &[InputFile]) -> Result<Schema>;
 

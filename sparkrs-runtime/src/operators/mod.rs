@@ -1,5 +1,6 @@
 //! The operators, one to a file: its methods on `Dataset`, its plan node and its task code.
 
+mod arrow;
 mod collect;
 mod count;
 mod fetch;

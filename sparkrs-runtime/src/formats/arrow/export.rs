@@ -13,6 +13,7 @@ use arrow_schema::{ArrowError, DataType as Arrow, Field as ArrowField, TimeUnit}
 use crate::column::{Column, Data, Native};
 use crate::error::{Error, ErrorKind, Result};
 use crate::schema::{DataType, Field};
+use crate::values::Dec;
 
 /// Who reads the arrays.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -120,6 +121,19 @@ pub(crate) fn export(column: &Column, field: &Field, arrow: &Arrow) -> Result<Ar
         }
         (Data::I64(_), ..) => numbers.each::<i64, types::Decimal128Type>(i128::from),
         (Data::I128(_), ..) => numbers.each::<i128, types::Decimal128Type>(|digits| digits),
+        (Data::Dec(values), &Arrow::Decimal128(precision, scale), _) => {
+            let digits = |(row, value): (usize, &Dec)| match value
+                .unscaled_as(precision, scale as u8)
+            {
+                Err(_) if !column.is_null(row) => {
+                    let message = format!("column `{}`: {value} does not fit {arrow}", field.name);
+                    Err(Error::new(ErrorKind::Overflow, message))
+                }
+                digits => Ok(digits.unwrap_or(0)),
+            };
+            let digits = values.iter().enumerate().map(digits).collect::<Result<Vec<_>>>()?;
+            export(&Column::from(digits).with_valid(column.valid.clone()), field, arrow)?
+        }
         (Data::Strings(strings), ..) => {
             let values = || {
                 strings

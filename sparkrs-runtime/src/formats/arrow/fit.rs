@@ -30,7 +30,9 @@ impl Fault {
 
     /// The fault as one in the column `name`, without its row.
     pub fn reason(&self, name: &str) -> String {
-        format!("column `{name}{}`: {} {}", self.part, self.value, self.problem)
+        let part =
+            if name.is_empty() { self.part.get(1..).unwrap_or_default() } else { &self.part };
+        format!("column `{name}{part}`: {} {}", self.value, self.problem)
     }
 }
 

@@ -5,7 +5,6 @@ use arrow_schema::{DataType as Arrow, Field as ArrowField, Fields as ArrowFields
 use super::Calendar;
 use super::numbers::Exact;
 use crate::error::{Error, ErrorKind, Result};
-use crate::formats::{missing_column, position_of};
 use crate::schema::{ArrayKind, DataType, Field};
 
 /// What the values of a stored column that is not nested mean.
@@ -63,7 +62,7 @@ impl Found {
     }
 
     /// Whether some values of this type can be read into `wanted`.
-    fn fits(&self, wanted: &DataType) -> bool {
+    pub(super) fn fits(&self, wanted: &DataType) -> bool {
         use DataType::{Binary, Boolean, Date, Dec, Double, Enum, Float, Serde, String, Timestamp};
         match &self.data_type {
             Boolean => *wanted == Boolean,
@@ -102,17 +101,6 @@ impl<'a> Shape<'a> {
     }
 }
 
-/// The position among `stored` of the struct's field `wanted`. One that may be absent has none.
-pub(crate) fn find_child(wanted: &Field, stored: &ArrowFields) -> Result<Option<usize>> {
-    let names: Vec<_> = stored.iter().map(|field| field.name().as_str()).collect();
-    match position_of(&wanted.name, &names)? {
-        None if !wanted.nullable && wanted.options.default.is_none() => {
-            Err(missing_column(&wanted.name, &names))
-        }
-        position => Ok(position),
-    }
-}
-
 /// The field that holds any value of `stored`.
 pub(crate) fn infer(stored: &ArrowField) -> Result<Field> {
     let named = |part, name| Ok::<_, Error>(Box::new(infer(part)?.named(name, name)));
@@ -140,43 +128,6 @@ pub(super) fn unsupported(name: &str, arrow: &Arrow) -> Error {
          the row's struct"
     );
     Error::new(ErrorKind::Unsupported, message)
-}
-
-/// Fails if no value of `stored`, the type of the column `name`, can be read into `wanted`.
-pub(crate) fn check(name: &str, stored: &Arrow, wanted: &Field) -> Result<()> {
-    let part = |label: &str, stored: &ArrowField, wanted| {
-        check(&format!("{name}.{label}"), stored.data_type(), wanted)
-    };
-    let held = match (Shape::of(stored), &wanted.data_type) {
-        (Shape::Null, _) => return Ok(()),
-        (Shape::Leaf(leaf), wanted) => match Found::of(leaf, Calendar::default()) {
-            Some(found) if found.fits(wanted) => return Ok(()),
-            Some(found) => found.data_type.to_string(),
-            None => return Err(unsupported(name, leaf)),
-        },
-        (Shape::List(stored), DataType::Array(item, _)) => return part("element", stored, item),
-        (Shape::Map(stored_key, stored_value), DataType::Map(key, value)) => {
-            return part("key", stored_key, key).and(part("value", stored_value, value));
-        }
-        (Shape::Struct(stored), DataType::Struct(structure)) => {
-            for child in &structure.fields {
-                let found = find_child(child, stored);
-                if let Some(at) = found.map_err(|error| error.at(format_args!("in `{name}`")))? {
-                    part(stored[at].name(), &stored[at], child)?;
-                }
-            }
-            return Ok(());
-        }
-        (Shape::List(_), _) => "array".to_owned(),
-        (Shape::Map(..), _) => "map".to_owned(),
-        (Shape::Struct(_), _) => "struct".to_owned(),
-    };
-    let message = format!(
-        "the column `{name}` has the type {held}, which cannot be read into a field of type {}; \
-         change the field's type, and convert it in a `map`",
-        type_name(&wanted.data_type)
-    );
-    Err(Error::new(ErrorKind::Schema, message))
 }
 
 /// A field's type as Rust spells it, where Spark's name would hide its range.

@@ -16,7 +16,8 @@ use parquet::schema::types::{ColumnDescPtr, SchemaDescriptor, Type};
 
 use super::{damaged, from_parquet, in_file};
 use crate::error::{Error, ErrorKind, Result};
-use crate::formats::arrow::{self, Calendar, Found};
+use crate::formats::arrow::{self, Absence, Calendar, Found};
+use crate::formats::position_of;
 use crate::schema::{DataType, Field};
 use crate::stores::{InputFile, OpenFile};
 
@@ -147,6 +148,14 @@ impl Footer {
             _ => Layout::Nested(schema),
         };
         Ok(FileColumn { arrow, leaves, calendar, layout })
+    }
+
+    /// [Checks](arrow::check) the column that `field` is read from, if the file has one.
+    pub fn check(&self, field: &Field) -> Result<Option<Vec<Absence>>> {
+        let check = |root: usize| {
+            arrow::check(&self.names[root], self.column(root)?.arrow.data_type(), field)
+        };
+        position_of(&field.name, &self.names)?.map(check).transpose()
     }
 
     /// Spark wrote the hybrid calendar before 3.0, in INT96 before 3.1, and later when asked to.

@@ -23,8 +23,8 @@ pub use write::ParquetWrite;
 pub(crate) use write::join;
 
 use self::footer::Footers;
-use super::arrow::check;
-use super::{ReadFormat, ScanRequest, Split, Splitting, position_of};
+use super::arrow::{Absences, merge};
+use super::{ReadFormat, ScanRequest, Split, Splitting};
 use crate::error::{Error, ErrorKind, Result};
 use crate::schema::{Field, Schema};
 use crate::stores::InputFile;
@@ -47,12 +47,27 @@ impl ReadFormat for ParquetRead {
             return Ok(None);
         }
         let footer = self.footers.get(file, None)?;
-        let check_field = |field: &Field| match position_of(&field.name, &footer.names)? {
-            Some(root) => check(&footer.names[root], footer.column(root)?.arrow.data_type(), field),
-            None => Ok(()),
-        };
-        wanted.iter().try_for_each(check_field).map_err(|error| error.at(file))?;
+        for field in wanted {
+            footer.check(field).map_err(|error| error.at(file))?;
+        }
         Ok(Some(footer.names.clone()))
+    }
+
+    fn check_nested(&self, files: &[InputFile], wanted: &[Field]) -> Result<()> {
+        for field in wanted.iter().filter(|field| field.data_type.is_nested()) {
+            let mut absences = Absences::default();
+            for file in files.iter().filter(|file| file.size() > 0) {
+                let checked = self.footers.get(file, None)?.check(field);
+                if let Some(absent) = checked.map_err(|error| error.at(file))? {
+                    absences.keep_common(absent);
+                }
+                if absences.are_ruled_out() {
+                    break;
+                }
+            }
+            absences.into_result()?;
+        }
+        Ok(())
     }
 
     fn infer(&self, files: &[InputFile]) -> Result<Schema> {
@@ -61,7 +76,7 @@ impl ReadFormat for ParquetRead {
             let footer = self.footers.get(file, None)?;
             let fields = (0..footer.names.len()).map(|root| footer.column(root)?.infer());
             let add = |fields| match merged.take() {
-                Some(earlier) => super::arrow::merge(earlier, fields),
+                Some(earlier) => merge(earlier, fields),
                 None => Ok(fields),
             };
             let fields = fields.collect::<Result<_>>().and_then(add);

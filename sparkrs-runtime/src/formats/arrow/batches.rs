@@ -1,0 +1,103 @@
+//! Record batches as blocks of a schema's columns, and back.
+
+use arrow_array::cast::AsArray;
+use arrow_array::{Array, RecordBatch, StructArray};
+use arrow_schema::DataType as Arrow;
+
+use super::{Absences, Audience, Calendar, check, export, export_field, import, infer, merge};
+use crate::column::{BLOCK_BYTES, BLOCK_ROWS, Block, Column, ColumnBuilder, Data};
+use crate::error::{Error, ErrorKind, Result};
+use crate::schema::{DataType, Field, Fields, Schema};
+use crate::values::Dec;
+
+/// The size of the batches that are handed out: other engines are slow on many small ones.
+const BATCH_ROWS: usize = 16 * BLOCK_ROWS;
+const BATCH_BYTES: usize = 64 * BLOCK_BYTES;
+
+/// The columns that hold any row of `batches`.
+pub(crate) fn infer_columns(batches: &[RecordBatch]) -> Result<Vec<Field>> {
+    let columns = |batch: &RecordBatch| {
+        batch.schema_ref().fields().iter().map(|field| infer(field)).collect()
+    };
+    let merged =
+        batches.iter().map(columns).reduce(|earlier: Result<_>, later| merge(earlier?, later?));
+    merged.unwrap_or(Ok(Vec::new()))
+}
+
+/// The rows of `batches` as structs of the columns of `schema`.
+pub(crate) fn read_batches(batches: &[RecordBatch], schema: &Schema) -> Result<Vec<Block>> {
+    let row = Field::structure(schema.fields().to_vec());
+    let (mut blocks, mut absences, mut rows_before) = (Vec::new(), Absences::default(), 0);
+    for batch in batches {
+        let array = StructArray::from(batch.clone());
+        absences.keep_common(check("", array.data_type(), &row)?);
+        let row_bytes = array.get_buffer_memory_size() / array.len().max(1);
+        let step = (BATCH_BYTES / row_bytes.max(1)).clamp(BLOCK_ROWS / 16, BLOCK_ROWS);
+        for start in (0..array.len()).step_by(step) {
+            let (part, mut faults) =
+                (array.slice(start, step.min(array.len() - start)), Vec::new());
+            blocks.push(import(
+                &part,
+                (&row, &Fields::All),
+                Calendar::default(),
+                None,
+                &mut faults,
+            )?);
+            if let Some(fault) = faults.iter().min_by_key(|fault| fault.row) {
+                let message =
+                    format!("row {}, {}", rows_before + start + fault.row + 1, fault.reason(""));
+                return Err(Error::new(ErrorKind::BadRow, message));
+            }
+        }
+        rows_before += array.len();
+    }
+    absences.into_result().map(|()| blocks)
+}
+
+/// `blocks`, which are structs of the columns of `schema`, as at least one batch.
+pub(crate) fn write_batches(blocks: Vec<Block>, schema: &Schema) -> Result<Vec<RecordBatch>> {
+    let mut row = Field::structure(schema.fields().to_vec());
+    fix_scales(&mut row, &blocks);
+    let arrow: Arrow = export_field(&row, Audience::Arrow)?.data_type().clone();
+    let batch = |rows: &Block| Ok(RecordBatch::from(export(rows, &row, &arrow)?.as_struct()));
+    if blocks.is_empty() {
+        return batch(&Column::zeroed(&row, 0)).map(|batch| vec![batch]);
+    }
+    let (mut batches, mut rows, last) = (Vec::new(), ColumnBuilder::default(), blocks.len() - 1);
+    for (index, block) in blocks.into_iter().enumerate() {
+        rows.append(&block);
+        if index == last || rows.len() >= BATCH_ROWS || rows.bytes() >= BATCH_BYTES {
+            batches.push(batch(&rows.finish())?);
+        }
+    }
+    Ok(batches)
+}
+
+/// Makes each `Dec` in `field` a decimal of the greatest scale that it has in `columns`.
+fn fix_scales(field: &mut Field, columns: &[Column]) {
+    let inner = |path: &[usize]| -> Vec<Column> {
+        let part = |column: &Column| match &column.data {
+            Data::List { items, .. } => items.at(path),
+            _ => column.at(path),
+        };
+        columns.iter().map(part).collect()
+    };
+    match &mut field.data_type {
+        DataType::Dec => {
+            let values = columns.iter().filter_map(Column::values::<Dec>).flatten();
+            let scale = values.map(|value| value.scale()).max().unwrap_or(0);
+            field.data_type = DataType::Decimal { precision: 38, scale };
+        }
+        DataType::Array(item, _) => fix_scales(item, &inner(&[])),
+        DataType::Map(key, value) => {
+            fix_scales(key, &inner(&[0]));
+            fix_scales(value, &inner(&[1]));
+        }
+        DataType::Struct(parts) => {
+            for (index, part) in parts.fields.iter_mut().enumerate() {
+                fix_scales(part, &inner(&[index]));
+            }
+        }
+        _ => {}
+    }
+}
