@@ -198,3 +198,32 @@ fn adding_in_place_never_rounds() {
     let mut balance = Decimal::<5, 2>::ZERO;
     balance += dec!(0.001);
 }
+
+#[test]
+fn decimals_and_dates_filter_and_compute_in_a_pipeline() {
+    #[derive(Clone, Encoder)]
+    struct Line {
+        price: Decimal<15, 2>,
+        discount: Decimal<3, 2>,
+        shipped: Date,
+    }
+    let line = |discount: Dec, shipped| Line {
+        price: dec!(104.50).round(),
+        discount: discount.round(),
+        shipped,
+    };
+    let spark = Session::builder().master("local").create().unwrap();
+    let lines = spark.create_dataset([
+        line(dec!(0.07), date!("1998-09-02")),
+        line(dec!(0.06), date!("1998-09-02")),
+        line(dec!(0.07), date!("1998-09-03")),
+    ]);
+    let cutoff = date!("1998-09-02");
+    let net = pipeline!(
+        lines
+            .filter(|l| l.shipped <= cutoff && l.discount > dec!(0.065) && l.price < 105)
+            .map(|l| l.price * (1 - l.discount))
+            .collect()
+    );
+    assert_eq!(net.unwrap(), [dec!(97.185)]);
+}

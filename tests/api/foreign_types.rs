@@ -99,4 +99,22 @@ mod with_uuid {
         let error = read("67e55044").map(drop).unwrap_err().to_string();
         assert!(error.contains(r#"cannot read "67e55044" as `Uuid`"#), "{error}");
     }
+
+    #[test]
+    fn text_in_parquet_is_respelt_and_checked() {
+        let spark = Session::builder().master("local").create().unwrap();
+        let folder = tempfile::tempdir().unwrap();
+        let written = |name: &str, text: String| {
+            let path = folder.path().join(name);
+            spark.create_dataset([(text,)]).write().parquet(&path).unwrap();
+            spark.read().parquet::<(Uuid,)>(&path).unwrap()
+        };
+        let shouted = written("shouted", TEXT.to_uppercase());
+        let copy = folder.path().join("copy");
+        shouted.write().parquet(&copy).unwrap();
+        let stored = spark.read().parquet::<(String,)>(&copy).unwrap().single().unwrap();
+        assert_eq!(stored.0, TEXT);
+        let error = written("bad", "67e55044".to_owned()).collect().unwrap_err().to_string();
+        assert!(error.contains(r#""67e55044" is not a UUID"#), "{error}");
+    }
 }
