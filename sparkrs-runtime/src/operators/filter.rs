@@ -10,7 +10,7 @@ use crate::column::selection;
 use crate::dataset::{Dataset, Rows};
 use crate::encoder::Encoder;
 use crate::error::{Error, Result};
-use crate::plan::{Logical, Planned, Route};
+use crate::plan::{Estimate, Logical, Planned, Route};
 use crate::predicate::Test;
 use crate::schema::Fields;
 use crate::session::Job;
@@ -82,6 +82,10 @@ impl Logical for Filter {
             Self::Lifted => return Ok(input),
         };
         Ok(input.then_filter(part!(Keep { test, needed: planned.needed.clone() } => dyn Operator)))
+    }
+
+    fn estimate(&self, inputs: &[Estimate]) -> Estimate {
+        inputs[0].filtered(if matches!(self, Self::Lifted) { 1.0 } else { Test::USUAL_SHARE })
     }
 
     fn route(&self, later: &Test) -> Route {

@@ -8,7 +8,7 @@ use super::fetch;
 use crate::dataset::{Dataset, Rows};
 use crate::encoder::Encoder;
 use crate::error::Result;
-use crate::plan::{Logical, Planned};
+use crate::plan::{Estimate, Logical, Planned};
 use crate::schema::Fields;
 use crate::session::{Job, StageOutput};
 use crate::ship::part;
@@ -72,6 +72,10 @@ impl Logical for Limit {
         }
         let buckets = std::iter::once(0..read).collect();
         Ok(fetch(job.publish(found, read), buckets).then(first(self.rows)))
+    }
+
+    fn estimate(&self, inputs: &[Estimate]) -> Estimate {
+        Estimate { rows: inputs[0].rows.min(self.rows as f64), ..inputs[0] }
     }
 
     fn reads_first(&self) -> Option<usize> {

@@ -8,7 +8,7 @@ use crate::column::{BLOCK_BYTES, BLOCK_ROWS, Block};
 use crate::dataset::{Dataset, Rows};
 use crate::encoder::{Encoder, IntoRow, View};
 use crate::error::{Error, ErrorKind, Result};
-use crate::plan::{Logical, Node, Planned};
+use crate::plan::{Estimate, Logical, Node, Planned};
 use crate::schema::{Field, Fields};
 use crate::session::{Job, Session};
 use crate::ship::{Part, part};
@@ -68,7 +68,8 @@ impl Session {
     #[track_caller]
     pub fn range(&self, range: Range<i64>) -> Dataset<i64> {
         let partitions = self.default_parallelism();
-        let source = InMemory(part!(Counting { range, partitions } => dyn Operator));
+        let rows = range.end.max(range.start).abs_diff(range.start);
+        let source = InMemory(part!(Counting { range, partitions } => dyn Operator), rows);
         let row = i64::field().named("id", "id");
         Rows::new(self, Node::new(Site::here("range"), source, Vec::new(), row, partitions)).typed()
     }
@@ -93,8 +94,9 @@ impl Session {
             *end += block.len;
             Some(*end)
         });
-        let source =
-            InMemory(part!(Sliced { ends: ends.collect(), blocks, partitions } => dyn Operator));
+        let rows = blocks.iter().map(|block| block.len as u64).sum();
+        let sliced = Sliced { ends: ends.collect(), blocks, partitions };
+        let source = InMemory(part!(sliced => dyn Operator), rows);
         Rows::new(self, Node::new(site, source, Vec::new(), row, partitions).refused(refusal))
     }
 }
@@ -132,11 +134,16 @@ fn slice(len: u64, index: usize, slices: usize) -> Range<u64> {
     cut(index)..cut(index + 1)
 }
 
-struct InMemory(Part<dyn Operator>);
+/// The task code, and the number of rows.
+struct InMemory(Part<dyn Operator>, u64);
 
 impl Logical for InMemory {
     fn needs(&self, _: &Fields) -> Vec<Fields> {
         Vec::new()
+    }
+
+    fn estimate(&self, _: &[Estimate]) -> Estimate {
+        Estimate::of(self.1 as f64)
     }
 
     fn lower(&self, planned: &Planned, _: Vec<Pipeline>, _: &mut Job<'_>) -> Result<Pipeline> {

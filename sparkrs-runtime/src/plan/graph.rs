@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::node::Saved;
-use super::{Logical, Node, rules};
+use super::{Estimate, Logical, Node, rules};
 use crate::predicate::Test;
 use crate::schema::Fields;
 
@@ -24,6 +24,9 @@ pub struct Planned {
     pub tests: Vec<Test>,
     /// Whether it may take fast paths. If not, `needed` is everything.
     pub optimized: bool,
+    /// While it is lowered: a guess at the rows that each input gives it.
+    pub input_estimates: Vec<Estimate>,
+    pub(super) estimate: Estimate,
     pub(super) operator: Arc<dyn Logical>,
     pub(super) inputs: Vec<Edge>,
     /// The output of an earlier job that stands in for it.
@@ -76,6 +79,8 @@ impl Plan {
                     needed: Fields::All,
                     tests: Vec::new(),
                     optimized: false,
+                    input_estimates: Vec::new(),
+                    estimate: Estimate::default(),
                     operator: Arc::clone(&node.operator),
                     inputs,
                     saved: node.saved().clone(),

@@ -1,10 +1,13 @@
 //! Turning a plan into task code, and running the stages that the result waits for.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
 use super::Plan;
 use super::graph::Edge;
 use super::node::Saved;
+use super::rules::push_keys;
 use crate::error::{Error, Result};
 use crate::predicate::{Test, Tests};
 use crate::schema::Fields;
@@ -15,41 +18,108 @@ use crate::task::{BoxStream, Task, stream};
 
 impl Plan {
     /// Runs every stage but the last, and gives that one.
-    pub fn lower(self, job: &mut Job<'_>) -> Result<Pipeline> {
-        let mut uses = self.uses();
+    pub fn lower(mut self, job: &mut Job<'_>) -> Result<Pipeline> {
+        let uses = self.uses();
         let running = self.nodes.iter().zip(&uses).filter(|(_, uses)| **uses > 0);
         if let Some((kind, message)) =
             running.filter_map(|(planned, _)| planned.node.refusal.as_ref()).next()
         {
             return Err(Error::new(*kind, message));
         }
-        let action = job.site.clone();
-        let mut lowered: Vec<Option<Pipeline>> = Vec::with_capacity(self.nodes.len());
-        for (index, mut planned) in self.nodes.into_iter().enumerate() {
-            if uses[index] == 0 || planned.saved.is_some() {
-                lowered.push(planned.saved.map(|saved| saved.pipeline));
-                continue;
+        (0..self.nodes.len()).for_each(|index| self.estimate(index));
+        let (action, result) = (job.site.clone(), self.nodes.len() - 1);
+        let mut lowering = Lowering {
+            exclusive: uses.iter().map(|&uses| uses == 1).collect(),
+            lowered: vec![None; uses.len()],
+            plan: self,
+            uses,
+        };
+        let mut steps = vec![Step::Visit(result)];
+        while let Some(step) = steps.pop() {
+            match step {
+                Step::Visit(index) => lowering.visit(index, &mut steps),
+                Step::Lead(index, input) => lowering.lead(index, input, job)?,
+                Step::Finish(index) => lowering.finish(index, job)?,
             }
-            let mut inputs = Vec::new();
-            for edge in std::mem::take(&mut planned.inputs) {
-                // The last consumer takes the pipeline, so that what it holds is freed early.
-                uses[edge.from] -= 1;
-                let slot = &mut lowered[edge.from];
-                let input = if uses[edge.from] == 0 { slot.take() } else { slot.clone() };
-                inputs.push(
-                    edge.apply(input.ok_or_else(|| Error::internal("an input was not planned"))?),
-                );
-            }
-            job.site = planned.node.site().clone();
-            let pipeline = planned.operator.lower(&planned, inputs, job)?;
-            if planned.operator.is_shuffle() && !planned.partial {
-                let saved = Saved { fields: planned.needed, pipeline: pipeline.clone() };
-                *planned.node.saved() = Some(saved);
-            }
-            lowered.push(Some(pipeline));
         }
         job.site = action;
-        lowered.pop().flatten().ok_or_else(|| Error::internal("the result was not planned"))
+        lowering.take(result)
+    }
+}
+
+/// Operators are lowered as their consumers ask for them, so that what a join finds in one input
+/// can still change the other.
+struct Lowering {
+    plan: Plan,
+    /// For each operator, the consumers that have yet to take its pipeline.
+    uses: Vec<usize>,
+    exclusive: Vec<bool>,
+    lowered: Vec<Option<Pipeline>>,
+}
+
+enum Step {
+    /// Lowers an operator with all its inputs.
+    Visit(usize),
+    /// Gives an operator its leading input.
+    Lead(usize, usize),
+    /// Gives an operator its remaining inputs.
+    Finish(usize),
+}
+
+impl Lowering {
+    fn visit(&mut self, index: usize, steps: &mut Vec<Step>) {
+        let planned = &mut self.plan.nodes[index];
+        if let Some(saved) = &planned.saved {
+            self.lowered[index] = Some(saved.pipeline.clone());
+        }
+        if self.lowered[index].is_some() {
+            return;
+        }
+        steps.push(Step::Finish(index));
+        let visit = |input: usize| Step::Visit(planned.inputs[input].from);
+        match planned.operator.leading_input(planned) {
+            Some(first) => steps.extend([visit(1 - first), Step::Lead(index, first), visit(first)]),
+            None => steps.extend((0..planned.inputs.len()).rev().map(visit)),
+        }
+    }
+
+    fn lead(&mut self, index: usize, first: usize, job: &mut Job<'_>) -> Result<()> {
+        let edge = self.plan.nodes[index].inputs[first].clone();
+        let input = self.take(edge.from)?;
+        let planned = &mut self.plan.nodes[index];
+        job.site = planned.node.site().clone();
+        let (operator, tests) = planned.operator.lead(planned, first, edge.apply(input), job)?;
+        planned.operator = operator;
+        push_keys::apply(&mut self.plan, (index, 1 - first), tests, &self.exclusive);
+        self.plan.nodes[index].inputs.remove(first);
+        Ok(())
+    }
+
+    fn finish(&mut self, index: usize, job: &mut Job<'_>) -> Result<()> {
+        let mut inputs = Vec::new();
+        for edge in std::mem::take(&mut self.plan.nodes[index].inputs) {
+            let input = self.take(edge.from)?;
+            inputs.push(edge.apply(input));
+        }
+        let planned = &mut self.plan.nodes[index];
+        // What the operator holds of this job is freed with its pipeline, not with the plan.
+        let operator = std::mem::replace(&mut planned.operator, Arc::clone(&planned.node.operator));
+        job.site = planned.node.site().clone();
+        let pipeline = operator.lower(planned, inputs, job)?;
+        if operator.is_reusable(&pipeline) && !planned.partial {
+            let saved = Saved { fields: planned.needed.clone(), pipeline: pipeline.clone() };
+            *planned.node.saved() = Some(saved);
+        }
+        self.lowered[index] = Some(pipeline);
+        Ok(())
+    }
+
+    /// The last consumer takes the pipeline, so that what it holds is freed early.
+    fn take(&mut self, index: usize) -> Result<Pipeline> {
+        self.uses[index] -= 1;
+        let slot = &mut self.lowered[index];
+        let pipeline = if self.uses[index] == 0 { slot.take() } else { slot.clone() };
+        pipeline.ok_or_else(|| Error::internal("an input was not planned"))
     }
 }
 

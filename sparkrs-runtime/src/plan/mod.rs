@@ -2,6 +2,7 @@
 //!
 //! A graph may be 10,000 operators deep, so nothing here walks it by recursion.
 
+mod estimate;
 mod explain;
 mod graph;
 mod lower;
@@ -11,10 +12,11 @@ mod rules;
 use std::any::Any;
 use std::sync::Arc;
 
+pub use estimate::Estimate;
 pub use graph::{Plan, Planned};
 pub use node::Node;
 
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::predicate::Test;
 use crate::schema::Fields;
 use crate::session::Job;
@@ -37,6 +39,33 @@ pub trait Logical: Any + Send + Sync {
     /// Whether it ends its inputs' stages. Its output is then kept for later jobs.
     fn is_shuffle(&self) -> bool {
         false
+    }
+
+    /// Whether `output`, which it was lowered to, is kept for later jobs.
+    fn is_reusable(&self, _output: &Pipeline) -> bool {
+        self.is_shuffle()
+    }
+
+    /// A guess at the number of its rows, from the guesses for its inputs.
+    fn estimate(&self, inputs: &[Estimate]) -> Estimate {
+        inputs.iter().copied().reduce(std::ops::Add::add).unwrap_or(Estimate::UNKNOWN)
+    }
+
+    /// Which of its two inputs it wants to see before the other is lowered, if either.
+    fn leading_input(&self, _planned: &Planned) -> Option<usize> {
+        None
+    }
+
+    /// Takes that input. Gives the operator that is then lowered with only the other input, and
+    /// tests that the rows of that one may be put to.
+    fn lead(
+        &self,
+        _planned: &Planned,
+        _index: usize,
+        _input: Pipeline,
+        _job: &mut Job<'_>,
+    ) -> Result<(Arc<dyn Logical>, Vec<Test>)> {
+        Err(Error::internal("an operator has no leading input"))
     }
 
     /// Where a test of its rows may run instead.

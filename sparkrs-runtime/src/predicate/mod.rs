@@ -3,6 +3,8 @@
 mod range;
 mod runner;
 
+use std::ops::Bound::Unbounded;
+
 pub use range::{Scalar, Statistics, ValueRange};
 pub use runner::{TestRunner, Tests};
 use serde::{Deserialize, Serialize};
@@ -27,19 +29,29 @@ pub struct Test {
     pub inputs: Vec<Path>,
     /// With one input: a range that holds every value that passes, to compare with statistics.
     pub range: Option<ValueRange>,
+    /// A guess at the share of rows that pass.
+    pub share: f64,
     predicate: Part<dyn Predicate>,
 }
 
 impl Test {
+    /// The share of rows that a filter is guessed to keep if nothing is known of it.
+    pub const USUAL_SHARE: f64 = 0.4;
+
     /// Applies `predicate` to the fields at `inputs`.
     pub fn new(text: String, inputs: Vec<Path>, predicate: Part<dyn Predicate>) -> Self {
-        Self { text, inputs, range: None, predicate }
+        Self { text, inputs, range: None, share: Self::USUAL_SHARE, predicate }
     }
 
     /// Passes exactly the rows whose field at `input` is in `range`.
     pub fn in_range(text: String, input: Path, range: ValueRange) -> Self {
         let predicate = part!(range.clone() => dyn Predicate);
-        Self { text, inputs: vec![input], range: Some(range), predicate }
+        let share = match (&range.low, &range.high) {
+            _ if range.negated => 0.9,
+            (Unbounded, _) | (_, Unbounded) => 0.5,
+            _ => 0.2,
+        };
+        Self { text, inputs: vec![input], range: Some(range), share, predicate }
     }
 
     /// The same test on rows that keep its fields elsewhere, if `locate` finds them all.

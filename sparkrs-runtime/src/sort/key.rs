@@ -153,7 +153,7 @@ impl SortKey {
     }
 
     /// Appends bytes that are ordered as the row's key is, and that begin no other key's bytes.
-    fn write(&self, row: usize, out: &mut Vec<u8>) {
+    pub(crate) fn write(&self, row: usize, out: &mut Vec<u8>) {
         for part in &self.parts {
             match part {
                 Part::Words(words) => out.extend(words[row].to_be_bytes()),

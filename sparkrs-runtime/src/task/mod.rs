@@ -106,12 +106,21 @@ impl Task {
 
     /// The blocks that an earlier stage left in `bucket`: by partition, then in the order made.
     pub fn fetch(&self, stored: StoredId, bucket: usize) -> Result<BoxStream<'_>> {
+        self.fetch_part(stored, bucket, (0, 1))
+    }
+
+    /// One of `parts` runs of the blocks of [`fetch`](Self::fetch), for tasks that share a bucket.
+    pub fn fetch_part(
+        &self,
+        stored: StoredId,
+        bucket: usize,
+        (part, parts): (usize, usize),
+    ) -> Result<BoxStream<'_>> {
         let stored = self.worker.exchange.find(stored)?;
-        let mut position = 0;
+        let mut positions = crate::shuffle::share(stored.bucket(bucket).len(), part, parts);
         Ok(stream::from_fn(move || {
             self.check_stopped()?;
-            position += 1;
-            stored.bucket(bucket).get(position - 1).map(StoredBlock::load).transpose()
+            positions.next().map(|position| stored.bucket(bucket)[position].load()).transpose()
         }))
     }
 

@@ -5,6 +5,7 @@
 mod lift_tests;
 mod limit_rows;
 mod prune_fields;
+pub(super) mod push_keys;
 mod push_tests;
 mod unshare;
 
