@@ -1,6 +1,7 @@
 //! Spark's programming model for Rust, checked when compiled.
 
 pub use sparkrs_macros::{Encoder, func, main, pipeline, row};
+pub use sparkrs_runtime::aggregate::typed::Number;
 pub use sparkrs_runtime::closure::Func;
 pub use sparkrs_runtime::dataset::Dataset;
 pub use sparkrs_runtime::encoder::{Desc, Encoder, IntoRow, NullsFirst, NullsLast, View};
@@ -8,6 +9,7 @@ pub use sparkrs_runtime::encoder::{desc, nulls_first, nulls_last};
 pub use sparkrs_runtime::error::{Error, ErrorKind, Result};
 pub use sparkrs_runtime::formats::{BadRows, Compression};
 pub use sparkrs_runtime::metrics::JobMetrics;
+pub use sparkrs_runtime::operators::Grouped;
 pub use sparkrs_runtime::operators::PartitionRows;
 pub use sparkrs_runtime::read::{DataReader, Paths};
 pub use sparkrs_runtime::schema::{ArrayKind, DataType, Field, Schema};
@@ -24,7 +26,7 @@ pub use sparkrs_runtime::arrow;
 pub mod prelude {
     pub use crate::{BadRows, Compression, SaveMode};
     pub use crate::{DataType, Field, Schema};
-    pub use crate::{Dataset, Encoder, ErrorKind, Func, JobMetrics, Session};
+    pub use crate::{Dataset, Encoder, ErrorKind, Func, Grouped, JobMetrics, Session};
     pub use crate::{Date, Dec, Decimal, Timestamp, Weekday, Zone, date, dec, timestamp, zone};
     pub use crate::{desc, nulls_first, nulls_last};
     pub use crate::{func, pipeline, row};
@@ -33,10 +35,12 @@ pub mod prelude {
 /// What the macros' output names. It is not stable.
 #[doc(hidden)]
 pub mod __private {
+    pub use sparkrs_runtime::aggregate::typed as aggregates;
     pub use sparkrs_runtime::closure::*;
     pub use sparkrs_runtime::column::Column;
     pub use sparkrs_runtime::encoder::*;
     pub use sparkrs_runtime::entry::run_main;
+    pub use sparkrs_runtime::operators::grouped;
     pub use sparkrs_runtime::schema::{DataType, Field, Fields, StructType};
     pub use sparkrs_runtime::ship::Code;
     pub use sparkrs_runtime::stage::Site;

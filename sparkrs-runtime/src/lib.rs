@@ -1,6 +1,7 @@
 //! The engine of [sparkrs](https://docs.rs/sparkrs). Depend on that crate, not on this one:
 //! nothing here is stable unless `sparkrs` re-exports it.
 
+pub mod aggregate;
 pub mod closure;
 pub mod column;
 pub mod dataset;

@@ -1,10 +1,13 @@
 //! Tests through the public API, a module for each topic.
 
+mod aggregate_properties;
+mod aggregates;
 mod date_spellings;
 mod dates;
 mod decimals;
 #[cfg(any(feature = "chrono", feature = "jiff", feature = "uuid"))]
 mod foreign_types;
+mod pairs;
 mod parsers;
 mod references;
 mod row_operators;

@@ -5,11 +5,13 @@ mod fallible;
 mod findings;
 mod macros;
 mod methods;
+mod outer;
 mod scope;
 mod terms;
 mod walk;
 
 pub(crate) use expand::{Expanded, Lending, Reads};
+pub(crate) use outer::{Outer, bound_by, same_variable};
 use proc_macro2::{Span, TokenStream};
 use quote::quote;
 pub(crate) use scope::FieldPath;

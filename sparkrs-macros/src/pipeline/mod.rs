@@ -1,5 +1,8 @@
 //! `pipeline!`: finds the operators in a method chain, and rewrites those that take code.
 
+mod aggregate;
+mod aggregate_calls;
+mod aggregate_scope;
 mod fuse;
 mod operators;
 mod partitions;

@@ -15,6 +15,8 @@ pub(super) enum Receiver {
     Dataset,
     /// A dataset of `(key, value)`.
     Pairs,
+    /// What `group_by` gives.
+    Grouped,
     /// Whatever has the hidden method, and `__row()` if a closure needs it.
     Any,
 }
@@ -76,6 +78,7 @@ impl Chain {
         let receiver = match receiver {
             Receiver::Dataset => quote_spanned!(span=> #private::dataset(&#code)),
             Receiver::Pairs => quote_spanned!(span=> &#private::pairs(#private::dataset(&#code))),
+            Receiver::Grouped => quote_spanned!(span=> #private::grouped(&#code)),
             Receiver::Any => quote_spanned!(span=> &#code),
         };
         self.code = quote_spanned!(span=> (match #receiver { #input => { #body } }));

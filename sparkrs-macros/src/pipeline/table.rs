@@ -4,7 +4,7 @@ use syn::ExprMethodCall;
 
 use super::operators::Argument::{self, Binary, Dataset, Key, Value};
 use super::operators::{Receiver, TypeOf, hidden, with_dataset};
-use super::{Chain, fuse, partitions};
+use super::{Chain, aggregate, fuse, partitions};
 use crate::output::Errors;
 
 pub(super) struct Operator {
@@ -46,6 +46,7 @@ const OPERATORS: &[Operator] = &[
     twin!("fold" on Dataset: Value, Binary(TypeOf::Argument(0), TypeOf::Row), Binary(TypeOf::Argument(0), TypeOf::Argument(0))),
     // Grouping.
     twin!("group_by" on Dataset: Key(TypeOf::Row)),
+    Operator { name: "agg", rewrite: aggregate::agg },
     twin!("distinct_by" on Dataset: Key(TypeOf::Row)),
     twin!("reduce_by_key" on Pairs: Binary(TypeOf::PairValue, TypeOf::PairValue)),
     twin!("aggregate_by_key" on Pairs: Value, Binary(TypeOf::Argument(0), TypeOf::PairValue), Binary(TypeOf::Argument(0), TypeOf::Argument(0))),

@@ -10,6 +10,7 @@ use super::{Bound, Capturing, Output, Type};
 use crate::encoder::Encoder;
 use crate::error::Error;
 use crate::operators::PartitionRows;
+use crate::schema::Field;
 use crate::task::Flow;
 
 /// A closure with captures of the types `C` and the code `F`.
@@ -27,6 +28,12 @@ impl<C, F: Copy> Closure<C, F> {
     /// The code, for the proof that it captures nothing.
     pub fn code(&self) -> F {
         self.code
+    }
+
+    /// Whether it is proven to have no effects, given the types of its parameters.
+    pub(crate) fn is_pure(&self, parameters: &[Field]) -> bool {
+        let parameters = Field::tuple(parameters.iter().cloned());
+        self.description.summary.resolve(&self.description.constants, &parameters, &parameters).pure
     }
 
     /// What a task needs beside the types, and the error if a capture could not be copied.

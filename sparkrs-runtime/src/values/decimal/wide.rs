@@ -6,7 +6,7 @@ use std::cmp::Ordering;
 
 use arrow_buffer::i256;
 
-use super::{MAX_DIGITS, power_of_ten};
+use super::{Dec, MAX_DIGITS, power_of_ten};
 
 /// The digits and the scale of a `Dec`.
 type Parts = (i128, u8);
@@ -41,6 +41,13 @@ pub(super) fn mul(left: i128, left_scale: u8, right: i128, right_scale: u8) -> O
 pub(super) fn compare(left: i128, left_scale: u8, right: i128, right_scale: u8) -> Ordering {
     let (left, right, _) = aligned(left, left_scale, right, right_scale);
     left.cmp(&right)
+}
+
+impl Dec {
+    /// The number `digits` / 10^`scale`, if it fits.
+    pub(crate) fn from_wide(digits: i256, scale: u8) -> Option<Self> {
+        fit(digits, scale).map(|(digits, scale)| Self::from_unscaled(digits, scale))
+    }
 }
 
 /// `digits` followed by up to 76 `zeros`, if 256 bits hold that.

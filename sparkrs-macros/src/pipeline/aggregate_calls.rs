@@ -1,0 +1,273 @@
+//! The calls of aggregates in a closure: finding them, and the code that gives them their types.
+
+use proc_macro2::{Delimiter, Group, Spacing, Span, TokenStream, TokenTree};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
+use syn::parse::Parser;
+use syn::punctuated::Punctuated;
+use syn::spanned::Spanned;
+use syn::{Expr, Ident, Token};
+
+use crate::closure::{Lambda, Outer, bare, same_variable};
+use crate::output::{Errors, generated, private, site, variable};
+
+/// What an aggregate's parameter takes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Parameter {
+    /// A value for each row.
+    Row,
+    /// The same, where the result's type depends on whether it is an `Option`.
+    Present,
+    /// A number that is computed once.
+    Fraction,
+    /// A state that is computed once.
+    Zero,
+    Fold,
+    Merge,
+}
+
+pub(super) struct Function {
+    /// A call of it, as errors show it.
+    usage: &'static str,
+    parameters: &'static [Parameter],
+    /// It has a result for no rows.
+    total: bool,
+}
+
+const FUNCTIONS: &[Function] = {
+    use Parameter::{Fold, Fraction, Merge, Present, Row, Zero};
+    const fn of(usage: &'static str, parameters: &'static [Parameter], total: bool) -> Function {
+        Function { usage, parameters, total }
+    }
+    &[
+        of("count()", &[], true),
+        of("count(x)", &[Row], true),
+        of("count_if(condition)", &[Row], true),
+        of("count_distinct(x)", &[Row], true),
+        of("approx_count_distinct(x)", &[Row], true),
+        of("sum(x)", &[Row], true),
+        of("avg(x)", &[Row], false),
+        of("min(x)", &[Row], false),
+        of("max(x)", &[Row], false),
+        of("min_by(value, key)", &[Row, Present], false),
+        of("max_by(value, key)", &[Row, Present], false),
+        of("first(x)", &[Row], false),
+        of("last(x)", &[Row], false),
+        of("stddev(x)", &[Row], false),
+        of("variance(x)", &[Row], false),
+        of("median(x)", &[Row], false),
+        of("percentile(x, 0.95)", &[Row, Fraction], false),
+        of("collect_list(x)", &[Present], true),
+        of("collect_set(x)", &[Present], true),
+        of("aggregate(x, zero, fold, merge)", &[Row, Zero, Fold, Merge], true),
+    ]
+};
+
+/// A call of an aggregate.
+pub(super) struct Call {
+    pub(super) name: Ident,
+    function: &'static Function,
+    arguments: Vec<Expr>,
+}
+
+impl Call {
+    /// The call of `name`, unless that is no aggregate.
+    fn parse(name: &Ident, arguments: TokenStream) -> Option<syn::Result<Self>> {
+        let called = format!("{name}(");
+        let named = FUNCTIONS.iter().filter(|function| function.usage.starts_with(&called));
+        named.clone().next()?;
+        let arguments = Punctuated::<Expr, Token![,]>::parse_terminated.parse2(arguments).ok()?;
+        if let Some(function) =
+            named.clone().find(|known| known.parameters.len() == arguments.len())
+        {
+            return Some(Ok(Self {
+                name: name.clone(),
+                function,
+                arguments: arguments.into_iter().collect(),
+            }));
+        }
+        // With two arguments, these are the functions in `std::cmp`.
+        if (name == "min" || name == "max") && arguments.len() == 2 {
+            return None;
+        }
+        let usages: Vec<_> = named.map(|function| format!("`{}`", function.usage)).collect();
+        let message = format!("the aggregate `{name}` is called as {}", usages.join(" or "));
+        Some(Err(syn::Error::new(name.span(), message)))
+    }
+
+    pub(super) fn arguments(&self) -> impl Iterator<Item = (Parameter, &Expr)> {
+        self.function.parameters.iter().copied().zip(&self.arguments)
+    }
+
+    /// An expression of type `Results`. With `maybe_empty`, there may be no rows.
+    pub(super) fn typed(
+        &self,
+        arguments: &Arguments,
+        maybe_empty: bool,
+    ) -> syn::Result<TokenStream> {
+        let span = generated(self.name.span());
+        let (private, site, zero) = (private(span), site(&self.name), variable("zero"));
+        let (mut prelude, mut values) = (TokenStream::new(), Vec::new());
+        for (parameter, argument) in self.arguments() {
+            let span = generated(argument.span());
+            let state = quote!(#private::type_of(&#zero));
+            let binary = |second: TokenStream| {
+                Lambda::parse(&self.name, argument, &["a", "b"])
+                    .map(|lambda| lambda.binary(&quote!((#state, #second))).code)
+            };
+            values.push(match parameter {
+                Parameter::Row => arguments.find(argument, quote_spanned!(span=> &), quote!()),
+                Parameter::Present => arguments.find(argument, quote_spanned!(span=> &), quote_spanned!(span=> .present())),
+                Parameter::Fraction => argument.to_token_stream(),
+                Parameter::Zero => {
+                    prelude = quote!(let #zero = &(#argument); let #zero = ::core::clone::Clone::clone(#zero););
+                    quote_spanned!(span=> &#zero)
+                }
+                Parameter::Fold => binary(arguments.find(&self.arguments[0], quote!(), quote!(.value())))?,
+                Parameter::Merge => binary(state.clone())?,
+            });
+        }
+        let suffix = if self.arguments.is_empty() { "_rows" } else { "" };
+        let function = format_ident!("{}{suffix}", self.name, span = span);
+        let optional =
+            (maybe_empty && !self.function.total).then(|| quote_spanned!(span=> .or_none()));
+        Ok(
+            quote_spanned!(span=> ({ #prelude #private::aggregates::#function(#site, #(#values),*) }) #optional),
+        )
+    }
+}
+
+/// `tokens`, with what `replace` gives for each call of an aggregate. It goes by tokens, so as to
+/// reach into macros too.
+pub(super) fn replace_calls(
+    tokens: TokenStream,
+    errors: &mut Errors,
+    replace: &mut dyn FnMut(Call, &mut Errors) -> TokenStream,
+) -> TokenStream {
+    let mut replaced: Vec<TokenTree> = Vec::new();
+    for token in tokens {
+        let TokenTree::Group(group) = token else {
+            replaced.push(token);
+            continue;
+        };
+        let call = match &replaced[..] {
+            [before @ .., TokenTree::Ident(name)]
+                if group.delimiter() == Delimiter::Parenthesis && starts_path(before) =>
+            {
+                Call::parse(name, group.stream())
+            }
+            _ => None,
+        };
+        match call {
+            Some(Ok(call)) => {
+                replaced.pop();
+                replaced.extend(replace(call, errors));
+            }
+            Some(Err(error)) => errors.add(error),
+            None => {
+                let mut inner =
+                    Group::new(group.delimiter(), replace_calls(group.stream(), errors, replace));
+                inner.set_span(group.span());
+                replaced.push(inner.into());
+            }
+        }
+    }
+    replaced.into_iter().collect()
+}
+
+/// Whether a name after `before` stands alone: it is no method, end of a path, or declaration.
+fn starts_path(before: &[TokenTree]) -> bool {
+    match before {
+        [.., TokenTree::Punct(first), TokenTree::Punct(second)]
+            if first.spacing() == Spacing::Joint && first.as_char() == second.as_char() =>
+        {
+            second.as_char() != ':'
+        }
+        [.., TokenTree::Punct(last)] => last.as_char() != '.',
+        [.., TokenTree::Ident(last)] => last != "fn",
+        _ => true,
+    }
+}
+
+/// `items` as a balanced tree, in which `pair` joins two subtrees.
+pub(super) fn tree(
+    items: &[TokenStream],
+    pair: &dyn Fn(TokenStream, TokenStream) -> TokenStream,
+) -> Option<TokenStream> {
+    if items.len() < 2 {
+        return items.first().cloned();
+    }
+    let (left, right) = items.split_at(items.len() / 2);
+    Some(pair(tree(left, pair)?, tree(right, pair)?))
+}
+
+/// `items` as a [`tree`] of tuples, which is an expression or a pattern as they are.
+pub(super) fn pairs(items: &[TokenStream], span: Span) -> TokenStream {
+    tree(items, &|left, right| quote_spanned!(span=> (#left, #right)))
+        .unwrap_or_else(|| quote_spanned!(span=> ()))
+}
+
+/// The different expressions that are computed for each row.
+pub(super) struct Arguments(pub(super) Vec<Expr>);
+
+impl Arguments {
+    pub(super) fn of(calls: &[Call]) -> Self {
+        let mut arguments = Self(Vec::new());
+        for (parameter, argument) in calls.iter().flat_map(Call::arguments) {
+            if matches!(parameter, Parameter::Row | Parameter::Present)
+                && arguments.position(argument).is_none()
+            {
+                arguments.0.push(argument.clone());
+            }
+        }
+        arguments
+    }
+
+    fn position(&self, argument: &Expr) -> Option<usize> {
+        let outer = Outer::of(argument);
+        self.0.iter().position(|known| {
+            bare(known) == bare(argument)
+                && Outer::of(known)
+                    .variables()
+                    .zip(outer.variables())
+                    .all(|(a, b)| same_variable(a, b))
+        })
+    }
+
+    /// The expression for them all.
+    pub(super) fn values(&self, span: Span) -> TokenStream {
+        let value = |(index, argument): (usize, &Expr)| {
+            // A variable is moved into the tuple, so it is cloned if a later argument needs it.
+            let Expr::Path(path) = bare(argument) else { return argument.to_token_stream() };
+            let later =
+                |name: &Ident| self.0[index + 1..].iter().any(|later| Outer::of(later).uses(name));
+            let clone =
+                path.path.get_ident().is_some_and(later).then(|| quote_spanned!(span=> .clone()));
+            quote!(#argument #clone)
+        };
+        pairs(&self.0.iter().enumerate().map(value).collect::<Vec<_>>(), span)
+    }
+
+    /// The runtime's `Argument` for `argument`, from the variable `arguments`, between two affixes.
+    fn find(&self, argument: &Expr, prefix: TokenStream, suffix: TokenStream) -> TokenStream {
+        let (mut position, mut count) = (self.position(argument).unwrap_or_default(), self.0.len());
+        let ends: Vec<_> =
+            argument.to_token_stream().into_iter().map(|token| generated(token.span())).collect();
+        let (first, last) = (ends[0], ends[ends.len() - 1]);
+        let (private, arguments) = (private(first), variable("arguments"));
+        let mut code = prefix;
+        code.extend(quote_spanned!(first=> #private::aggregates::Argument::of));
+        code.extend(quote_spanned!(last=> (&#arguments)));
+        while count > 1 {
+            let half = count / 2;
+            code.extend(if position < half {
+                quote_spanned!(last=> .left())
+            } else {
+                quote_spanned!(last=> .right())
+            });
+            (position, count) =
+                if position < half { (position, half) } else { (position - half, count - half) };
+        }
+        code.extend(suffix);
+        code
+    }
+}

@@ -1,0 +1,186 @@
+//! Which of the names in the closure of `agg` belong to each row, and which to each group.
+
+use proc_macro2::{Span, TokenStream};
+use quote::{ToTokens, format_ident, quote};
+use syn::{Expr, Ident, Pat, Stmt};
+
+use super::aggregate_calls::{Call, Parameter, replace_calls};
+use crate::closure::{Outer, bound_by, same_variable};
+use crate::output::Errors;
+
+/// What a variable's value depends on.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Level {
+    /// Only on captures.
+    Constant,
+    Row,
+    Key,
+    /// It is `mut`, so later statements may change it.
+    Changing,
+}
+
+/// The parameters and the leading `let`s of a closure.
+pub(super) struct Scope {
+    /// Later ones shadow earlier ones.
+    variables: Vec<(Ident, Level)>,
+    lets: Vec<(Stmt, Level)>,
+}
+
+impl Scope {
+    /// Takes the leading `let`s, which hold no aggregate, out of `body`.
+    pub(super) fn take(
+        key: Option<&Pat>,
+        row: &Pat,
+        body: &mut Vec<Stmt>,
+        errors: &mut Errors,
+    ) -> Self {
+        let mut scope = Self { variables: Vec::new(), lets: Vec::new() };
+        key.into_iter().for_each(|key| scope.declare(key, Level::Key));
+        scope.declare(row, Level::Row);
+        while let Some(statement @ Stmt::Local(local)) = body.first()
+            && first_call(statement.to_token_stream()).is_none()
+        {
+            let outer = uses(statement);
+            let used = |level| outer.variables().find(|used| scope.level(used) == Some(level));
+            let hidden_row = scope
+                .variables
+                .iter()
+                .any(|(name, level)| *level == Level::Row && outer.hides(name));
+            let of_group = used(Level::Key).or(used(Level::Changing));
+            let level = if used(Level::Row).is_some() || hidden_row {
+                of_group
+                    .into_iter()
+                    .for_each(|variable| scope.refuse_in_argument(variable, errors));
+                Level::Row
+            } else if used(Level::Key).is_some() {
+                Level::Key
+            } else if of_group.is_some() || bound_by(&local.pat).any(|(_, mutable)| mutable) {
+                Level::Changing
+            } else {
+                Level::Constant
+            };
+            scope.declare(&local.pat, level);
+            scope.lets.push((body.remove(0), level));
+        }
+        scope
+    }
+
+    fn declare(&mut self, pattern: &Pat, level: Level) {
+        self.variables.extend(bound_by(pattern).map(|(name, _)| (name.clone(), level)));
+    }
+
+    fn level(&self, variable: &Ident) -> Option<Level> {
+        let found = self.variables.iter().rfind(|(known, _)| same_variable(known, variable));
+        found.map(|&(_, level)| level)
+    }
+
+    /// The leading `let`s that go before `code`: that of each row, or else that of each group.
+    pub(super) fn lets_before(&self, code: &TokenStream, of_row: bool) -> TokenStream {
+        self.lets.iter().rev().fold(code.clone(), |later, (statement, level)| {
+            let kept = match (level, statement) {
+                (Level::Constant, Stmt::Local(local)) => {
+                    let outer = Outer::of(&syn::parse_quote!({ #later }));
+                    bound_by(&local.pat).any(|(name, _)| outer.uses(name))
+                        || !of_row && bound_by(&local.pat).next().is_none()
+                }
+                _ => (*level == Level::Row) == of_row,
+            };
+            if kept { quote!(#statement #later) } else { later }
+        })
+    }
+
+    /// Reports each variable that `rest`, the body after the leading `let`s, uses where it has no value.
+    pub(super) fn check(&self, rest: &[Stmt], errors: &mut Errors) -> syn::Result<()> {
+        // Each variable in an argument is marked with a field of its own. If it is then not among
+        // what the body takes from around it, the body declares it.
+        let mut marked = Vec::new();
+        let probe = replace_calls(quote!({ #(#rest)* }), errors, &mut |call: Call, errors| {
+            let start = marked.len();
+            for (parameter, argument) in call.arguments() {
+                if let Some(inner) = first_call(argument.to_token_stream()) {
+                    let message = format!(
+                        "the aggregate `{inner}` is inside an argument of `{}`, which is computed for each row; \
+                         aggregate in two steps, or use a window",
+                        call.name
+                    );
+                    errors.at(inner, message);
+                }
+                for variable in Outer::of(argument).variables() {
+                    let mark =
+                        format_ident!("__argument{}", marked.len(), span = Span::mixed_site());
+                    marked.push((variable.clone(), mark, parameter, call.name.clone()));
+                }
+            }
+            let places = marked[start..].iter().map(|(variable, mark, ..)| quote!(#variable.#mark));
+            quote!((#(#places,)*))
+        });
+        let outer = Outer::of(&syn::parse2(probe)?);
+        let is_marked =
+            |members: &[String], mark: &Ident| members.first().is_some_and(|first| mark == first);
+        for (variable, mark, parameter, function) in &marked {
+            let visible = outer.hides(mark)
+                || outer.places.iter().any(|(_, members)| is_marked(members, mark));
+            let level = if visible { self.level(variable) } else { Some(Level::Changing) };
+            match (parameter, level) {
+                (_, None) | (Parameter::Row | Parameter::Present, Some(Level::Row | Level::Constant)) => {}
+                (Parameter::Row | Parameter::Present, _) if visible => self.refuse_in_argument(variable, errors),
+                (Parameter::Row | Parameter::Present, _) => errors.at(variable, later_variable(variable)),
+                _ => errors.at(
+                    variable,
+                    format!(
+                        "this argument of `{function}` is the same for all rows and groups, so it cannot use \
+                         `{variable}`; it can use variables from outside the closure"
+                    ),
+                ),
+            }
+        }
+        for (variable, members) in &outer.places {
+            if self.level(variable) == Some(Level::Row)
+                && !marked.iter().any(|(_, mark, ..)| is_marked(members, mark))
+            {
+                let place = members
+                    .iter()
+                    .fold(variable.to_string(), |place, member| format!("{place}.{member}"));
+                let message = format!(
+                    "`{place}` has a value for each row, but this is computed once for all of a group's rows; \
+                     put it in an aggregate, such as `first({place})` or `max({place})`, or in the key"
+                );
+                errors.at(variable, message);
+            }
+        }
+        Ok(())
+    }
+
+    fn refuse_in_argument(&self, variable: &Ident, errors: &mut Errors) {
+        let message = match self.level(variable) {
+            Some(Level::Key) => format!(
+                "`{variable}` comes from the group's key, which an aggregate's argument cannot use; \
+                 take the value from the row instead"
+            ),
+            _ => later_variable(variable),
+        };
+        errors.at(variable, message);
+    }
+}
+
+fn later_variable(variable: &Ident) -> String {
+    format!(
+        "an aggregate's argument is computed for each row, before `{variable}` has its value; it can use the \
+         row, captures, and `let`s without `mut` that come before any aggregate"
+    )
+}
+
+fn uses(statement: &Stmt) -> Outer {
+    let block: Expr = syn::parse_quote!({ #statement });
+    Outer::of(&block)
+}
+
+/// The name of the first aggregate that `tokens` call.
+fn first_call(tokens: TokenStream) -> Option<Ident> {
+    let mut first = None;
+    replace_calls(tokens, &mut Errors::default(), &mut |call, _| {
+        first.get_or_insert(call.name);
+        TokenStream::new()
+    });
+    first
+}

@@ -1,0 +1,91 @@
+//! An aggregate as the plan and the tasks know it.
+
+use serde::{Deserialize, Serialize};
+
+use super::UserAggregate;
+use crate::schema::{Field, Fields, Path};
+use crate::stage::Site;
+
+/// What is computed. Unless stated, it has one argument, whose nulls it skips.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub enum Function {
+    /// The number of values, or without an argument, of rows.
+    Count,
+    /// The number of values that are `true`.
+    CountIf,
+    /// The number of different values.
+    CountDistinct,
+    /// An estimate of that.
+    ApproxCountDistinct,
+    /// The sum.
+    Sum,
+    /// The mean.
+    Avg,
+    /// The least value; or with a second argument, the value in the first row where that is least.
+    Min,
+    /// As `Min`, but the greatest.
+    Max,
+    /// The first value.
+    First,
+    /// The last value.
+    Last,
+    /// The value in the first row, even if it is null.
+    FirstRow,
+    /// The sample's standard deviation.
+    Stddev,
+    /// The sample's variance.
+    Variance,
+    /// The value at this fraction of the way from the least to the greatest, interpolated.
+    Percentile(f64),
+    /// The values in order.
+    CollectList,
+    /// The values in order, nulls included; with a second argument, only where that is `true`.
+    CollectRows,
+    /// The different values, in the order of their first appearance.
+    CollectSet,
+    /// A user's closures, which are given nulls too.
+    User(Box<UserAggregate>),
+}
+
+/// A function applied to some fields of a row of arguments.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Call {
+    /// What is computed.
+    pub function: Function,
+    /// Where its arguments are in the row.
+    pub arguments: Vec<Path>,
+    /// The type of its result. If that is nullable, it is null for a group without values.
+    pub result: Field,
+    /// Where it was written.
+    pub site: Site,
+}
+
+impl Call {
+    /// Whether it is proven to have no effects.
+    pub fn is_pure(&self) -> bool {
+        !matches!(&self.function, Function::User(user) if !user.is_pure())
+    }
+
+    /// What it reads of a row of type `arguments` to give the `needed` parts of its result.
+    pub fn needs(&self, needed: &Fields, arguments: &Field) -> Fields {
+        let Some((value, others)) = self.arguments.split_first() else { return Fields::None };
+        let field = arguments.at(value);
+        let picks = match self.function {
+            Function::Min | Function::Max => !others.is_empty(),
+            Function::First | Function::Last | Function::FirstRow => true,
+            _ => false,
+        };
+        let read = match self.function {
+            Function::Count if !field.nullable => Fields::None,
+            _ if picks && field.data_type == self.result.data_type => needed.clone(),
+            _ => Fields::All,
+        };
+        Fields::under(value, read).union(&Fields::of(others))
+    }
+
+    /// Whether its state grows with every row, so that combining would save nothing.
+    pub(super) fn keeps_rows(&self) -> bool {
+        use Function::{CollectList, CollectRows, Percentile};
+        matches!(self.function, CollectList | CollectRows | Percentile(_))
+    }
+}

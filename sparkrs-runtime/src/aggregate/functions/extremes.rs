@@ -1,0 +1,69 @@
+//! The least and the greatest of numbers, dates and times. NaN is greatest, as in a sort.
+
+use std::marker::PhantomData;
+
+use super::Accumulator;
+use super::fold::Fold;
+use crate::column::{Column, Data, Native};
+use crate::schema::Field;
+
+/// The state of the least or the `greatest` value of type `field`, if that is one native value.
+pub(super) fn extreme(field: &Field, greatest: bool) -> Option<Box<dyn Accumulator>> {
+    fn of<T: Bounded>(greatest: bool) -> Box<dyn Accumulator> {
+        if greatest {
+            Extreme::<T, true>(PhantomData).boxed()
+        } else {
+            Extreme::<T, false>(PhantomData).boxed()
+        }
+    }
+    let of = match Column::zeroed(field, 0).data {
+        Data::I32(_) => of::<i32>,
+        Data::I64(_) => of::<i64>,
+        Data::U64(_) => of::<u64>,
+        Data::I128(_) => of::<i128>,
+        Data::F32(_) => of::<f32>,
+        Data::F64(_) => of::<f64>,
+        _ => return None,
+    };
+    Some(of(greatest != field.options.descending))
+}
+
+trait Bounded: Native {
+    const LEAST: Self;
+    const GREATEST: Self;
+
+    #[inline(always)]
+    fn is_below(self, other: Self) -> bool {
+        let is_number = |value: Self| value.partial_cmp(&value).is_some();
+        (self < other) | (is_number(self) & !is_number(other))
+    }
+}
+
+macro_rules! bounded {
+    ($($native:ident: $least:ident..=$greatest:ident),*) => {$(
+        impl Bounded for $native {
+            const LEAST: Self = $native::$least;
+            const GREATEST: Self = $native::$greatest;
+        }
+    )*};
+}
+bounded!(i32: MIN..=MAX, i64: MIN..=MAX, u64: MIN..=MAX, i128: MIN..=MAX);
+bounded!(f32: NEG_INFINITY..=NAN, f64: NEG_INFINITY..=NAN);
+
+struct Extreme<T, const GREATEST: bool>(PhantomData<T>);
+
+impl<T: Bounded, const GREATEST: bool> Fold for Extreme<T, GREATEST> {
+    type Value = T;
+    type State = T;
+    const EMPTY: T = if GREATEST { T::LEAST } else { T::GREATEST };
+
+    #[inline(always)]
+    fn add(best: &mut T, value: T) {
+        let better = if GREATEST { best.is_below(value) } else { value.is_below(*best) };
+        *best = if better { value } else { *best };
+    }
+
+    fn merge(best: &mut T, later: T) {
+        Self::add(best, later);
+    }
+}

@@ -1,0 +1,133 @@
+//! The loops of every function whose state has a fixed size.
+
+use super::{Accumulator, misshapen};
+use crate::column::{Column, Native};
+use crate::error::Result;
+
+/// A function that folds values into a state of fixed size.
+pub(super) trait Fold: 'static {
+    type Value: Native;
+    type State: State;
+
+    /// The state of no values.
+    const EMPTY: Self::State;
+
+    /// The column of values for `rows` rows of `arguments`. Its nulls are skipped.
+    fn values(&self, arguments: &[Column], _rows: usize) -> Column {
+        arguments[0].clone()
+    }
+
+    fn add(state: &mut Self::State, value: Self::Value);
+
+    fn merge(state: &mut Self::State, later: Self::State);
+
+    fn results(&self, states: &[Self::State]) -> Result<Column> {
+        Ok(State::store(states.iter().copied()))
+    }
+
+    fn boxed(self) -> Box<dyn Accumulator>
+    where
+        Self: Sized,
+    {
+        Box::new(Folding { fold: self, states: Vec::new() })
+    }
+}
+
+/// A native value, or pairs of them.
+pub(super) trait State: Copy {
+    fn store(states: impl Iterator<Item = Self> + Clone) -> Column;
+
+    fn load(column: &Column) -> Option<impl Iterator<Item = Self>>;
+}
+
+impl<T: Native> State for T {
+    fn store(states: impl Iterator<Item = Self>) -> Column {
+        Vec::from_iter(states).into()
+    }
+
+    fn load(column: &Column) -> Option<impl Iterator<Item = Self>> {
+        Some(column.values()?.iter().copied())
+    }
+}
+
+impl<A: State, B: State> State for (A, B) {
+    fn store(states: impl Iterator<Item = Self> + Clone) -> Column {
+        let first = A::store(states.clone().map(|state| state.0));
+        Column::structure(first.len, vec![first, B::store(states.map(|state| state.1))])
+    }
+
+    fn load(column: &Column) -> Option<impl Iterator<Item = Self>> {
+        let [first, second] = column.children() else { return None };
+        Some(A::load(first)?.zip(B::load(second)?))
+    }
+}
+
+struct Folding<F: Fold> {
+    fold: F,
+    states: Vec<F::State>,
+}
+
+impl<F: Fold> Accumulator for Folding<F> {
+    fn grow(&mut self, count: usize) {
+        self.states.resize(count.max(self.states.len()), F::EMPTY);
+    }
+
+    fn update(&mut self, arguments: &[Column], groups: &[u32]) -> Result<()> {
+        let column = self.fold.values(arguments, groups.len());
+        let values = column.values::<F::Value>().ok_or_else(misshapen)?;
+        let rows = groups.iter().map(|&group| group as usize).zip(values);
+        match (&mut self.states[..], column.valid.as_deref()) {
+            ([only], None) => {
+                // A local stays in registers.
+                let mut state = *only;
+                values.iter().for_each(|&value| F::add(&mut state, value));
+                *only = state;
+            }
+            (states, None) => rows.for_each(|(group, &value)| F::add(&mut states[group], value)),
+            (states, Some(valid)) => {
+                for ((group, &value), _) in rows.zip(valid).filter(|(_, valid)| **valid) {
+                    F::add(&mut states[group], value);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn running(&mut self, arguments: &[Column], groups: &[u32]) -> Result<Column> {
+        let column = self.fold.values(arguments, groups.len());
+        let values = column.values::<F::Value>().ok_or_else(misshapen)?;
+        let add = |(row, (&group, &value)): (usize, (&u32, &F::Value))| {
+            let state = &mut self.states[group as usize];
+            if !column.is_null(row) {
+                F::add(state, value);
+            }
+            *state
+        };
+        let states: Vec<_> = groups.iter().zip(values).enumerate().map(add).collect();
+        self.fold.results(&states)
+    }
+
+    fn merge(&mut self, states: &Column, groups: &[u32]) -> Result<()> {
+        let own = &mut self.states[..];
+        for (&group, later) in groups.iter().zip(F::State::load(states).ok_or_else(misshapen)?) {
+            F::merge(&mut own[group as usize], later);
+        }
+        Ok(())
+    }
+
+    fn states(&mut self) -> Column {
+        let states = State::store(self.states.iter().copied());
+        self.states.clear();
+        states
+    }
+
+    fn finish(&mut self) -> Result<Column> {
+        let results = self.fold.results(&self.states);
+        self.states.clear();
+        results
+    }
+
+    fn bytes(&self) -> usize {
+        size_of_val(self.states.as_slice())
+    }
+}

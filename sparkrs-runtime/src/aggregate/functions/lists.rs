@@ -1,0 +1,219 @@
+//! Functions that keep every value, or every different one.
+
+use super::totals::floats;
+use super::{Accumulator, misshapen};
+use crate::column::{Column, ColumnBuilder, Data, StringsBuilder, selection};
+use crate::error::{Error, ErrorKind, Result};
+use crate::keys::GroupTable;
+use crate::schema::{DataType, Field};
+
+/// What is made of a group's values. All but `Rows` skip nulls.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Outcome {
+    Rows,
+    Values,
+    Set,
+    SetSize,
+    Percentile(f64),
+}
+
+/// The values of all groups in the order they came, sorted into lists only at the end.
+pub(super) struct Lists {
+    outcome: Outcome,
+    field: Field,
+    items: ColumnBuilder,
+    /// The group of each item.
+    owners: Vec<u32>,
+    /// The number of items of each group.
+    sizes: Vec<u32>,
+    /// For a set, the pairs of group and value so far.
+    seen: Option<GroupTable>,
+}
+
+impl Lists {
+    pub(super) fn new(outcome: Outcome, field: &Field) -> Self {
+        let pair = || Field::tuple([Field::value(DataType::Integer), field.clone()]);
+        let is_set = matches!(outcome, Outcome::Set | Outcome::SetSize);
+        let mut items = ColumnBuilder::default();
+        items.append(&match outcome {
+            Outcome::Percentile(_) => Vec::<f64>::new().into(),
+            _ => Column::zeroed(field, 0),
+        });
+        let seen = is_set.then(|| GroupTable::new(&pair()));
+        Self { outcome, field: field.clone(), items, owners: Vec::new(), sizes: Vec::new(), seen }
+    }
+
+    /// Adds the rows that count, and gives their positions.
+    fn add_rows(&mut self, arguments: &[Column], groups: &[u32]) -> Result<Vec<u32>> {
+        let values = match self.outcome {
+            Outcome::Percentile(_) => floats(&arguments[0], &self.field),
+            _ => arguments[0].clone(),
+        };
+        let wanted = match self.outcome {
+            Outcome::Rows => arguments.get(1).and_then(Column::values),
+            _ => values.valid.as_deref(),
+        };
+        let mut rows = Vec::new();
+        match wanted {
+            Some(wanted) => selection(wanted, &mut rows),
+            None => rows.extend(0..groups.len() as u32),
+        }
+        self.add(&values, groups, rows)
+    }
+
+    /// Adds the `values` at `rows`, but to a set only the new ones, and gives the rows added.
+    fn add(&mut self, values: &Column, groups: &[u32], mut rows: Vec<u32>) -> Result<Vec<u32>> {
+        if self.owners.len() + rows.len() >= i32::MAX as usize {
+            let message = "the groups of one partition hold over 2^31 values; use more partitions";
+            return Err(Error::new(ErrorKind::OutOfMemory, message));
+        }
+        let group_of = |&row: &u32| groups[row as usize];
+        if let Some(seen) = &mut self.seen {
+            let owners = Vec::from_iter(rows.iter().map(|row| group_of(row) as i32));
+            let pairs = Column::structure(rows.len(), vec![owners.into(), values.filter(&rows)]);
+            let new = seen.insert(&pairs, &mut Vec::new());
+            rows = new.iter().map(|&position| rows[position as usize]).collect();
+        }
+        self.items.append_taken(values, &rows);
+        self.owners.extend(rows.iter().map(group_of));
+        rows.iter().for_each(|row| self.sizes[group_of(row) as usize] += 1);
+        Ok(rows)
+    }
+
+    /// The positions of the items by group, and where each group's start.
+    fn arranged(&self) -> (Vec<u32>, Vec<u32>) {
+        let starts = offsets(self.sizes.iter().copied());
+        let (mut next, mut order) = (starts.clone(), vec![0; self.owners.len()]);
+        for (item, &group) in self.owners.iter().enumerate() {
+            order[next[group as usize] as usize] = item as u32;
+            next[group as usize] += 1;
+        }
+        (order, starts)
+    }
+
+    /// The result for each of `prefixes`, which are a group and a number of its first `items`.
+    fn results(&self, items: &Column, prefixes: &[(u32, u32)]) -> Result<Column> {
+        let sizes = prefixes.iter().map(|&(_, size)| size);
+        if self.outcome == Outcome::SetSize {
+            return Ok(Vec::from_iter(sizes.map(u64::from)).into());
+        }
+        let (order, starts) = self.arranged();
+        let members = |&(group, size): &(u32, u32)| {
+            &order[starts[group as usize] as usize..][..size as usize]
+        };
+        if let Outcome::Percentile(fraction) = self.outcome {
+            let (items, mut values) = (items.values::<f64>().ok_or_else(misshapen)?, Vec::new());
+            let result = |prefix| {
+                values.clear();
+                values.extend(members(prefix).iter().map(|&item| items[item as usize]));
+                percentile(&mut values, fraction)
+            };
+            return Ok(Vec::from_iter(prefixes.iter().map(result)).into());
+        }
+        if sizes.clone().map(u64::from).sum::<u64>() > u32::MAX.into() {
+            let message = "the lists of one block of rows hold over 2^32 values";
+            return Err(Error::new(ErrorKind::OutOfMemory, message));
+        }
+        let taken: Vec<_> = prefixes.iter().flat_map(members).copied().collect();
+        Ok(list(offsets(sizes), items.take(&taken)))
+    }
+
+    fn reset(&mut self) {
+        *self = Self::new(self.outcome, &self.field);
+    }
+}
+
+/// Where lists of these sizes start, and where the last one ends.
+fn offsets(sizes: impl Iterator<Item = u32>) -> Vec<u32> {
+    let ends = sizes.scan(0, |end, size| {
+        *end += size;
+        Some(*end)
+    });
+    std::iter::once(0).chain(ends).collect()
+}
+
+fn list(offsets: Vec<u32>, items: Column) -> Column {
+    Column::new(offsets.len() - 1, Data::List { offsets: offsets.into(), items: Box::new(items) })
+}
+
+/// Lists of bytes as a `Vec<u8>` stores them.
+pub(in crate::aggregate) fn as_binary(lists: &Column) -> Column {
+    let Data::List { offsets, items } = &lists.data else { return lists.clone() };
+    let (items, mut binary) =
+        (items.values::<i32>().unwrap_or_default(), StringsBuilder::default());
+    for ends in offsets.windows(2) {
+        binary.push_each(items[ends[0] as usize..ends[1] as usize].iter().map(|&byte| byte as u8));
+    }
+    binary.finish().into()
+}
+
+/// Interpolates between the two nearest values, as Spark does. NaN is greatest.
+fn percentile(values: &mut [f64], fraction: f64) -> f64 {
+    let Some(last) = values.len().checked_sub(1) else { return f64::NAN };
+    let order = |left: &f64, right: &f64| {
+        left.partial_cmp(right).unwrap_or_else(|| left.is_nan().cmp(&right.is_nan()))
+    };
+    let position = last as f64 * fraction;
+    let (_, &mut lower, above) = values.select_nth_unstable_by(position as usize, order);
+    match above.iter().copied().min_by(order) {
+        Some(higher) if position.fract() > 0.0 && higher != lower => {
+            (position.ceil() - position) * lower + position.fract() * higher
+        }
+        _ => lower,
+    }
+}
+
+impl Accumulator for Lists {
+    fn grow(&mut self, count: usize) {
+        self.sizes.resize(count.max(self.sizes.len()), 0);
+    }
+
+    fn update(&mut self, arguments: &[Column], groups: &[u32]) -> Result<()> {
+        self.add_rows(arguments, groups).map(drop)
+    }
+
+    fn running(&mut self, arguments: &[Column], groups: &[u32]) -> Result<Column> {
+        let mut sizes = self.sizes.clone();
+        let mut added = self.add_rows(arguments, groups)?.into_iter().peekable();
+        let prefix = |(&group, row): (&u32, u32)| {
+            sizes[group as usize] += u32::from(added.next_if_eq(&row).is_some());
+            (group, sizes[group as usize])
+        };
+        let prefixes: Vec<_> = groups.iter().zip(0..).map(prefix).collect();
+        if self.outcome == Outcome::SetSize {
+            return self.results(&Column::default(), &prefixes);
+        }
+        let items = self.items.finish();
+        self.items.append(&items);
+        self.results(&items, &prefixes)
+    }
+
+    fn merge(&mut self, states: &Column, groups: &[u32]) -> Result<()> {
+        let Data::List { offsets, items } = &states.data else { return Err(misshapen()) };
+        let mut owners = vec![0; offsets[0] as usize];
+        groups
+            .iter()
+            .zip(&offsets[1..])
+            .for_each(|(&group, &end)| owners.resize(end as usize, group));
+        self.add(items, &owners, (offsets[0]..owners.len() as u32).collect()).map(drop)
+    }
+
+    fn states(&mut self) -> Column {
+        let (order, starts) = self.arranged();
+        let states = list(starts, self.items.finish().take(&order));
+        self.reset();
+        states
+    }
+
+    fn finish(&mut self) -> Result<Column> {
+        let items = self.items.finish();
+        let results = self.results(&items, &Vec::from_iter((0..).zip(self.sizes.iter().copied())));
+        self.reset();
+        results
+    }
+
+    fn bytes(&self) -> usize {
+        let numbers = size_of_val(&self.owners[..]) + size_of_val(&self.sizes[..]);
+        self.items.bytes() + numbers + self.seen.as_ref().map_or(0, GroupTable::bytes)
+    }
+}

@@ -1,0 +1,81 @@
+//! The states of aggregate functions, each for many groups at once.
+
+mod extremes;
+mod fold;
+mod lists;
+mod moments;
+mod pick;
+mod sketch;
+mod totals;
+mod user;
+
+pub(super) use lists::as_binary;
+pub(super) use totals::{mean, narrowed};
+pub use user::UserAggregate;
+
+use super::Function;
+use crate::column::Column;
+use crate::error::{Error, Result};
+use crate::schema::Field;
+
+/// One function's state for groups that are numbered from 0. Each method that is given `groups` has
+/// one for each row, and takes the rows to come after all earlier ones.
+pub(super) trait Accumulator {
+    /// Adds groups without rows, up to `count` in all.
+    fn grow(&mut self, count: usize);
+
+    /// Adds rows.
+    fn update(&mut self, arguments: &[Column], groups: &[u32]) -> Result<()>;
+
+    /// Adds rows, and gives the result of each one's group just after it.
+    fn running(&mut self, arguments: &[Column], groups: &[u32]) -> Result<Column>;
+
+    /// Adds what [`states`](Self::states) gave.
+    fn merge(&mut self, states: &Column, groups: &[u32]) -> Result<()>;
+
+    /// Takes each group's state, and leaves no groups.
+    fn states(&mut self) -> Column;
+
+    /// Takes each group's result, and leaves no groups.
+    fn finish(&mut self) -> Result<Column>;
+
+    /// The memory that the groups take.
+    fn bytes(&self) -> usize;
+}
+
+/// The state of `function` over arguments of these types. That of a sum or a mean is their total,
+/// as wide as it can be.
+pub(super) fn accumulator(function: &Function, arguments: &[&Field]) -> Box<dyn Accumulator> {
+    use fold::Fold;
+    use lists::{Lists, Outcome};
+    use pick::{Pick, Rule};
+    let &[value, ..] = arguments else { return totals::Count.boxed() };
+    let pick = |rule| Box::new(Pick::new(rule, arguments));
+    let lists = |outcome| Box::new(Lists::new(outcome, value));
+    let extreme = |greatest| {
+        let native = extremes::extreme(value, greatest).filter(|_| arguments.len() == 1);
+        native.unwrap_or_else(|| pick(if greatest { Rule::Greatest } else { Rule::Least }))
+    };
+    match function {
+        Function::Count => totals::Count.boxed(),
+        Function::CountIf | Function::Sum | Function::Avg => totals::total(value),
+        Function::CountDistinct => lists(Outcome::SetSize),
+        Function::ApproxCountDistinct => Box::new(sketch::Sketches::new(value)),
+        Function::Min => extreme(false),
+        Function::Max => extreme(true),
+        Function::First => pick(Rule::First),
+        Function::Last => pick(Rule::Last),
+        Function::FirstRow => pick(Rule::FirstRow),
+        Function::Stddev => moments::spread(value, f64::sqrt),
+        Function::Variance => moments::spread(value, std::convert::identity),
+        Function::Percentile(fraction) => lists(Outcome::Percentile(*fraction)),
+        Function::CollectList => lists(Outcome::Values),
+        Function::CollectRows => lists(Outcome::Rows),
+        Function::CollectSet => lists(Outcome::Set),
+        Function::User(user) => user.accumulator(),
+    }
+}
+
+fn misshapen() -> Error {
+    Error::internal("an aggregate was given a column of another type")
+}

@@ -1,0 +1,21 @@
+//! Aggregation: one operator behind `agg`, `distinct`, `reduce_by_key` and their kin.
+//!
+//! Each input partition is combined in a table while that pays, and scattered by the hash of the
+//! key. Each bucket is then merged alone, in the order of the input, so that no result depends on
+//! the timing of threads. Only users' own aggregates are generic.
+
+mod call;
+mod combine;
+mod functions;
+mod groups;
+mod node;
+mod operand;
+mod set;
+mod stages;
+pub mod typed;
+
+pub use call::{Call, Function};
+pub(crate) use functions::UserAggregate;
+pub(crate) use node::Aggregation;
+pub(crate) use operand::Operand;
+pub use set::Aggregates;

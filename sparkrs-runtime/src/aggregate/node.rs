@@ -1,0 +1,170 @@
+//! Aggregation as the planner sees it.
+
+use std::sync::Arc;
+
+use super::groups::Spec;
+use super::stages::{Combine, Evaluate, Finish};
+use super::typed::Calls;
+use super::{Call, Operand};
+use crate::dataset::Rows;
+use crate::error::Result;
+use crate::operators::fetch;
+use crate::plan::{Logical, Planned, Route};
+use crate::predicate::Test;
+use crate::schema::{ArrayKind, DataType, Field, Fields, Path};
+use crate::session::Job;
+use crate::ship::part;
+use crate::shuffle::Buckets;
+use crate::stage::{Operator, Partitioning, Pipeline, Site};
+
+/// One row for each key, made of the key and the results of some calls.
+pub(crate) struct Aggregation {
+    /// `None` for one row in all, even of no rows.
+    pub(crate) key: Option<Operand>,
+    /// Where the key goes in the row, if anywhere.
+    pub(crate) key_at: Option<Path>,
+    /// What the calls take their arguments from.
+    pub(crate) arguments: Operand,
+    /// The calls, with where their results go in the row.
+    pub(crate) calls: Calls,
+    /// The type of the row.
+    pub(crate) row: Field,
+}
+
+impl Aggregation {
+    /// Rows of type `row` that are pairs of a key and the results of `calls`.
+    pub(crate) fn pairs(key: Operand, arguments: Operand, calls: Calls, row: Field) -> Self {
+        Self { key: Some(key), key_at: Some(vec![0]), arguments, calls: calls.under(&[1]), row }
+    }
+}
+
+impl Rows {
+    /// The rows of `aggregation`, which the operators at `sites` make up.
+    pub(crate) fn aggregate(&self, sites: Vec<Site>, aggregation: Aggregation) -> Self {
+        let Aggregation { key, key_at, arguments, calls, row } = aggregation;
+        let Calls { list: results, refusal } = calls;
+        let whole = key.is_none();
+        let key = key.unwrap_or(Operand::Nothing);
+        let refusal = refusal.or(key.refusal()).or(arguments.refusal());
+        let partitions =
+            if matches!(key, Operand::Nothing) { 1 } else { self.shuffle_partitions() };
+        let input = Arc::clone(&self.node.row);
+        let operator = Aggregate {
+            key_type: key.field(&input),
+            arguments_type: arguments.field(&input),
+            input,
+            key,
+            key_at,
+            arguments,
+            results,
+            whole,
+        };
+        let mut node = self.apply(sites[0].clone(), operator, row, partitions);
+        node.sites = sites;
+        Self::new(&self.session, node.refused(refusal))
+    }
+}
+
+struct Aggregate {
+    input: Arc<Field>,
+    key: Operand,
+    key_type: Field,
+    key_at: Option<Path>,
+    arguments: Operand,
+    arguments_type: Field,
+    results: Vec<(Path, Call)>,
+    whole: bool,
+}
+
+impl Aggregate {
+    /// The calls that have to run to give the `needed` fields.
+    fn live(&self, needed: &Fields) -> impl Iterator<Item = &(Path, Call)> {
+        self.results.iter().filter(|(path, call)| !needed.at(path).is_none() || !call.is_pure())
+    }
+
+    fn needed_arguments(&self, needed: &Fields) -> Fields {
+        self.live(needed).fold(Fields::None, |all, (path, call)| {
+            all.union(&call.needs(needed.at(path), &self.arguments_type))
+        })
+    }
+
+    fn is_pure(&self) -> bool {
+        let mut calls = self.results.iter();
+        self.key.is_pure() && self.arguments.is_pure() && calls.all(|(_, call)| call.is_pure())
+    }
+}
+
+impl Logical for Aggregate {
+    fn needs(&self, needed: &Fields) -> Vec<Fields> {
+        let arguments = self.arguments.needs(&self.needed_arguments(needed));
+        vec![self.key.needs(&Fields::All).union(&arguments)]
+    }
+
+    fn lower(
+        &self,
+        planned: &Planned,
+        mut inputs: Vec<Pipeline>,
+        job: &mut Job<'_>,
+    ) -> Result<Pipeline> {
+        let (input, needed, partitions) =
+            (inputs.remove(0), &planned.needed, planned.node.partitions);
+        // How the keys lie, if equal ones already share a partition.
+        let placed = (input.partitioning.as_ref())
+            .filter(|_| planned.optimized && !self.whole && input.partitions == partitions)
+            .and_then(|rows| rows.relocated(|path| self.key.copy_of(path)));
+        let evaluate = Evaluate {
+            key: self.key.bind(&Fields::All, planned.optimized),
+            arguments: self.arguments.bind(&self.needed_arguments(needed), planned.optimized),
+        };
+        let mut entries = input.then(part!(evaluate => dyn Operator));
+        let (results_at, calls) = self.live(needed).cloned().unzip();
+        let spec =
+            Spec { key: self.key_type.clone(), arguments: self.arguments_type.clone(), calls };
+        let one_bucket_each = placed.is_some() || matches!(self.key, Operand::Nothing);
+        let buckets = if one_bucket_each { Buckets::whole } else { Buckets::radix }(partitions);
+        if placed.is_none() {
+            let combine = part!(Combine { spec: spec.clone(), buckets } => dyn Operator);
+            let stored = job.store(&entries.then(combine), buckets.count())?;
+            entries = fetch(stored, Buckets::whole(buckets.count()).ranges());
+        }
+        let key_at = self.key_at.clone().filter(|path| !needed.at(path).is_none());
+        let row = Field::clone(&planned.node.row);
+        let finish = Finish { spec, buckets, row, key_at, results_at, whole: self.whole };
+        let mut rows = Pipeline::new(part!(finish => dyn Operator), vec![entries], partitions);
+        let placed = placed.unwrap_or_else(|| Partitioning::by(&[], &self.key_type));
+        rows.partitioning = placed
+            .relocated(|path| Some([self.key_at.as_deref()?, path].concat()))
+            .filter(|_| !self.whole);
+        Ok(rows)
+    }
+
+    fn is_shuffle(&self) -> bool {
+        true
+    }
+
+    fn route(&self, test: &Test) -> Route {
+        let locate = |path: &Path| {
+            let inside = path.strip_prefix(self.key_at.as_deref()?)?;
+            self.key.source_of(inside).filter(|_| equals_are_alike(self.key_type.at(inside)))
+        };
+        Route::to_input(test.relocated(locate).filter(|_| !self.whole && self.is_pure()))
+    }
+
+    fn details(&self, planned: &Planned) -> Vec<String> {
+        let keys = self.key.needs(&Fields::All).names(&self.input);
+        let calls = self.live(&planned.needed).map(|(_, call)| call.site.operator.to_string());
+        let lines = [("keys from", keys), ("aggregates", calls.collect())].into_iter();
+        let listed = lines.filter(|(_, names)| !names.is_empty());
+        listed.map(|(title, names)| format!("{title}: {}", names.join(", "))).collect()
+    }
+}
+
+/// Whether no test can tell apart two equal keys of this type, as one can 0.0 and -0.0.
+fn equals_are_alike(key: &Field) -> bool {
+    match &key.data_type {
+        DataType::Float | DataType::Double | DataType::Dec => false,
+        DataType::Array(_, ArrayKind::Set) | DataType::Map(..) | DataType::Dynamic => false,
+        DataType::Array(item, _) => equals_are_alike(item),
+        _ => key.children().iter().all(equals_are_alike),
+    }
+}

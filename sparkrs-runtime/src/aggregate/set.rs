@@ -1,0 +1,188 @@
+//! Several aggregates over the same groups, which share what they have in common.
+
+use super::functions::{Accumulator, accumulator, as_binary, mean, narrowed};
+use super::{Call, Function};
+use crate::column::{Block, Column, Data};
+use crate::error::{Error, Result};
+use crate::schema::{DataType, Field, Path};
+use crate::stage::Site;
+
+/// The states of some [`Call`]s, for groups that are numbered from 0.
+///
+/// Each method that is given `groups` has one for each row, all below `count`, and takes the rows
+/// to come after all earlier ones.
+pub struct Aggregates {
+    arguments: Field,
+    states: Vec<State>,
+    results: Vec<Recipe>,
+}
+
+struct State {
+    function: Function,
+    arguments: Vec<Path>,
+    site: Site,
+    accumulator: Box<dyn Accumulator>,
+}
+
+/// How a call's result is made from the states at these positions.
+struct Recipe {
+    call: Call,
+    main: usize,
+    /// The number of values, where that is needed.
+    count: Option<usize>,
+}
+
+impl Aggregates {
+    /// No groups yet, for `calls` on rows of type `arguments`.
+    pub fn new(calls: &[Call], arguments: &Field) -> Self {
+        let mut set =
+            Self { arguments: arguments.clone(), states: Vec::new(), results: Vec::new() };
+        for call in calls {
+            let (function, counted) = match &call.function {
+                Function::Avg => (Function::Sum, true),
+                own @ (Function::User(_) | Function::Stddev | Function::Variance) => {
+                    (own.clone(), false)
+                }
+                own => (own.clone(), call.result.nullable),
+            };
+            let main = set.state(function, &call.arguments, &call.site);
+            // A row with a null rank does not count, whatever its value.
+            let values = match call.function {
+                Function::FirstRow | Function::CollectRows => &[],
+                _ => &call.arguments[call.arguments.len().saturating_sub(1)..],
+            };
+            let count = counted.then(|| set.state(Function::Count, values, &call.site));
+            set.results.push(Recipe { call: call.clone(), main, count });
+        }
+        set
+    }
+
+    /// The position of the state of `function`, which is added unless it is there.
+    fn state(&mut self, function: Function, mut arguments: &[Path], site: &Site) -> usize {
+        let fields: Vec<_> = arguments.iter().map(|path| self.arguments.at(path)).collect();
+        if function == Function::Count && !fields.iter().any(|field| field.nullable) {
+            arguments = &[];
+        }
+        let same = |state: &State| state.function == function && state.arguments == arguments;
+        self.states.iter().position(same).unwrap_or_else(|| {
+            let accumulator = accumulator(&function, &fields);
+            let (arguments, site) = (arguments.to_vec(), site.clone());
+            self.states.push(State { function, arguments, site, accumulator });
+            self.states.len() - 1
+        })
+    }
+
+    /// Adds groups without rows, up to `count` in all.
+    pub fn grow(&mut self, count: usize) {
+        self.states.iter_mut().for_each(|state| state.accumulator.grow(count));
+    }
+
+    /// Adds rows of arguments.
+    pub fn update(&mut self, arguments: &Block, groups: &[u32], count: usize) -> Result<()> {
+        self.grow(count);
+        self.states.iter_mut().try_for_each(|state| {
+            let columns = state.columns(arguments, &self.arguments);
+            state.run(|accumulator| accumulator.update(&columns, groups))
+        })
+    }
+
+    /// Adds rows of arguments, and gives each call's result for each row's group just after the row.
+    pub fn running(
+        &mut self,
+        arguments: &Block,
+        groups: &[u32],
+        count: usize,
+    ) -> Result<Vec<Column>> {
+        self.grow(count);
+        let running = self.states.iter_mut().map(|state| {
+            let columns = state.columns(arguments, &self.arguments);
+            state.run(|accumulator| accumulator.running(&columns, groups))
+        });
+        let parts = running.collect::<Result<Vec<_>>>()?;
+        self.assemble(&parts)
+    }
+
+    /// Adds rows of what [`states`](Self::states) gave for the same calls.
+    pub fn merge(&mut self, states: &Block, groups: &[u32], count: usize) -> Result<()> {
+        self.grow(count);
+        self.states.iter_mut().zip(states.children()).try_for_each(|(state, later)| {
+            state.run(|accumulator| accumulator.merge(later, groups))
+        })
+    }
+
+    /// Takes the states of `count` groups, which are all, one to a row. No groups are left.
+    pub fn states(&mut self, count: usize) -> Block {
+        self.grow(count);
+        let states = self.states.iter_mut().map(|state| state.accumulator.states());
+        Column::structure(count, states.collect())
+    }
+
+    /// Takes each call's results for `count` groups, which are all. No groups are left.
+    pub fn finish(&mut self, count: usize) -> Result<Vec<Column>> {
+        self.grow(count);
+        let finished = self.states.iter_mut().map(|state| state.run(|state| state.finish()));
+        let parts = finished.collect::<Result<Vec<_>>>()?;
+        self.assemble(&parts)
+    }
+
+    /// The memory that the groups take.
+    pub fn bytes(&self) -> usize {
+        self.states.iter().map(|state| state.accumulator.bytes()).sum()
+    }
+
+    fn assemble(&self, parts: &[Column]) -> Result<Vec<Column>> {
+        let result = |recipe: &Recipe| {
+            recipe.result(parts, &self.arguments).map_err(|error| blamed(error, &recipe.call.site))
+        };
+        self.results.iter().map(result).collect()
+    }
+}
+
+impl State {
+    fn columns(&self, arguments: &Block, row: &Field) -> Vec<Column> {
+        let column = |path: &Path| match (arguments.at(path), row.at(path)) {
+            (Column { data: Data::Absent, len, .. }, field) if field.nullable => {
+                Column::nulls(field, len)
+            }
+            (column, _) => column,
+        };
+        self.arguments.iter().map(column).collect()
+    }
+
+    fn run<T>(&mut self, work: impl FnOnce(&mut dyn Accumulator) -> Result<T>) -> Result<T> {
+        work(&mut *self.accumulator).map_err(|error| blamed(error, &self.site))
+    }
+}
+
+impl Recipe {
+    fn result(&self, parts: &[Column], row: &Field) -> Result<Column> {
+        let Call { function, arguments, result, .. } = &self.call;
+        let (main, counts) = (&parts[self.main], self.count.map(|count| &parts[count]));
+        let value = arguments.first().map(|path| row.at(path));
+        let mut column = match (function, counts, value) {
+            (Function::Sum, ..) => narrowed(main, result)?,
+            (Function::Avg, Some(counts), Some(value)) => mean(main, counts, value)?,
+            _ if result.data_type == DataType::Binary => as_binary(main),
+            // An option of an option keeps the inner one as the only field of a struct.
+            (.., Some(value)) if is_wrapper_of(result, value) && counts.is_some() => {
+                Column::structure(main.len, vec![main.clone()])
+            }
+            _ => main.clone(),
+        };
+        if let Some(counts) = counts.and_then(Column::values::<u64>).filter(|_| result.nullable) {
+            let valid =
+                counts.iter().enumerate().map(|(row, &count)| count > 0 && !column.is_null(row));
+            column.valid = Some(valid.collect());
+        }
+        Ok(column)
+    }
+}
+
+fn is_wrapper_of(result: &Field, value: &Field) -> bool {
+    value.nullable && matches!(result.children(), [only] if only.data_type == value.data_type)
+}
+
+fn blamed(error: Error, site: &Site) -> Error {
+    let message = site.failure(&error).to_string();
+    error.reworded(message)
+}
