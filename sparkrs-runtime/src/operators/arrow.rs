@@ -43,7 +43,7 @@ impl Session {
     fn of_batches(&self, site: Site, mut row: Field, batches: &[RecordBatch]) -> Result<Rows> {
         let mut dynamic = None;
         if row.data_type == DataType::Dynamic {
-            let columns = StructType { fields: infer_columns(batches)?, opaque: true };
+            let columns = StructType { fields: infer_columns(batches)?, opaque: false };
             row.data_type = DataType::Struct(columns.clone());
             dynamic = Some(Arc::new(columns));
         }

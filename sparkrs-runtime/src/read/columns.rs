@@ -93,6 +93,10 @@ pub(super) fn bind(
 
     let stored = unbound(&constants);
     check(format, files, &stored, &folders)?;
+    if stored.iter().any(|field| field.data_type.is_nested()) {
+        let files: Vec<_> = files.iter().map(|file| file.file.clone()).collect();
+        format.check_nested(&files, &stored)?;
+    }
     let (mut origins, mut columns) = (Vec::with_capacity(fields.len()), Vec::new());
     for (index, constant) in constants.into_iter().enumerate() {
         origins.push(match constant {

@@ -91,12 +91,9 @@ impl Parts<'_> {
             if needed.is_none() {
                 return Ok(Column::absent(len));
             }
-            match (find_child(child, array.fields())?, child.options.default) {
-                (Some(at), _) => {
-                    self.part(array.column(at), (child, needed), array.fields()[at].name())
-                }
-                (None, Some(default)) => Ok((default.0)().take(&vec![0; len])),
-                (None, None) => Ok(Column::nulls(child, len)),
+            match find_child(child, array.fields())? {
+                Some(at) => self.part(array.column(at), (child, needed), array.fields()[at].name()),
+                None => Ok(Column::missing(child, len)),
             }
         });
         Ok(Column::structure(len, children.collect::<Result<_>>()?))

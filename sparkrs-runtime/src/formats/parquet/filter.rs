@@ -3,17 +3,20 @@
 use std::ops::Range;
 
 use super::flat::{Coded, Taken};
-use super::source::{RowGroup, Source};
+use super::group::RowGroup;
+use super::reader::Piece;
+use super::source::Source;
 use crate::column::{Column, count, selection};
 use crate::error::Result;
 use crate::predicate::{Test, TestRunner};
+use crate::schema::Field;
 use crate::simd::widest;
 
 /// Once fewer than one in this many rows are left, later tests decode only those.
 const SPARSE: usize = 4;
 
 /// Gives some rows, or all, of the current window of the source at a position.
-pub(super) type Take<'a> = &'a mut dyn FnMut(usize, Option<&[u32]>) -> Result<Taken>;
+pub(super) type Take<'a> = &'a mut dyn FnMut(usize, Option<&[u32]>) -> Result<Piece>;
 
 /// A scan's tests.
 #[derive(Default)]
@@ -47,9 +50,7 @@ impl Filter {
     pub fn new(tests: &[Test], sources: &[Source]) -> Self {
         let mut steps = Vec::<Step>::new();
         for test in tests {
-            let reads = |source: &Source| {
-                test.inputs.iter().any(|path| path.first().is_none_or(|&at| at == source.index))
-            };
+            let reads = |source: &Source| test.inputs.iter().any(|path| source.overlaps(path));
             let own: Vec<_> = (0..sources.len()).filter(|&at| reads(&sources[at])).collect();
             match steps.iter_mut().find(|step| step.sources == own) {
                 Some(step) => step.tests.push(test.clone()),
@@ -79,13 +80,13 @@ impl Filter {
         }
     }
 
-    /// The rows of `window` that pass, or `None` if all do. A row has `width` columns.
+    /// The rows of `window` that pass, or `None` if all do. Their type is `row`.
     ///
     /// The order of the tests depends only on the data, so that a job fails or not on every run.
     pub fn select(
         &mut self,
         window: &Range<usize>,
-        (sources, width): (&[Source], usize),
+        (sources, row): (&[Source], &Field),
         take: Take<'_>,
     ) -> Result<Option<&[u32]>> {
         let Self { steps, keep, passes, selected, rows } = self;
@@ -96,7 +97,7 @@ impl Filter {
         keep.resize(if steps.is_empty() { 0 } else { left }, true);
         for (number, step) in steps.iter_mut().enumerate() {
             let taken = step.sources.iter().map(|&at| take(at, narrowed.then_some(&rows[..])));
-            step.apply(taken.collect::<Result<_>>()?, (sources, width), keep, passes)?;
+            step.apply(taken.collect::<Result<_>>()?, (sources, row), keep, passes)?;
             let before = std::mem::replace(&mut left, count(keep));
             step.tested += before as f64;
             step.dropped += (before - left) as f64;
@@ -122,19 +123,31 @@ impl Step {
     /// Clears `keep` at the rows of `taken`, one for each of the step's sources, that fail.
     fn apply(
         &mut self,
-        taken: Vec<Taken>,
-        (sources, width): (&[Source], usize),
+        taken: Vec<Piece>,
+        (sources, row): (&[Source], &Field),
         keep: &mut [bool],
         passes: &mut Vec<bool>,
     ) -> Result<()> {
         self.group_rows += keep.len();
-        if let [Taken::Coded(coded)] = &taken[..] {
+        if let [Piece { values: Taken::Coded(coded), parents }] = &taken[..]
+            && parents.is_empty()
+        {
             if self.entries.is_none() && coded.entries.len <= 4 * self.group_rows {
-                let field = &sources[self.sources[0]].field;
+                let field = row.at(&sources[self.sources[0]].path);
                 let (mut results, mut null) = (vec![true; coded.entries.len], [field.nullable]);
-                self.test(vec![coded.entries.clone()], (sources, width), &mut results, passes)?;
+                self.test(
+                    vec![coded.entries.clone().into()],
+                    (sources, row),
+                    &mut results,
+                    passes,
+                )?;
                 if field.nullable {
-                    self.test(vec![Column::nulls(field, 1)], (sources, width), &mut null, passes)?;
+                    self.test(
+                        vec![Column::nulls(field, 1).into()],
+                        (sources, row),
+                        &mut null,
+                        passes,
+                    )?;
                 }
                 self.entries = Some((results, null[0]));
             }
@@ -143,37 +156,24 @@ impl Step {
                 return Ok(());
             }
         }
-        self.test(
-            taken.into_iter().map(Taken::into_column).collect(),
-            (sources, width),
-            keep,
-            passes,
-        )
+        self.test(taken, (sources, row), keep, passes)
     }
 
     fn test(
         &self,
-        columns: Vec<Column>,
-        (sources, width): (&[Source], usize),
+        taken: Vec<Piece>,
+        (sources, row): (&[Source], &Field),
         keep: &mut [bool],
         passes: &mut Vec<bool>,
     ) -> Result<()> {
-        let len = keep.len();
-        let placed = || self.sources.iter().map(|&at| sources[at].index).zip(&columns);
-        let input = |path: &Vec<usize>| match path.split_first() {
-            Some((&index, inner)) => {
-                let column = placed().find(|&(own, _)| own == index);
-                column.map_or_else(|| Column::absent(len), |(_, column)| column.at(inner))
-            }
-            None => {
-                let mut row = vec![Column::absent(len); width];
-                placed().for_each(|(index, column)| row[index] = column.clone());
-                Column::structure(len, row)
-            }
-        };
-        passes.resize(len, false);
+        let mut block = Column::absent(keep.len());
+        taken
+            .into_iter()
+            .zip(&self.sources)
+            .for_each(|(piece, &at)| piece.place(&sources[at], &mut block, row));
+        passes.resize(keep.len(), false);
         for test in &self.tests {
-            let inputs: Vec<_> = test.inputs.iter().map(input).collect();
+            let inputs: Vec<_> = test.inputs.iter().map(|path| block.at(path)).collect();
             TestRunner::new(test).evaluate(&inputs, passes)?;
             keep.iter_mut().zip(passes.iter()).for_each(|(keep, pass)| *keep &= pass);
         }

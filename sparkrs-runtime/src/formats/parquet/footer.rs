@@ -14,7 +14,7 @@ use parquet::file::metadata::{
 use parquet::file::page_index::offset_index::PageLocation;
 use parquet::schema::types::{ColumnDescPtr, SchemaDescriptor, Type};
 
-use super::{damaged, from_parquet, in_file};
+use super::{damaged, depth, from_parquet, in_file};
 use crate::error::{Error, ErrorKind, Result};
 use crate::formats::arrow::{self, Absence, Calendar, Found};
 use crate::formats::position_of;
@@ -46,14 +46,8 @@ pub(super) struct FileColumn {
     pub arrow: ArrowField,
     pub leaves: Range<usize>,
     pub calendar: Calendar,
-    pub layout: Layout,
-}
-
-pub(super) enum Layout {
-    /// One value or null for each row.
-    Flat(Found),
-    /// Anything else, with a schema that holds only this column.
-    Nested(SchemaDescriptor),
+    /// A schema that holds only this column.
+    pub schema: SchemaDescriptor,
 }
 
 pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
@@ -84,6 +78,11 @@ impl Footer {
             Some(at) => tail.slice(at..before.len()),
             None => file.read(start..size - 8)?,
         };
+        if depth::exceeds(&bytes, 2 * MAX_DEPTH + 1)
+            .ok_or_else(|| damaged("the footer has no schema"))?
+        {
+            return Err(too_deep());
+        }
         let options = ParquetMetaDataOptions::new()
             .with_encoding_stats_policy(ParquetStatisticsPolicy::SkipAll)
             .with_size_stats_policy(ParquetStatisticsPolicy::SkipAll);
@@ -93,9 +92,6 @@ impl Footer {
 
     fn new(metadata: ParquetMetaData) -> Result<Self> {
         let schema = metadata.file_metadata().schema_descr();
-        if schema.columns().iter().any(|leaf| leaf.path().parts().len() > 2 * MAX_DEPTH) {
-            return Err(too_deep());
-        }
         let sound = |group: &parquet::file::metadata::RowGroupMetaData| {
             group.num_rows() >= 0 && group.num_columns() == schema.num_columns()
         };
@@ -140,14 +136,24 @@ impl Footer {
             return Err(too_deep());
         }
         let arrow = refined(arrow, &mut descriptors.iter());
-        let layout = match (Found::of(arrow.data_type(), calendar), descriptors) {
-            (Some(found), [leaf]) => {
-                let uuid = leaf.logical_type_ref() == Some(&LogicalType::Uuid);
-                Layout::Flat(Found { uuid, ..found })
-            }
-            _ => Layout::Nested(schema),
-        };
-        Ok(FileColumn { arrow, leaves, calendar, layout })
+        Ok(FileColumn { arrow, leaves, calendar, schema })
+    }
+
+    /// What the values of `stored`, which starts at `leaf`, mean if it is not nested.
+    pub fn found(&self, leaf: usize, stored: &ArrowField, calendar: Calendar) -> Option<Found> {
+        let found = Found::of(stored.data_type(), calendar)?;
+        let logical = self.schema().columns().get(leaf)?.logical_type_ref();
+        Some(Found { uuid: logical == Some(&LogicalType::Uuid), ..found })
+    }
+
+    /// The field that holds any value of the top-level column at `root`.
+    pub fn infer(&self, root: usize) -> Result<Field> {
+        let column = self.column(root)?;
+        let field = arrow::infer(&column.arrow)?;
+        Ok(match self.found(column.leaves.start, &column.arrow, column.calendar) {
+            Some(Found { uuid: true, .. }) => Field { data_type: DataType::String, ..field },
+            _ => field,
+        })
     }
 
     /// [Checks](arrow::check) the column that `field` is read from, if the file has one.
@@ -203,19 +209,6 @@ fn refined<'a>(
         },
     };
     field.clone().with_data_type(data_type)
-}
-
-impl FileColumn {
-    /// The field that holds any of the column's values.
-    pub fn infer(&self) -> Result<Field> {
-        let field = arrow::infer(&self.arrow)?;
-        Ok(match self.layout {
-            Layout::Flat(Found { uuid: true, .. }) => {
-                Field { data_type: DataType::String, ..field }
-            }
-            _ => field,
-        })
-    }
 }
 
 type Slot = Arc<Mutex<Option<Arc<Footer>>>>;

@@ -177,7 +177,7 @@ fn unpack_avx2(bytes: &[u8], width: usize, first: usize, out: &mut [u32]) {
     unpack(bytes, width, first + done, &mut out[done..]);
 }
 
-/// Appends `numbers`, which have `width` bits, as runs.
+/// Appends `numbers`, which have `width` bits and no more than 16, as runs.
 pub(super) fn encode<T: Copy + PartialEq + Into<u32>>(numbers: &[T], width: u8, out: &mut Vec<u8>) {
     const SHORTEST_REPEAT: usize = 24;
     let (mut start, mut at) = (0, 0);
@@ -198,16 +198,17 @@ pub(super) fn encode<T: Copy + PartialEq + Into<u32>>(numbers: &[T], width: u8, 
 
 /// Appends a run of `count` times `value`.
 pub(super) fn repeat(value: u32, count: usize, width: u8, out: &mut Vec<u8>) {
-    header(count << 1, out);
+    varint(count << 1, out);
     out.extend(&value.to_le_bytes()[..width.div_ceil(8).into()]);
 }
 
-fn header(mut header: usize, out: &mut Vec<u8>) {
-    while header >= 0x80 {
-        out.push(header as u8 | 0x80);
-        header >>= 7;
+/// Appends `number`, seven bits to a byte.
+pub(super) fn varint(mut number: usize, out: &mut Vec<u8>) {
+    while number >= 0x80 {
+        out.push(number as u8 | 0x80);
+        number >>= 7;
     }
-    out.push(header as u8);
+    out.push(number as u8);
 }
 
 fn pack<T: Copy + Into<u32>>(numbers: &[T], width: u8, out: &mut Vec<u8>) {
@@ -215,15 +216,18 @@ fn pack<T: Copy + Into<u32>>(numbers: &[T], width: u8, out: &mut Vec<u8>) {
         return;
     }
     let (groups, width) = (numbers.len().div_ceil(8), usize::from(width));
-    header(groups << 1 | 1, out);
+    varint(groups << 1 | 1, out);
     let (mut at, end) = (out.len(), out.len() + groups * width);
-    out.resize(end + 8, 0);
-    let (bytes, mut word, mut bits) = (out.as_mut_slice(), 0_u64, 0);
-    for &number in numbers {
-        word |= u64::from(number.into()) << bits;
-        bytes[at..at + 8].copy_from_slice(&word.to_le_bytes());
-        bits += width;
-        (at, word, bits) = (at + bits / 8, word >> (bits & !7), bits % 8);
+    out.resize(end + 16, 0);
+    let (whole, rest) = numbers.as_chunks::<8>();
+    let last = std::array::from_fn(|at| *rest.get(at).unwrap_or(&numbers[0]));
+    for group in whole.iter().chain(Some(&last).filter(|_| !rest.is_empty())) {
+        let join = |half: &[T]| {
+            half.iter().rfold(0, |word, &number| word << width | u64::from(number.into()))
+        };
+        let word = u128::from(join(&group[4..])) << (4 * width) | u128::from(join(&group[..4]));
+        out[at..at + 16].copy_from_slice(&word.to_le_bytes());
+        at += width;
     }
     out.truncate(end);
 }
@@ -234,9 +238,9 @@ mod tests {
     use crate::formats::parquet::tests::Random;
 
     #[test]
-    fn numbers_of_every_width_come_back_however_they_are_read() {
+    fn numbers_come_back_however_they_are_read() {
         let mut random = Random::new(2);
-        for width in 1..=32 {
+        for width in 1..=16 {
             let mut numbers = Vec::new();
             while numbers.len() < 1500 {
                 let count = if random.below(60) == 0 { random.below(80) } else { 1 };
@@ -259,14 +263,17 @@ mod tests {
     }
 
     #[test]
-    fn the_portable_unpacker_agrees_with_the_one_chosen() {
+    fn the_portable_unpacker_and_the_one_chosen_read_every_width() {
         let mut random = Random::new(3);
         let bytes: Vec<_> = (0..400).map(|_| random.below(256) as u8).collect();
         for (width, first) in (0..=32).zip([0, 3, 8, 13].into_iter().cycle()) {
             let (mut portable, mut chosen) = ([0; 87], [0; 87]);
             unpack(&bytes, width, first, &mut portable);
             unpacker(width)(&bytes, width, first, &mut chosen);
-            assert_eq!(portable, chosen, "width {width}");
+            let bit = |at: usize| u32::from(bytes[at / 8] >> (at % 8) & 1);
+            let number =
+                |index| (0..width).map(|place| bit((first + index) * width + place) << place).sum();
+            assert_eq!([portable, chosen], [std::array::from_fn(number); 2], "width {width}");
         }
     }
 }

@@ -3,13 +3,16 @@
 //! The parquet crate reads footers and page headers, and everything that is nested or rarely
 //! met. Flat columns are decoded and encoded here, straight between pages and blocks.
 
+mod depth;
 mod filter;
 mod flat;
 mod footer;
+mod group;
 mod hybrid;
 mod nested;
 mod pages;
 mod prune;
+mod reader;
 mod scan;
 mod source;
 mod split;
@@ -74,7 +77,7 @@ impl ReadFormat for ParquetRead {
         let mut merged = None;
         for file in files.iter().filter(|file| file.size() > 0) {
             let footer = self.footers.get(file, None)?;
-            let fields = (0..footer.names.len()).map(|root| footer.column(root)?.infer());
+            let fields = (0..footer.names.len()).map(|root| footer.infer(root));
             let add = |fields| match merged.take() {
                 Some(earlier) => merge(earlier, fields),
                 None => Ok(fields),

@@ -10,7 +10,6 @@ use parquet::arrow::{ProjectionMask, parquet_to_arrow_field_levels};
 use parquet::column::page::{PageIterator, PageReader};
 use parquet::errors::{ParquetError, Result as ParquetResult};
 use parquet::file::metadata::{ParquetMetaData, RowGroupMetaData};
-use parquet::schema::types::SchemaDescriptor;
 
 use super::footer::{FileColumn, lock};
 use super::pages::Pages;
@@ -84,11 +83,11 @@ impl NestedReader {
     /// Reads the rows in `ranges` from `chunks`, which are some of the column's leaves in `group`.
     pub fn new(
         (metadata, group): (&ParquetMetaData, &RowGroupMetaData),
-        (column, schema): (&FileColumn, &SchemaDescriptor),
+        column: &FileColumn,
         chunks: Vec<(usize, Pages)>,
         ranges: &[Range<usize>],
     ) -> Result<Self> {
-        let rows = group.num_rows() as usize;
+        let (rows, schema) = (group.num_rows() as usize, &column.schema);
         let sizes =
             chunks.iter().map(|(leaf, _)| group.column(*leaf).uncompressed_size().max(0) as usize);
         let row_bytes = sizes.fold(0, usize::saturating_add) / rows.max(1);

@@ -9,13 +9,13 @@ use parquet::file::page_index::column_index::ColumnIndexMetaData;
 use parquet::file::page_index::index_reader::decode_column_index;
 
 use super::flat::plain;
-use super::footer::{Footer, Layout};
+use super::footer::Footer;
 use super::from_parquet;
-use super::nested::child_leaf;
-use super::source::{RowGroup, Source};
+use super::group::RowGroup;
+use super::source::{Origin, Source};
 use crate::column::{BLOCK_ROWS, Column, Data};
 use crate::error::Result;
-use crate::formats::arrow::{Found, Shape, find_child, fit};
+use crate::formats::arrow::{Found, fit};
 use crate::predicate::{Scalar, Statistics, Test};
 use crate::schema::{DataType, Field};
 
@@ -28,24 +28,12 @@ pub(super) struct Pruner {
 }
 
 impl Pruner {
-    pub fn new(test: &Test, sources: &[Source]) -> Option<Self> {
+    pub fn new(test: &Test, sources: &[Source], row: &Field) -> Option<Self> {
         let (Some(_), [path]) = (&test.range, &test.inputs[..]) else { return None };
-        let (&index, inner) = path.split_first()?;
-        let source = sources.iter().find(|source| source.index == index)?;
-        let column = source.column.as_ref()?;
-        let (mut stored, mut field, mut leaf) =
-            (column.arrow.data_type(), &source.field, column.leaves.start);
-        for &step in inner {
-            let Shape::Struct(fields) = Shape::of(stored) else { return None };
-            field = field.children().get(step)?;
-            let at = find_child(field, fields).ok()??;
-            (stored, leaf) = (fields[at].data_type(), child_leaf(fields, at, leaf));
-        }
-        let found = match &column.layout {
-            Layout::Flat(found) => found.clone(),
-            Layout::Nested(_) => Found::of(stored, column.calendar)?,
-        };
-        Some(Self { test: test.clone(), leaf, found, field: field.clone() })
+        let source = sources.iter().find(|source| source.path == *path)?;
+        let Origin::Flat { found, .. } = &source.origin else { return None };
+        let (test, found, field) = (test.clone(), found.clone(), row.at(path).clone());
+        Some(Self { test, leaf: source.leaves[0], found, field })
     }
 
     /// Whether a row of `group` might pass.

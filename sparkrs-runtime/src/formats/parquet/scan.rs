@@ -6,16 +6,18 @@ use std::sync::Arc;
 
 use super::filter::Filter;
 use super::footer::Footer;
+use super::group::RowGroup;
 use super::pages::CountedFile;
 use super::prune::Pruner;
-use super::source::{Reader, RowGroup, Source};
+use super::reader::Reader;
+use super::source::Source;
 use super::split::Share;
-use crate::column::{BLOCK_ROWS, Block, Column};
+use crate::column::{BLOCK_ROWS, Block, Column, selection};
 use crate::error::{Error, ErrorKind, Result};
 use crate::formats::arrow::Fault;
 use crate::formats::{BadRow, BadRows, ScanRequest, Split, render_value};
 use crate::predicate::{Test, Tests};
-use crate::schema::Fields;
+use crate::schema::{Field, Fields};
 use crate::stores::{InputFile, OpenFile};
 use crate::task::Task;
 
@@ -27,8 +29,8 @@ pub(super) struct Scan<'a> {
     input: &'a InputFile,
     file: Arc<CountedFile>,
     footer: Arc<Footer>,
-    /// The number of the request's columns.
-    width: usize,
+    /// A struct of the request's columns.
+    row: Field,
     needed: Fields,
     tests: Vec<Test>,
     bad_rows: BadRows,
@@ -61,11 +63,8 @@ impl<'a> Scan<'a> {
             }
             _ => (Fields::All, &[][..]),
         };
-        let columns =
-            request.columns.iter().enumerate().filter(|&(index, _)| !read.child(index).is_none());
-        let sources =
-            columns.map(|(index, field)| Source::new(&footer, index, field, read.child(index)));
-        let sources = sources.collect::<Result<Vec<_>>>()?;
+        let row = Field::structure(request.columns.clone());
+        let sources = Source::all(&footer, &row, &read)?;
         let file = CountedFile::new(open, input.size());
         let groups = (0..footer.metadata.num_row_groups()).map(|index| RowGroup {
             file: &file,
@@ -77,11 +76,13 @@ impl<'a> Scan<'a> {
         Ok(Self {
             task,
             input,
-            width: request.columns.len(),
             needed: request.needed.clone(),
             tests: request.tests.clone(),
             bad_rows: request.bad_rows.clone(),
-            pruners: early_tests.iter().filter_map(|test| Pruner::new(test, &sources)).collect(),
+            pruners: early_tests
+                .iter()
+                .filter_map(|test| Pruner::new(test, &sources, &row))
+                .collect(),
             filter: Filter::new(early_tests, &sources),
             readers: Vec::new(),
             ranges: VecDeque::new(),
@@ -90,6 +91,7 @@ impl<'a> Scan<'a> {
             window_rows: BLOCK_ROWS,
             file,
             footer,
+            row,
             sources,
             shares,
         })
@@ -138,8 +140,7 @@ impl<'a> Scan<'a> {
         };
         let mut end = range.end;
         for (reader, source) in self.readers.iter_mut().zip(&self.sources) {
-            let limit = reader.start_window(range.start, self.window.len());
-            end = end.min(limit.map_err(|error| in_column(error, source))?);
+            end = end.min(reader.start_window(source, range.start, self.window.len())?);
         }
         // A few rows at the end of a page are not worth a window of their own.
         if end - range.start > self.window_rows + self.window_rows / 4 {
@@ -155,41 +156,46 @@ impl<'a> Scan<'a> {
 
     /// Runs the tests, and then decodes the other columns for the rows that pass.
     fn read_passing(&mut self) -> Result<Block> {
-        let Self { sources, readers, window, footer, group, .. } = self;
+        let Self { sources, row, readers, window, footer, group, needed, .. } = self;
         let mut take = |at: usize, rows: Option<&[u32]>| {
             let (source, mut faults) = (&sources[at], Vec::new());
-            let taken = readers[at].take(source, window, rows, &mut faults);
-            let Some(fault) = faults.iter().min_by_key(|fault| fault.row) else {
-                return taken.map_err(|error| in_column(error, source));
-            };
-            let row = window.start + rows.map_or(fault.row, |rows| rows[fault.row] as usize);
-            let message =
-                format!("row {}, {}", row_number(footer, *group, row), fault.reason(source.name()));
+            let piece = readers[at].take((source, row), window, rows, &mut faults)?;
+            let Some(fault) = faults.iter().min_by_key(|fault| fault.row) else { return Ok(piece) };
+            let place = window.start + rows.map_or(fault.row, |rows| rows[fault.row] as usize);
+            let message = format!(
+                "row {}, {}",
+                row_number(footer, *group, place),
+                fault.reason(&source.column)
+            );
             Err(Error::new(ErrorKind::BadRow, message))
         };
-        let rows = self.filter.select(window, (sources, self.width), &mut take)?;
+        let rows = self.filter.select(window, (sources, row), &mut take)?;
         let len = rows.map_or(window.len(), <[_]>::len);
         let filling = BLOCK_ROWS * window.len() / len.max(1);
         self.window_rows = (filling / 1024 * 1024).clamp(BLOCK_ROWS, LONGEST_WINDOW);
-        let mut columns = vec![Column::absent(len); self.width];
+        let mut block = Column::structure(len, vec![Column::absent(len); row.children().len()]);
         for (at, source) in sources.iter().enumerate() {
-            if len > 0 && !self.needed.child(source.index).is_none() {
-                columns[source.index] = take(at, rows)?.into_column();
+            // A source that is only tested may be the one that tells where a needed struct is null.
+            let is_needed = |depth: usize| {
+                let path = &source.path[..depth];
+                !needed.at(path).is_none() && (depth == source.path.len() || row.at(path).nullable)
+            };
+            if len > 0 && (1..=source.path.len()).any(is_needed) {
+                take(at, rows)?.place(source, &mut block, row);
             }
         }
-        Ok(Column::structure(len, columns))
+        Ok(block)
     }
 
     /// Decodes every column, sets aside the rows that do not fit, and then runs the tests.
     fn read_sound(&mut self) -> Result<Block> {
-        let (mut columns, mut faults) = (Vec::new(), Vec::<(Fault, &Source)>::new());
+        let (mut block, mut faults) = (Column::absent(self.window.len()), Vec::new());
         for (reader, source) in self.readers.iter_mut().zip(&self.sources) {
             let mut found = Vec::new();
-            let taken = reader.take(source, &self.window, None, &mut found);
-            columns.push(taken.map_err(|error| in_column(error, source))?.into_column());
+            let piece = reader.take((source, &self.row), &self.window, None, &mut found)?;
+            piece.place(source, &mut block, &self.row);
             faults.extend(found.into_iter().map(|fault| (fault, source)));
         }
-        let block = Column::structure(self.window.len(), columns);
         let mut sound = vec![true; block.len];
         faults.sort_by_key(|(fault, _)| fault.row);
         for faults in faults.chunk_by(|left, right| left.0.row == right.0.row) {
@@ -197,38 +203,33 @@ impl<'a> Scan<'a> {
             sound[first.row] = false;
             self.bad_rows.set_aside(self.task, || {
                 Ok(BadRow {
-                    text: row_text(&block, &self.sources, faults),
+                    text: self.row_text(&block.slice(first.row..first.row + 1), faults),
                     file: Some(self.input.to_string()),
                     line: Some(row_number(&self.footer, self.group, self.window.start + first.row)),
-                    reason: first.reason(source.name()),
+                    reason: first.reason(&source.column),
                 })
             })?;
         }
         let mut rows = Vec::new();
-        crate::column::selection(&sound, &mut rows);
+        selection(&sound, &mut rows);
         Tests::new(&self.tests).filter(&block.filter(&rows), &self.needed)
     }
-}
 
-/// The row of `block` that has these `faults`, as `name=value` pairs. Of a nested column it gives
-/// only the parts at fault.
-fn row_text(block: &Block, sources: &[Source], faults: &[(Fault, &Source)]) -> String {
-    let pair = |(source, column): (&Source, &Column)| {
-        let (part, value) = match faults.iter().find(|(_, faulty)| faulty.index == source.index) {
-            Some((fault, _)) => (&*fault.part, Some(fault.value.clone())),
-            None => ("", render_value(column, faults[0].0.row, &source.field).ok()?),
+    /// The one row of `block`, which has these `faults`, as `name=value` pairs. Of a list or a map
+    /// it gives only a value at fault.
+    fn row_text(&self, block: &Block, faults: &[(Fault, &Source)]) -> String {
+        let pair = |source: &Source| {
+            let path = &source.path;
+            let (part, value) = match faults.iter().find(|(_, faulty)| faulty.path == *path) {
+                Some((fault, _)) => (&fault.part, Some(fault.value.clone())),
+                None if (1..path.len()).any(|depth| block.at(&path[..depth]).is_null(0)) => {
+                    (&source.part, None)
+                }
+                None => (&source.part, render_value(&block.at(path), 0, self.row.at(path)).ok()?),
+            };
+            Some(format!("{}{part}={}", source.column, value.as_deref().unwrap_or("null")))
         };
-        Some(format!("{}{part}={}", source.name(), value.as_deref().unwrap_or("null")))
-    };
-    sources.iter().zip(block.children()).filter_map(pair).collect::<Vec<_>>().join(", ")
-}
-
-fn in_column(error: Error, source: &Source) -> Error {
-    match error.kind() {
-        ErrorKind::Corrupt | ErrorKind::Unsupported => {
-            error.at(format_args!("column `{}`", source.name()))
-        }
-        _ => error,
+        self.sources.iter().filter_map(pair).collect::<Vec<_>>().join(", ")
     }
 }
 

@@ -1,198 +1,160 @@
-//! Where each column that a scan needs comes from, in one file.
+//! Where each part of a row that a scan needs comes from, in one file.
+//!
+//! A struct is taken apart, so that its flat fields are read and tested like top-level columns.
 
-use std::ops::Range;
-use std::sync::Arc;
+use std::rc::Rc;
 
-use parquet::file::metadata::RowGroupMetaData;
-use parquet::file::page_index::offset_index::PageLocation;
+use arrow_schema::Field as ArrowField;
 
-use super::flat::{FlatReader, Taken};
-use super::footer::{FileColumn, Footer, Layout, lock};
-use super::nested::{NestedReader, needed_leaves};
-use super::pages::{CountedFile, Pages, chunk_range, indexed_locations, walked_locations};
-use crate::column::Column;
+use super::footer::{FileColumn, Footer};
+use super::nested::{child_leaf, needed_leaves};
 use crate::error::Result;
-use crate::formats::arrow::{Fault, check};
+use crate::formats::arrow::{Found, Shape, check, find_child};
 use crate::formats::{missing_column, position_of};
-use crate::schema::{Field, Fields};
+use crate::schema::{Field, Fields, Path};
 
-/// One of a request's columns.
+/// A part of the request's row that is read on its own.
 pub(super) struct Source {
-    /// Its position among the request's columns.
-    pub index: usize,
-    pub field: Field,
-    /// The parts of it that are read.
-    needed: Fields,
-    /// The file's column, if it has one by that name.
-    pub column: Option<FileColumn>,
-    /// The file's leaves that hold the needed parts.
+    pub path: Path,
+    /// The name of its top-level column in the file, and the names from there on, as `.home.zip`.
+    pub column: String,
+    pub part: String,
+    /// The file's leaves that hold it.
     pub leaves: Vec<usize>,
+    pub origin: Origin,
+}
+
+pub(super) enum Origin {
+    /// The file has nothing by its name.
+    Missing,
+    /// One value or null for each row, inside `parents` that may be null, the outermost first.
+    Flat { found: Found, parents: Vec<Parent> },
+    /// What `needed` takes of a top-level column, which holds only this source.
+    Nested { column: Rc<FileColumn>, needed: Fields },
+}
+
+/// A struct that the file marks as optional.
+#[derive(Clone)]
+pub(super) struct Parent {
+    /// The length of its path.
+    pub depth: usize,
+    pub part: String,
 }
 
 impl Source {
-    pub fn new(footer: &Footer, index: usize, field: &Field, needed: &Fields) -> Result<Self> {
-        let column =
-            position_of(&field.name, &footer.names)?.map(|root| footer.column(root)).transpose()?;
+    /// The sources of the `needed` parts of `row`, in the order of its fields.
+    pub fn all(footer: &Footer, row: &Field, needed: &Fields) -> Result<Vec<Self>> {
+        let mut sources = Vec::new();
+        for (index, field) in row.children().iter().enumerate() {
+            if needed.child(index).is_none() {
+                continue;
+            }
+            let Some(root) = position_of(&field.name, &footer.names)? else {
+                if field.is_required() {
+                    return Err(missing_column(&field.name, &footer.names));
+                }
+                let (column, part) = (field.name.clone(), String::new());
+                sources.push(Self {
+                    path: vec![index],
+                    column,
+                    part,
+                    leaves: vec![],
+                    origin: Origin::Missing,
+                });
+                continue;
+            };
+            let column = Rc::new(footer.column(root)?);
+            check(column.arrow.name(), column.arrow.data_type(), field)?;
+            let place = Place {
+                path: vec![index],
+                part: String::new(),
+                leaf: column.leaves.start,
+                parents: vec![],
+            };
+            Walk { footer, column: &column, row, needed, sources: &mut sources }
+                .add(&column.arrow, place)?;
+        }
+        Ok(sources)
+    }
+
+    /// Whether it is, holds or lies in the part at `path`.
+    pub fn overlaps(&self, path: &[usize]) -> bool {
+        self.path.iter().zip(path).all(|(own, other)| own == other)
+    }
+}
+
+/// Takes one top-level column apart.
+struct Walk<'a> {
+    footer: &'a Footer,
+    column: &'a Rc<FileColumn>,
+    row: &'a Field,
+    needed: &'a Fields,
+    sources: &'a mut Vec<Source>,
+}
+
+struct Place {
+    path: Path,
+    part: String,
+    leaf: usize,
+    parents: Vec<Parent>,
+}
+
+impl Walk<'_> {
+    fn add(&mut self, stored: &ArrowField, place: Place) -> Result<()> {
+        let Place { path, part, leaf, mut parents } = place;
+        let (wanted, needed) = (self.row.at(&path), self.needed.at(&path));
+        let name = self.column.arrow.name();
+        let source = |path, part, leaves, origin| Source {
+            path,
+            column: name.clone(),
+            part,
+            leaves,
+            origin,
+        };
+        if let Some(found) = self.footer.found(leaf, stored, self.column.calendar) {
+            self.sources.push(source(path, part, vec![leaf], Origin::Flat { found, parents }));
+            return Ok(());
+        }
+        if let Shape::Struct(fields) = Shape::of(stored.data_type()) {
+            parents.extend(
+                stored.is_nullable().then(|| Parent { depth: path.len(), part: part.clone() }),
+            );
+            let known = self.sources.len();
+            for (index, child) in wanted.children().iter().enumerate() {
+                if needed.child(index).is_none() {
+                    continue;
+                }
+                let path = [&path[..], &[index]].concat();
+                let Some(at) = find_child(child, fields)? else {
+                    self.sources.push(source(
+                        path,
+                        format!("{part}.{}", child.name),
+                        vec![],
+                        Origin::Missing,
+                    ));
+                    continue;
+                };
+                let (part, leaf) =
+                    (format!("{part}.{}", fields[at].name()), child_leaf(fields, at, leaf));
+                self.add(&fields[at], Place { path, part, leaf, parents: parents.clone() })?;
+            }
+            // Some leaf must be read to tell where the struct is null.
+            if self.sources[known..].iter().any(|source| !source.leaves.is_empty()) {
+                return Ok(());
+            }
+            self.sources.truncate(known);
+        }
         let mut leaves = Vec::new();
-        match &column {
-            Some(FileColumn { arrow, leaves: all, .. }) => {
-                check(arrow.name(), arrow.data_type(), field)?;
-                needed_leaves((arrow.data_type(), all.start), field, needed, &mut leaves)?;
-                leaves.sort_unstable();
-                leaves.dedup();
-            }
-            None if !field.is_required() => {}
-            None => return Err(missing_column(&field.name, &footer.names)),
-        }
-        Ok(Self { index, field: field.clone(), needed: needed.clone(), column, leaves })
-    }
-
-    /// The column's name in the file.
-    pub fn name(&self) -> &str {
-        self.column.as_ref().map_or(&self.field.name, |column| column.arrow.name())
-    }
-}
-
-/// One row group of an open file.
-#[derive(Clone, Copy)]
-pub(super) struct RowGroup<'a> {
-    pub file: &'a Arc<CountedFile>,
-    pub footer: &'a Footer,
-    pub index: usize,
-}
-
-impl<'a> RowGroup<'a> {
-    pub fn metadata(self) -> &'a RowGroupMetaData {
-        self.footer.metadata.row_group(self.index)
-    }
-
-    pub fn rows(self) -> usize {
-        self.metadata().num_rows() as usize
-    }
-
-    /// Whether the pages of `leaf` can be found without decoding them or asking a server for each.
-    pub fn can_locate(self, leaf: usize) -> bool {
-        let chunk = self.metadata().column(leaf);
-        chunk.offset_index_range().is_some()
-            || chunk.column_descr().max_rep_level() == 0 && self.file.file.is_local()
-    }
-
-    /// Where the pages of `leaf` are by the file's index, if it has one.
-    pub fn indexed(self, leaf: usize) -> Result<Option<Arc<[PageLocation]>>> {
-        indexed_locations(self.file, self.metadata().column(leaf), self.rows())
-    }
-
-    /// Where the pages of `leaf` are, if that is cheap to find. Tasks share what their headers say.
-    pub fn locate(self, leaf: usize) -> Result<Option<Arc<[PageLocation]>>> {
-        let chunk = self.metadata().column(leaf);
-        if chunk.offset_index_range().is_some() || !self.can_locate(leaf) {
-            return self.indexed(leaf);
-        }
-        let mut known = lock(&self.footer.page_locations);
-        if let Some(pages) = known.get(&(self.index, leaf)) {
-            return Ok(Some(Arc::clone(pages)));
-        }
-        let pages = walked_locations(self.file, chunk, self.rows())?;
-        known.insert((self.index, leaf), Arc::clone(&pages));
-        Ok(Some(pages))
-    }
-
-    /// Readers of the rows in `ranges`, which ascend, for each of `sources`.
-    pub fn readers(self, sources: &[Source], ranges: &[Range<usize>]) -> Result<Vec<Reader>> {
-        let whole = ranges.first() == Some(&(0..self.rows()));
-        let mut wanted_bytes = Vec::new();
-        let mut open = |leaf: usize| {
-            let chunk = self.metadata().column(leaf);
-            let locations = if whole { None } else { self.locate(leaf)? };
-            add_wanted_bytes(chunk_range(chunk), locations.as_deref(), ranges, &mut wanted_bytes);
-            Ok((leaf, Pages::new(self.file, chunk, self.rows(), locations.as_deref())?))
-        };
-        let reader = |source: &Source| {
-            let Some(column) = &source.column else { return Ok(Reader::Missing) };
-            Ok(match &column.layout {
-                Layout::Flat(found) => {
-                    let (leaf, pages) = open(column.leaves.start)?;
-                    let leaf = self.footer.schema().column(leaf);
-                    Reader::Flat(Box::new(FlatReader::new(pages, leaf, found.clone())))
-                }
-                Layout::Nested(schema) => {
-                    let chunks =
-                        source.leaves.iter().map(|&leaf| open(leaf)).collect::<Result<_>>()?;
-                    let group = (&self.footer.metadata, self.metadata());
-                    Reader::Nested(Box::new(NestedReader::new(
-                        group,
-                        (column, schema),
-                        chunks,
-                        ranges,
-                    )?))
-                }
-            })
-        };
-        let readers = sources.iter().map(reader).collect::<Result<_>>()?;
-        wanted_bytes.retain(|range| range.start < range.end && range.end <= self.file.size);
-        self.file.file.will_read(&wanted_bytes);
-        Ok(readers)
-    }
-}
-
-/// Adds the bytes of `chunk` that hold its dictionary and the rows in `ranges`.
-fn add_wanted_bytes(
-    chunk: Range<u64>,
-    pages: Option<&[PageLocation]>,
-    ranges: &[Range<usize>],
-    wanted: &mut Vec<Range<u64>>,
-) {
-    let Some(pages) = pages else { return wanted.push(chunk) };
-    let start_of = |page: usize| pages.get(page).map_or(chunk.end, |page| page.offset as u64);
-    let starting_before =
-        |row: usize| pages.partition_point(|page| (page.first_row_index as usize) < row);
-    let mut last = chunk.start..start_of(0);
-    for rows in ranges {
-        let first = starting_before(rows.start + 1).saturating_sub(1);
-        let bytes = start_of(first)..start_of(starting_before(rows.end));
-        if bytes.start <= last.end {
-            last.end = bytes.end;
-        } else {
-            wanted.push(std::mem::replace(&mut last, bytes));
-        }
-    }
-    wanted.push(last);
-}
-
-/// Reads a source in one row group, a window of rows at a time.
-pub(super) enum Reader {
-    Flat(Box<FlatReader>),
-    Nested(Box<NestedReader>),
-    Missing,
-}
-
-impl Reader {
-    /// Starts a window at `row`, after one of `passed` rows, and gives the row that it must end by.
-    pub fn start_window(&mut self, row: usize, passed: usize) -> Result<usize> {
-        match self {
-            Self::Flat(reader) => reader.seek(row),
-            Self::Nested(reader) => Ok(row + reader.advance(passed)?),
-            Self::Missing => Ok(usize::MAX),
-        }
-    }
-
-    /// The `rows`, or all, of `window`. Faults are placed among the rows taken.
-    pub fn take(
-        &mut self,
-        source: &Source,
-        window: &Range<usize>,
-        rows: Option<&[u32]>,
-        faults: &mut Vec<Fault>,
-    ) -> Result<Taken> {
-        let field = &source.field;
-        match self {
-            Self::Flat(reader) => reader.take(window, rows, field, faults),
-            Self::Nested(reader) => {
-                reader.take(window.len(), rows, (field, &source.needed), faults).map(Taken::Values)
-            }
-            Self::Missing => {
-                Ok(Taken::Values(Column::missing(field, rows.map_or(window.len(), <[_]>::len))))
-            }
-        }
+        needed_leaves((stored.data_type(), leaf), wanted, needed, &mut leaves)?;
+        leaves.sort_unstable();
+        leaves.dedup();
+        let needed = Fields::under(&path[1..], needed.clone());
+        self.sources.push(source(
+            path,
+            part,
+            leaves,
+            Origin::Nested { column: Rc::clone(self.column), needed },
+        ));
+        Ok(())
     }
 }

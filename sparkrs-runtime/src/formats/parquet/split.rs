@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
+use super::group::RowGroup;
 use super::pages::chunk_range;
-use super::source::{RowGroup, Source};
+use super::source::Source;
 use crate::error::Result;
 
 /// A row group that is larger than this share of its file is shared among splits.

@@ -16,7 +16,7 @@ use self::page::{OpenPage, Rows, Values};
 use super::pages::Pages;
 use super::{damaged, from_parquet};
 use crate::column::{Buffer, Column, Data, Span, Strings};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::formats::arrow::{Fault, Found, fit, require};
 use crate::schema::Field;
 use crate::simd::widest;
@@ -91,7 +91,16 @@ impl FlatReader {
         Ok(self.page_rows.end)
     }
 
-    fn decode(&mut self, window: &Range<usize>, wanted: &Field) -> Result<Rows> {
+    /// Decodes `window`, which [`Self::seek`] last started, unless that is done.
+    pub fn decode(&mut self, window: &Range<usize>, wanted: &Field) -> Result<&Rows> {
+        let decoded = match self.window.take() {
+            Some(decoded) => decoded,
+            None => self.read(window, wanted)?,
+        };
+        Ok(self.window.insert(decoded))
+    }
+
+    fn read(&mut self, window: &Range<usize>, wanted: &Field) -> Result<Rows> {
         let (page, next) = match &mut self.open {
             Some(open) => open,
             None => {
@@ -140,21 +149,18 @@ impl FlatReader {
         Ok(self.dictionary.insert(dictionary))
     }
 
-    /// The `rows` of `window`, or all of it, as values of `wanted`. It is the window that
-    /// [`Self::seek`] last started, and may be taken from again.
+    /// The `rows` of the decoded window, or all `len` of it, as values of `wanted`. Only those that
+    /// are `live` can be faults.
     pub fn take(
-        &mut self,
-        window: &Range<usize>,
+        &self,
+        len: usize,
         rows: Option<&[u32]>,
         wanted: &Field,
+        live: Option<&[bool]>,
         faults: &mut Vec<Fault>,
     ) -> Result<Taken> {
-        let decoded = match self.window.take() {
-            Some(decoded) => decoded,
-            None => self.decode(window, wanted)?,
-        };
-        let decoded = &*self.window.insert(decoded);
-        let len = rows.map_or(window.len(), <[_]>::len);
+        let decoded =
+            self.window.as_ref().ok_or_else(|| Error::internal("no window was decoded"))?;
         let valid = decoded
             .valid
             .as_ref()
@@ -166,7 +172,7 @@ impl FlatReader {
                 let codes = positions.map_or_else(|| codes.clone(), |at| codes.take(at));
                 if *fitted {
                     let valid =
-                        require(Column::absent(len).with_valid(valid), wanted, None, faults).valid;
+                        require(Column::absent(len).with_valid(valid), wanted, live, faults).valid;
                     return Ok(Taken::Coded(Coded { entries: entries.clone(), codes, valid }));
                 }
                 entries.take(&codes)
@@ -189,12 +195,12 @@ impl FlatReader {
                 return Ok(Taken::Values(require(
                     Column::nulls(wanted, len),
                     wanted,
-                    None,
+                    live,
                     faults,
                 )));
             }
         };
-        Ok(Taken::Values(fit(&stored.with_valid(valid), &self.found, wanted, None, faults)))
+        Ok(Taken::Values(fit(&stored.with_valid(valid), &self.found, wanted, live, faults)))
     }
 }
 

@@ -10,12 +10,14 @@ use super::rare;
 use crate::column::{BLOCK_ROWS, Buffer, Column, Span, Strings, count};
 use crate::error::Result;
 use crate::formats::parquet::damaged;
-use crate::formats::parquet::hybrid::Runs;
+use crate::formats::parquet::hybrid::{self, Runs};
 
 /// What is left of a page.
 pub(super) struct OpenPage {
-    /// 0 for each null and 1 for each value.
+    /// For each row, how many of the optional fields on the way to its value are not null.
     levels: Option<Runs>,
+    /// The level of a row that has a value.
+    full: u8,
     values: Encoded,
 }
 
@@ -28,11 +30,27 @@ enum Encoded {
 }
 
 /// Some rows of a page.
-pub(super) struct Rows {
+pub(in crate::formats::parquet) struct Rows {
+    /// Each row's level, unless all have a value.
+    levels: Option<Vec<u8>>,
     /// `false` at each null, if there is one.
-    pub valid: Option<Buffer<bool>>,
+    pub(super) valid: Option<Buffer<bool>>,
     /// The values that are not null.
-    pub values: Values,
+    pub(super) values: Values,
+}
+
+impl Rows {
+    /// Which of `rows`, or of all, have at least `level`, unless each has.
+    pub fn present(&self, level: usize, rows: Option<&[u32]>) -> Option<Buffer<bool>> {
+        let levels = self.levels.as_deref()?;
+        let present: Buffer<bool> = match rows {
+            Some(rows) => {
+                rows.iter().map(|&row| usize::from(levels[row as usize]) >= level).collect()
+            }
+            None => levels.iter().map(|&own| own >= level as u8).collect(),
+        };
+        Some(present).filter(|present| count(present) < present.len())
+    }
 }
 
 pub(super) enum Values {
@@ -51,16 +69,17 @@ fn split(bytes: &mut Bytes, len: usize) -> Result<Bytes> {
     if len <= bytes.len() { Ok(bytes.split_to(len)) } else { Err(cut_off()) }
 }
 
-/// Takes runs of single bits, which start with their length, off the front.
-fn split_runs(bytes: &mut Bytes) -> Result<Runs> {
+/// Takes runs that start with their length off the front.
+fn split_runs(bytes: &mut Bytes, width: u8) -> Result<Runs> {
     let len = u32::from_le_bytes(*split(bytes, 4)?.first_chunk().ok_or_else(cut_off)?);
-    Runs::new(split(bytes, len as usize)?, 1)
+    Runs::new(split(bytes, len as usize)?, width)
 }
 
 impl OpenPage {
     /// Opens a data page, or a dictionary page as a page of plain values.
     pub fn new(page: Page, leaf: &ColumnDescriptor) -> Result<Self> {
-        let (rows, optional) = (page.num_values(), leaf.max_def_level() > 0);
+        let (rows, full) = (page.num_values(), leaf.max_def_level() as u8);
+        let (optional, width) = (full > 0, (u8::BITS - full.leading_zeros()) as u8);
         let (mut bytes, mut encoding) = (page.buffer().clone(), page.encoding());
         let levels = match page {
             Page::DictionaryPage { .. } => {
@@ -69,17 +88,16 @@ impl OpenPage {
             }
             Page::DataPage { .. } if !optional => None,
             Page::DataPage { def_level_encoding: Encoding::RLE, .. } => {
-                Some(split_runs(&mut bytes)?)
+                Some(split_runs(&mut bytes, width)?)
             }
             Page::DataPage { .. } => {
-                // The oldest encoding of levels starts at each byte's highest bit.
-                let packed = split(&mut bytes, rows.div_ceil(8) as usize)?;
-                Some(Runs::bits(packed.iter().map(|byte| byte.reverse_bits()).collect()))
+                let packed = split(&mut bytes, (rows as usize * usize::from(width)).div_ceil(8))?;
+                Some(oldest_levels(&packed, width)?)
             }
             Page::DataPageV2 { def_levels_byte_len, rep_levels_byte_len, .. } => {
                 split(&mut bytes, rep_levels_byte_len as usize)?;
                 let levels = split(&mut bytes, def_levels_byte_len as usize)?;
-                optional.then(|| Runs::new(levels, 1)).transpose()?
+                optional.then(|| Runs::new(levels, width)).transpose()?
             }
         };
         let values = match (encoding, leaf.physical_type(), plain::fixed_size(leaf)) {
@@ -88,13 +106,13 @@ impl OpenPage {
             (Encoding::PLAIN, ..) => Encoded::Bits(Runs::bits(bytes)),
             // A page of nulls may leave out even the header of its values.
             _ if bytes.is_empty() => Encoded::Bits(Runs::bits(bytes)),
-            (Encoding::RLE, Physical::BOOLEAN, _) => Encoded::Bits(split_runs(&mut bytes)?),
+            (Encoding::RLE, Physical::BOOLEAN, _) => Encoded::Bits(split_runs(&mut bytes, 1)?),
             (Encoding::PLAIN_DICTIONARY | Encoding::RLE_DICTIONARY, ..) => {
                 Encoded::Codes(Runs::new(bytes.slice(1..), bytes[0])?)
             }
             _ => Encoded::Rare(rare::decoder(leaf, encoding, bytes, rows)?),
         };
-        Ok(Self { levels, values })
+        Ok(Self { levels, full, values })
     }
 
     /// The entries of a dictionary page, as values of the physical type.
@@ -112,25 +130,30 @@ impl OpenPage {
         }
     }
 
-    /// Which of the next `rows` rows have a value, unless all have, and how many have.
-    fn read_levels(&mut self, rows: usize) -> Result<(Option<Vec<bool>>, usize)> {
-        let Some(levels) = &mut self.levels else { return Ok((None, rows)) };
-        Ok(match levels.repeated(rows)? {
-            Some(0) => (Some(vec![false; rows]), 0),
-            Some(_) => (None, rows),
-            None => {
-                let valid = read_bits(levels, rows)?;
-                let count = count(&valid);
-                ((count < rows).then_some(valid), count)
-            }
-        })
+    /// The next `rows` rows without their values, and how many have one.
+    fn read_levels(&mut self, rows: usize) -> Result<(Rows, usize)> {
+        let full = self.full;
+        let levels = match &mut self.levels {
+            None => None,
+            Some(runs) => match runs.repeated(rows)? {
+                Some(level) => (level as u8 != full).then(|| vec![level as u8; rows]),
+                None => Some(read_small(runs, rows, |level| level as u8)?),
+            },
+        };
+        let valid: Option<Buffer<bool>> =
+            levels.as_ref().map(|levels| levels.iter().map(|&level| level == full).collect());
+        let count = valid.as_deref().map_or(rows, count);
+        let (levels, valid) = levels.zip(valid).filter(|_| count < rows).unzip();
+        Ok((Rows { levels, valid, values: Values::None }, count))
     }
 
     /// The next `rows` rows.
     pub fn read(&mut self, rows: usize) -> Result<Rows> {
-        let (valid, count) = self.read_levels(rows)?;
-        let values = if count == 0 { Values::None } else { self.values.read(count)? };
-        Ok(Rows { valid: valid.map(Into::into), values })
+        let (mut rows, count) = self.read_levels(rows)?;
+        if count > 0 {
+            rows.values = self.values.read(count)?;
+        }
+        Ok(rows)
     }
 
     /// Passes the next `rows` rows.
@@ -148,14 +171,28 @@ impl OpenPage {
     }
 }
 
-fn read_bits(runs: &mut Runs, count: usize) -> Result<Vec<bool>> {
-    let (mut bits, mut numbers) = (Vec::with_capacity(count), [0; 1024]);
-    while bits.len() < count {
-        let numbers = &mut numbers[..(count - bits.len()).min(1024)];
+fn read_small<T>(runs: &mut Runs, count: usize, narrow: impl Fn(u32) -> T) -> Result<Vec<T>> {
+    let (mut small, mut numbers) = (Vec::with_capacity(count), [0; 1024]);
+    while small.len() < count {
+        let numbers = &mut numbers[..(count - small.len()).min(1024)];
         runs.read(numbers)?;
-        bits.extend(numbers.iter().map(|&bit| bit != 0));
+        small.extend(numbers.iter().map(|&number| narrow(number)));
     }
-    Ok(bits)
+    Ok(small)
+}
+
+/// Levels in their oldest encoding, which packs from each byte's highest bit, as today's runs.
+fn oldest_levels(packed: &[u8], width: u8) -> Result<Runs> {
+    let bits: Vec<_> =
+        packed.iter().flat_map(|byte| (0..8).rev().map(move |bit| byte >> bit & 1)).collect();
+    let level = |bits: &[u8]| bits.iter().fold(0, |level, bit| level << 1 | bit);
+    let mut runs = Vec::new();
+    hybrid::encode(
+        &Vec::<u8>::from_iter(bits.chunks_exact(width.into()).map(level)),
+        width,
+        &mut runs,
+    );
+    Runs::new(runs.into(), width)
 }
 
 impl Encoded {
@@ -169,7 +206,7 @@ impl Encoded {
                 plain::walk(bytes, at, count, |index, span| spans[index] = span)?;
                 Values::Decoded(Strings::binary(bytes.clone(), spans.into()).into())
             }
-            Self::Bits(runs) => Values::Decoded(read_bits(runs, count)?.into()),
+            Self::Bits(runs) => Values::Decoded(read_small(runs, count, |bit| bit != 0)?.into()),
             Self::Codes(runs) => {
                 let mut codes = vec![0; count];
                 runs.read(&mut codes)?;
@@ -177,5 +214,20 @@ impl Encoded {
             }
             Self::Rare(decode) => Values::Decoded(decode(count)?),
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_oldest_levels_start_at_the_highest_bit() {
+        let mut levels = [9; 8];
+        oldest_levels(&[0b0000_0101, 0b0011_1001, 0b0111_0111], 3)
+            .unwrap()
+            .read(&mut levels)
+            .unwrap();
+        assert_eq!(levels, [0, 1, 2, 3, 4, 5, 6, 7]);
     }
 }

@@ -8,18 +8,23 @@
 use std::arch::x86_64::*;
 use std::hint::select_unpredictable;
 
-/// The elements that are found before any is copied. One more window may overshoot it.
-const BATCH: usize = 256;
-const CAPACITY: usize = BATCH + 32;
+/// The most elements that are found before any is copied. Their input spans less than 64 KiB.
+const BATCH: usize = 1024;
+
+/// The most elements in a window of 64 bytes.
+const WINDOW: usize = 32;
+
+/// The elements that one turn of the copying loop takes.
+const GROUP: usize = 4;
 
 /// The bytes past the end of the result that the decoder may write.
-pub(super) const SLACK: usize = 64 * (CAPACITY + 1);
+pub(super) const SLACK: usize = 64 * (4 * WINDOW);
 
 /// The input that a window may read: a literal can start at its end, and is copied 64 bytes wide.
 const WINDOW_REACH: usize = 128;
 
 /// In an element's `kinds`: its bytes are in the input.
-const LITERAL: u16 = 0x100;
+const LITERAL: u16 = 0x1000;
 /// In an element's `kinds`: one move of 16 bytes does not copy it.
 const WIDE: u16 = 0x200;
 
@@ -41,9 +46,9 @@ pub(super) struct Decoder(());
 /// Elements that were found and not yet copied.
 struct Batch {
     /// A literal's place after `start` in the input, or a copy's distance back in the output.
-    sources: [u16; CAPACITY],
+    sources: [u16; BATCH + GROUP],
     /// The length, from 1 to 64, with [`LITERAL`] and [`WIDE`].
-    kinds: [u16; CAPACITY],
+    kinds: [u16; BATCH + GROUP],
     start: usize,
     count: usize,
     wide: usize,
@@ -62,18 +67,24 @@ impl Decoder {
     /// the input's header promises. It gives `None` if the input is not valid.
     pub fn decompress(&self, input: &[u8], out: &mut [u8], len: usize) -> Option<()> {
         assert!(out.len() >= len + SLACK);
-        let mut batch =
-            Batch { sources: [0; CAPACITY], kinds: [0; CAPACITY], start: 0, count: 0, wide: 0 };
+        let mut batch = Batch {
+            sources: [0; BATCH + GROUP],
+            kinds: [0; BATCH + GROUP],
+            start: 0,
+            count: 0,
+            wide: 0,
+        };
         let (mut read, mut written) = (input.iter().position(|byte| byte & 0x80 == 0)? + 1, 0);
         while read < input.len() {
             if read + WINDOW_REACH > input.len() || is_rare(input[read]) {
                 (read, written) = copy_one(input, read, &mut out[..len], written)?;
                 continue;
             }
-            // SAFETY: `detect` found the instructions. `written` is at most `len`, which leaves
-            // `SLACK`, and the batch is copied from the input in which it was found.
+            let room = ((out.len() - written) / 64 - 1).min(BATCH);
+            // SAFETY: `detect` found the instructions. The batch is copied from the input in which
+            // it was found, and has no more elements than there is room for.
             unsafe {
-                read = batch.find(input, read);
+                read = batch.find(input, read, room);
                 written = batch.copy(input, out, written).filter(|&written| written <= len)?;
             }
         }
@@ -112,10 +123,10 @@ fn copy_one(input: &[u8], read: usize, out: &mut [u8], written: usize) -> Option
 }
 
 impl Batch {
-    /// Finds elements from `start` on, up to a rare one or the input's last bytes, and gives the
-    /// place of the first that it left.
+    /// Finds at most `room` elements from `start` on, up to a rare one or the input's last bytes,
+    /// and gives the place of the first that it left.
     #[target_feature(enable = "avx512bw,avx512vbmi,bmi2,popcnt")]
-    fn find(&mut self, input: &[u8], start: usize) -> usize {
+    fn find(&mut self, input: &[u8], start: usize, room: usize) -> usize {
         const EVEN: u64 = 0x5555_5555_5555_5555;
         // The 16-bit lanes whose number has bit 0, 1, 2, 3 or 4 set.
         const LANES_WITH_BIT: [u64; 5] = [
@@ -142,7 +153,9 @@ impl Batch {
         let (mut window, mut count, mut wide) = (start, 0, 0);
         // The place in the window of its first element, in every lane.
         let mut entry = _mm512_setzero_si512();
-        while let Some(reach) = input.get(window..window + WINDOW_REACH).filter(|_| count < BATCH) {
+        while let Some(reach) =
+            input.get(window..window + WINDOW_REACH).filter(|_| count + WINDOW <= room)
+        {
             // Each byte is taken for a tag, to give the place of the element after it.
             let tags = load(reach);
             let kind = _mm512_and_si512(tags, bytes(3));
@@ -201,6 +214,9 @@ impl Batch {
             }
             (window, entry) = (window + 64, _mm512_sub_epi8(exit, bytes(64)));
         }
+        // Empty literals fill the last group.
+        self.sources[count..][..GROUP].fill(1);
+        self.kinds[count..][..GROUP].fill(LITERAL);
         (self.start, self.count, self.wide) = (start, count, wide);
         window + first_byte(entry)
     }
@@ -209,7 +225,7 @@ impl Batch {
     ///
     /// # Safety
     ///
-    /// They were found in `input`, and `out` has [`SLACK`] bytes after `written`.
+    /// They were found in `input`, and after `written`, `out` has 64 bytes for each and 64 more.
     #[target_feature(enable = "avx512bw,avx512vbmi,bmi2,popcnt")]
     unsafe fn copy(&self, input: &[u8], out: &mut [u8], written: usize) -> Option<usize> {
         // SAFETY: these are the caller's promises.
@@ -237,31 +253,37 @@ impl Batch {
     ) -> Option<usize> {
         let (literals, first) = (input[self.start..].as_ptr(), out.as_mut_ptr());
         let mut to = first.wrapping_add(written);
-        for (&source, &kind) in self.sources[..self.count].iter().zip(&self.kinds) {
-            let (source, literal) = (usize::from(source), kind & LITERAL != 0);
-            let back = to.wrapping_sub(source).cast_const();
-            let from = select_unpredictable(literal, literals.wrapping_add(source), back);
-            if EARLY && select_unpredictable(literal, 0, source) > to.addr() - first.addr() {
-                return None;
-            }
-            // SAFETY: `find` left 64 bytes of input after each literal's start. A copy starts in
-            // the output, at or before `to`. Each element moves `to` by at most 64, so `SLACK`
-            // holds all of them and the 64 bytes after the last.
-            unsafe {
-                if ALL_WIDE || kind & WIDE != 0 {
-                    // A literal's source is never 0, and a copy from there counts as wide.
-                    if source == 0 {
-                        return None;
-                    }
-                    let period = select_unpredictable(literal, 64, source.min(64));
-                    let pattern = _mm512_loadu_si512(PATTERNS[period].as_ptr().cast());
-                    let bytes = _mm512_permutexvar_epi8(pattern, _mm512_loadu_si512(from.cast()));
-                    _mm512_storeu_si512(to.cast(), bytes);
-                } else {
-                    _mm_storeu_si128(to.cast(), _mm_loadu_si128(from.cast()));
+        let groups =
+            self.sources.as_chunks::<GROUP>().0.iter().zip(self.kinds.as_chunks::<GROUP>().0);
+        for (sources, kinds) in groups.take(self.count.div_ceil(GROUP)) {
+            for (&source, &kind) in sources.iter().zip(kinds) {
+                let (source, literal) = (usize::from(source), kind & LITERAL != 0);
+                let back = to.wrapping_sub(source).cast_const();
+                let from = select_unpredictable(literal, literals.wrapping_add(source), back);
+                // The shift makes a literal's source 0, and keeps the compiler from branching on it.
+                if EARLY && source >> ((kind & LITERAL) >> 8) > to.addr() - first.addr() {
+                    return None;
                 }
+                // SAFETY: `find` left 64 bytes of input after each literal's start. A copy starts in
+                // the output, at or before `to`. Each element moves `to` by at most 64, which leaves
+                // 64 bytes after the last.
+                unsafe {
+                    if ALL_WIDE || kind & WIDE != 0 {
+                        // A literal's source is never 0, and a copy from there counts as wide.
+                        if source == 0 {
+                            return None;
+                        }
+                        let period = select_unpredictable(literal, 64, source.min(64));
+                        let pattern = _mm512_loadu_si512(PATTERNS[period].as_ptr().cast());
+                        let bytes =
+                            _mm512_permutexvar_epi8(pattern, _mm512_loadu_si512(from.cast()));
+                        _mm512_storeu_si512(to.cast(), bytes);
+                    } else {
+                        _mm_storeu_si128(to.cast(), _mm_loadu_si128(from.cast()));
+                    }
+                }
+                to = to.wrapping_add(usize::from(kind as u8));
             }
-            to = to.wrapping_add(usize::from(kind as u8));
         }
         Some(to.addr() - first.addr())
     }

@@ -152,6 +152,14 @@ fn comparison(rows: &Block, row: &Field, random: &mut Random) -> Option<Test> {
     Some(Test::in_range(String::new(), path, ValueRange { low, high, negated, null, nan }))
 }
 
+/// The part of `column` at `path` with the structs around it, and its type.
+fn only(column: &Column, field: &Field, path: &[usize]) -> (Column, Field) {
+    let Some((&index, rest)) = path.split_first() else { return (column.clone(), field.clone()) };
+    let (part, inner) = only(&column.at(&[index]), &field.children()[index], rest);
+    let around = Field { nullable: field.nullable, ..Field::structure(vec![inner]) };
+    (Column::structure(column.len, vec![part]).with_valid(column.valid.clone()), around)
+}
+
 fn cases(count: u64) -> impl Iterator<Item = (u64, Random, Field, Block)> {
     let count = std::env::var("PROPTEST_CASES").map_or(count, |count| count.parse().unwrap());
     (0..count).map(|seed| {
@@ -192,17 +200,18 @@ fn a_scan_equals_the_crates_reader_followed_by_the_filter() {
         for _ in 0..3 {
             let tests: Vec<_> =
                 (0..random.below(4)).filter_map(|_| comparison(&rows, &row, &mut random)).collect();
-            let kept = random.below(row.children().len() + 1);
-            let (needed, kept) = match row.children().get(kept) {
-                Some(_) => (Fields::under(&[kept], Fields::All), vec![kept]),
-                None => (Fields::All, vec![]),
-            };
+            let mut kept = Vec::new();
+            while !row.at(&kept).children().is_empty() && random.below(3) > 0 {
+                kept.push(random.below(row.at(&kept).children().len()));
+            }
+            let needed = Fields::under(&kept, Fields::All);
             let expected = Tests::new(&tests).filter(&whole, &needed).unwrap();
             let bad_rows =
                 random.pick(&[BadRows::Fail, BadRows::Fail, BadRows::Fail, BadRows::Skip]);
             let request = ScanRequest { needed, tests, bad_rows, ..everything(&row) };
             let found = scan(&bytes, &request, random.pick(&[1, 2, 7]), &mut random).unwrap();
-            assert!(same(&found.at(&kept), &expected.at(&kept), row.at(&kept)), "seed {seed}");
+            let [found, expected] = [found, expected].map(|rows| only(&rows, &row, &kept));
+            assert!(same(&found.0, &expected.0, &expected.1), "seed {seed}");
         }
     }
 }

@@ -30,11 +30,11 @@ impl Random {
     pub fn field(&mut self, name: &str, depth: usize) -> Field {
         use DataType::*;
         let decimal = |precision, scale| Decimal { precision, scale };
-        let data_type = match self.below(if depth == 0 { 1 } else { 12 }) {
+        let data_type = match self.below(if depth == 0 { 1 } else { 14 }) {
             8 => Array(self.field("element", depth - 1).into(), ArrayKind::List),
             9 => Array(self.field("element", depth - 1).into(), ArrayKind::Fixed(2)),
             10 => Map(Field::new("key", String).into(), self.field("value", depth - 1).into()),
-            11 => Field::structure(self.fields(depth - 1)).data_type,
+            11.. => Field::structure(self.fields(depth - 1)).data_type,
             _ => match self.below(4) {
                 0 => self.pick(&[Byte, Short, Integer, Long, Date, Timestamp, Boolean]),
                 1 => self.pick(&[UnsignedByte, UnsignedShort, UnsignedInteger, UnsignedLong]),

@@ -9,7 +9,8 @@ use hashbrown::HashTable;
 use crate::column::{Span, Strings};
 use crate::keys::{SHORT, short_string};
 
-const MOST_ENTRIES: usize = 1 << 16;
+/// One more block of new values still leaves codes of 16 bits.
+const MOST_ENTRIES: usize = (1 << 16) - super::STEP_ROWS;
 const MOST_BYTES: usize = 1 << 20;
 
 /// The values after which their repeats tell how many distinct ones there will be.

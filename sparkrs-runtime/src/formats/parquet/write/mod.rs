@@ -4,6 +4,7 @@ mod bounds;
 mod chunk;
 mod dictionary;
 mod join;
+mod numbers;
 mod pages;
 
 use std::io::{BufWriter, Write};
@@ -31,6 +32,9 @@ use crate::schema::{Field, Schema};
 
 /// A row group ends at this many rows, or sooner at [`GROUP_BYTES`].
 const GROUP_ROWS: usize = 1 << 19;
+
+/// The most rows that are added between two looks at the sizes of pages and dictionaries.
+const STEP_ROWS: usize = BLOCK_ROWS;
 
 /// The memory that a file holds for its current row group.
 const GROUP_BYTES: usize = 32 << 20;
@@ -179,7 +183,7 @@ impl Writer<'_> {
 
 impl FileWriter for Writer<'_> {
     fn write(&mut self, rows: &Block) -> Result<()> {
-        for rows in rows.clone().chunks(2 * BLOCK_ROWS) {
+        for rows in rows.clone().chunks(STEP_ROWS) {
             if self.columns.is_empty() {
                 self.start_group().map_err(failed)?;
             }

@@ -1,5 +1,6 @@
 //! The compressed pages of a column chunk, with the statistics and indexes that describe them.
 
+use std::cell::OnceCell;
 use std::io::Write;
 
 use bytes::Bytes;
@@ -15,6 +16,7 @@ use parquet::schema::types::ColumnDescPtr;
 
 use super::bounds::{Bounds, Kind};
 use super::dictionary::Dictionary;
+use super::numbers::{self, Cut};
 
 /// Compresses the pages of one file, with memory that it uses again.
 pub(super) struct Compressor {
@@ -36,17 +38,21 @@ impl Compressor {
         std::mem::take(&mut self.page)
     }
 
-    fn compress(&mut self, page: &[u8]) -> Result<Bytes> {
-        let room = snap::raw::max_compress_len(page.len());
+    /// A page of 64-bit numbers comes with its column's `cut`, which the first one decides.
+    fn compress(&mut self, page: &[u8], cut: Option<&OnceCell<Option<Cut>>>) -> Result<Bytes> {
+        let room = snap::raw::max_compress_len(page.len()).max(numbers::room(page.len()));
         if self.compressed.len() < room {
             self.compressed = vec![0; room.next_power_of_two()];
         }
         let out = &mut self.compressed[..];
         let len = match self.codec {
-            Codec::SNAPPY => self
-                .snappy
-                .get_or_insert_with(|| snap::raw::Encoder::new().into())
-                .compress(page, out)?,
+            Codec::SNAPPY => {
+                let general = self.snappy.get_or_insert_with(|| snap::raw::Encoder::new().into());
+                match cut.and_then(|cut| *cut.get_or_init(|| Cut::choose(page, out, general))) {
+                    Some(cut) => numbers::compress(page, cut, out),
+                    None => general.compress(page, out)?,
+                }
+            }
             Codec::ZSTD(level) => {
                 let encoder = match &mut self.zstd {
                     Some(encoder) => encoder,
@@ -87,12 +93,22 @@ pub(super) struct PageList {
     bounds: Bounds,
     nulls: usize,
     bytes: usize,
+    cut: OnceCell<Option<Cut>>,
 }
 
 impl PageList {
     pub fn new(leaf: ColumnDescPtr, kind: Kind) -> Self {
         let index = ColumnIndexBuilder::new(leaf.physical_type());
-        Self { leaf, kind, pages: Vec::new(), index, bounds: Bounds::default(), nulls: 0, bytes: 0 }
+        Self {
+            leaf,
+            kind,
+            pages: Vec::new(),
+            index,
+            bounds: Bounds::default(),
+            nulls: 0,
+            bytes: 0,
+            cut: OnceCell::new(),
+        }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -122,7 +138,9 @@ impl PageList {
         }
         self.bounds.add(&bounds);
         self.nulls += nulls;
-        let buf = compressor.compress(&page)?;
+        // Without nulls the levels in front are as long in each page, so the numbers lie alike.
+        let wide = matches!(self.kind, Kind::Int64 | Kind::Double) && encoding == Encoding::PLAIN;
+        let buf = compressor.compress(&page, (wide && nulls == 0).then_some(&self.cut))?;
         self.bytes += buf.len();
         let compressed = Page::DataPage {
             buf,
@@ -146,7 +164,7 @@ impl PageList {
         let mut pages = self.pages;
         if dictionary.len() > 0 {
             let (buf, num_values) =
-                (compressor.compress(dictionary.plain())?, dictionary.len() as u32);
+                (compressor.compress(dictionary.plain(), None)?, dictionary.len() as u32);
             let page = Page::DictionaryPage {
                 buf,
                 num_values,

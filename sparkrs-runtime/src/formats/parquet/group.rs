@@ -1,0 +1,115 @@
+//! One row group of an open file: where its pages are, and readers of its columns.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use parquet::file::metadata::RowGroupMetaData;
+use parquet::file::page_index::offset_index::PageLocation;
+
+use super::flat::FlatReader;
+use super::footer::{Footer, lock};
+use super::nested::NestedReader;
+use super::pages::{CountedFile, Pages, chunk_range, indexed_locations, walked_locations};
+use super::reader::Reader;
+use super::source::{Origin, Source};
+use crate::error::Result;
+
+#[derive(Clone, Copy)]
+pub(super) struct RowGroup<'a> {
+    pub file: &'a Arc<CountedFile>,
+    pub footer: &'a Footer,
+    pub index: usize,
+}
+
+impl<'a> RowGroup<'a> {
+    pub fn metadata(self) -> &'a RowGroupMetaData {
+        self.footer.metadata.row_group(self.index)
+    }
+
+    pub fn rows(self) -> usize {
+        self.metadata().num_rows() as usize
+    }
+
+    /// Whether the pages of `leaf` can be found without decoding them or asking a server for each.
+    pub fn can_locate(self, leaf: usize) -> bool {
+        let chunk = self.metadata().column(leaf);
+        chunk.offset_index_range().is_some()
+            || chunk.column_descr().max_rep_level() == 0 && self.file.file.is_local()
+    }
+
+    /// Where the pages of `leaf` are by the file's index, if it has one.
+    pub fn indexed(self, leaf: usize) -> Result<Option<Arc<[PageLocation]>>> {
+        indexed_locations(self.file, self.metadata().column(leaf), self.rows())
+    }
+
+    /// Where the pages of `leaf` are, if that is cheap to find. Tasks share what their headers say.
+    pub fn locate(self, leaf: usize) -> Result<Option<Arc<[PageLocation]>>> {
+        let chunk = self.metadata().column(leaf);
+        if chunk.offset_index_range().is_some() || !self.can_locate(leaf) {
+            return self.indexed(leaf);
+        }
+        let mut known = lock(&self.footer.page_locations);
+        if let Some(pages) = known.get(&(self.index, leaf)) {
+            return Ok(Some(Arc::clone(pages)));
+        }
+        let pages = walked_locations(self.file, chunk, self.rows())?;
+        known.insert((self.index, leaf), Arc::clone(&pages));
+        Ok(Some(pages))
+    }
+
+    /// Readers of the rows in `ranges`, which ascend, for each of `sources`.
+    pub fn readers(self, sources: &[Source], ranges: &[Range<usize>]) -> Result<Vec<Reader>> {
+        let whole = ranges.first() == Some(&(0..self.rows()));
+        let mut wanted_bytes = Vec::new();
+        let mut open = |leaf: usize| {
+            let chunk = self.metadata().column(leaf);
+            let locations = if whole { None } else { self.locate(leaf)? };
+            add_wanted_bytes(chunk_range(chunk), locations.as_deref(), ranges, &mut wanted_bytes);
+            Ok((leaf, Pages::new(self.file, chunk, self.rows(), locations.as_deref())?))
+        };
+        let reader = |source: &Source| {
+            Ok(match &source.origin {
+                Origin::Missing => Reader::Missing,
+                Origin::Flat { found, .. } => {
+                    let (leaf, pages) = open(source.leaves[0])?;
+                    let leaf = self.footer.schema().column(leaf);
+                    Reader::Flat(Box::new(FlatReader::new(pages, leaf, found.clone())))
+                }
+                Origin::Nested { column, .. } => {
+                    let chunks =
+                        source.leaves.iter().map(|&leaf| open(leaf)).collect::<Result<_>>()?;
+                    let group = (&self.footer.metadata, self.metadata());
+                    Reader::Nested(Box::new(NestedReader::new(group, column, chunks, ranges)?))
+                }
+            })
+        };
+        let readers = sources.iter().map(reader).collect::<Result<_>>()?;
+        wanted_bytes.retain(|range| range.start < range.end && range.end <= self.file.size);
+        self.file.file.will_read(&wanted_bytes);
+        Ok(readers)
+    }
+}
+
+/// Adds the bytes of `chunk` that hold its dictionary and the rows in `ranges`.
+fn add_wanted_bytes(
+    chunk: Range<u64>,
+    pages: Option<&[PageLocation]>,
+    ranges: &[Range<usize>],
+    wanted: &mut Vec<Range<u64>>,
+) {
+    let Some(pages) = pages else { return wanted.push(chunk) };
+    let start_of = |page: usize| pages.get(page).map_or(chunk.end, |page| page.offset as u64);
+    let starting_before =
+        |row: usize| pages.partition_point(|page| (page.first_row_index as usize) < row);
+    let mut last = chunk.start..start_of(0);
+    for rows in ranges {
+        let first = starting_before(rows.start + 1).saturating_sub(1);
+        let bytes = start_of(first)..start_of(starting_before(rows.end));
+        if bytes.start <= last.end {
+            last.end = bytes.end;
+        } else {
+            wanted.push(std::mem::replace(&mut last, bytes));
+        }
+    }
+    wanted.push(last);
+}
