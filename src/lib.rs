@@ -2,6 +2,7 @@
 
 pub use sparkrs_macros::{Encoder, func, main, pipeline, row};
 pub use sparkrs_runtime::aggregate::typed::Number;
+pub use sparkrs_runtime::assert_rows_eq;
 pub use sparkrs_runtime::closure::Func;
 pub use sparkrs_runtime::dataset::Dataset;
 pub use sparkrs_runtime::encoder::{Desc, Encoder, IntoRow, NullsFirst, NullsLast, View};
@@ -10,10 +11,16 @@ pub use sparkrs_runtime::error::{Error, ErrorKind, Result};
 pub use sparkrs_runtime::formats::{BadRows, Compression};
 pub use sparkrs_runtime::metrics::JobMetrics;
 pub use sparkrs_runtime::operators::Grouped;
-pub use sparkrs_runtime::operators::PartitionRows;
+pub use sparkrs_runtime::operators::{Iter, PartitionRows, Truncate};
+pub use sparkrs_runtime::plan::StorageLevel;
 pub use sparkrs_runtime::read::{DataReader, Paths};
+pub use sparkrs_runtime::row::{ColumnIndex, Row};
 pub use sparkrs_runtime::schema::{ArrayKind, DataType, Field, Schema};
 pub use sparkrs_runtime::session::{Session, SessionBuilder};
+pub use sparkrs_runtime::shared::{
+    Broadcast, CollectionAccumulator, DoubleAccumulator, LongAccumulator,
+};
+pub use sparkrs_runtime::task::TaskContext;
 pub use sparkrs_runtime::values::{Date, Dec, Decimal, Exact, Timestamp, Weekday, Zone, Zoned};
 pub use sparkrs_runtime::write::{DataWriter, SaveMode};
 pub use sparkrs_runtime::{date, dec, timestamp, zone};
@@ -25,9 +32,11 @@ pub use sparkrs_runtime::arrow;
 /// Everything that a job usually names. It does not shadow `Result` or `Error`.
 pub mod prelude {
     pub use crate::{BadRows, Compression, SaveMode};
+    pub use crate::{Broadcast, CollectionAccumulator, DoubleAccumulator, LongAccumulator};
     pub use crate::{DataType, Field, Schema};
     pub use crate::{Dataset, Encoder, ErrorKind, Func, Grouped, JobMetrics, Session};
     pub use crate::{Date, Dec, Decimal, Timestamp, Weekday, Zone, date, dec, timestamp, zone};
+    pub use crate::{Row, StorageLevel, TaskContext, assert_rows_eq};
     pub use crate::{desc, nulls_first, nulls_last};
     pub use crate::{func, pipeline, row};
 }

@@ -15,7 +15,6 @@ use crate::stage::{Pipeline, Site};
 ///
 /// A dataset is cheap to clone and operators borrow it, so it can be reused, returned from a
 /// function or reassigned in a loop. It is optimised as a whole, across all of those.
-#[must_use = "a dataset does nothing until an action such as `collect`, `show` or `write` runs it"]
 #[doc(alias = "RDD", alias = "DataFrame")]
 pub struct Dataset<T> {
     pub(crate) rows: Rows,
@@ -122,8 +121,21 @@ impl<T: Encoder> Dataset<T> {
     /// The plan as it was written and as it will run, with the columns read and the filters pushed
     /// down to each scan.
     pub fn explain_string(&self) -> String {
-        let written = Plan::new(&self.rows.node, &Fields::All, false);
+        let written = Plan::from_scratch(&self.rows.node);
         format!("== As written ==\n{written}\n== As it runs ==\n{}", self.rows.plan(&Fields::All))
+    }
+
+    /// The lineage: each operator with its place in the source, and each stage with its number of partitions.
+    ///
+    /// ```
+    /// # use sparkrs::prelude::*;
+    /// # let spark = Session::builder().get_or_create()?;
+    /// assert!(spark.parallelize(1..=20, 4).to_debug_string().starts_with("(4) parallelize at "));
+    /// # Ok::<(), sparkrs::Error>(())
+    /// ```
+    #[doc(alias = "toDebugString")]
+    pub fn to_debug_string(&self) -> String {
+        self.rows.node.lineage()
     }
 
     /// Prints [`explain_string`](Self::explain_string).

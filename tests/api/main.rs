@@ -5,10 +5,14 @@ mod aggregates;
 mod date_spellings;
 mod dates;
 mod decimals;
+mod dynamic_rows;
+mod faults;
 #[cfg(any(feature = "chrono", feature = "jiff", feature = "uuid"))]
 mod foreign_types;
+mod lineage;
 mod pairs;
 mod parsers;
+mod partitions;
 mod references;
 mod row_operators;
 mod support;

@@ -9,6 +9,11 @@ type Source = Box<dyn std::error::Error + Send + Sync>;
 pub struct Failure(Box<(String, Option<Source>)>);
 
 impl Failure {
+    /// The error's text.
+    pub(crate) fn reason(self) -> String {
+        self.0.0
+    }
+
     /// The failure of the operator at `site`.
     #[cold]
     pub(crate) fn at(self, site: &Site) -> Error {

@@ -2,7 +2,7 @@
 //! nothing that could be shared.
 
 use super::chain::{bind_after, code};
-use super::{Bound, CaptureList, Chain, Cursor, Output};
+use super::{Bound, CaptureList, Chain, Cursor, Failure, Output};
 use crate::column::{Block, Column};
 use crate::encoder::{Encoder, Everything, ReadSets, Reads};
 use crate::schema::Fields;
@@ -22,8 +22,13 @@ pub struct Call<'a> {
     pub(super) terms: u64,
     /// Whether `sink` is told the input row of each result.
     pub(super) tracked: bool,
+    /// Is told of each row, by its position, whose closure returned an error.
+    pub(super) reject: Reject<'a>,
     pub(super) sink: &'a mut dyn FnMut(Column, &[u32]) -> Flow,
 }
+
+/// Decides whether the failure of an input row ends the task.
+pub type Reject<'a> = &'a dyn Fn(usize, Failure) -> Flow;
 
 /// A compiled loop over the rows of a block.
 #[derive(Clone, Copy)]

@@ -11,6 +11,8 @@ pub struct Output<'a, U: Encoder> {
     len: usize,
     capacity: usize,
     terms: u64,
+    /// The number of results so far, of which there is one for each input row.
+    results: usize,
     /// The input row of each value, if the call asks for them.
     sources: Vec<u32>,
     call: Call<'a>,
@@ -26,6 +28,7 @@ impl<'a, U: Encoder> Output<'a, U> {
             len: 0,
             capacity: rows.max(BLOCK_ROWS),
             terms: call.terms,
+            results: 0,
             sources,
             call,
         }
@@ -51,11 +54,10 @@ impl<'a, U: Encoder> Output<'a, U> {
     /// Writes a value, or fails the task with the closure's error.
     #[inline(always)]
     pub fn put_result<V: View<Owned = U>>(&mut self, result: Result<V, Failure>) -> Flow {
+        self.results += 1;
         match result {
             Ok(value) => self.put(&value),
-            Err(failure) => {
-                Err(failure.at(&self.call.closures[self.call.closures.len() - 1].site).into())
-            }
+            Err(failure) => (self.call.reject)(self.results - 1, failure),
         }
     }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::captured::Description;
-use super::kernel::Kernels;
+use super::kernel::{Kernels, Reject};
 use super::summary::Resolved;
 use super::{Call, Captured, Kernel};
 use crate::column::{Block, Column};
@@ -223,6 +223,12 @@ impl BoundRun {
 
     /// Emits the results for `rows`.
     pub fn apply(&self, rows: &Block, emit: Emit<'_>) -> Flow {
+        let site = &self.closures[self.closures.len() - 1].site;
+        self.apply_or_reject(rows, &|_, failure| Err(failure.at(site).into()), emit)
+    }
+
+    /// The same, with `reject` to decide on the rows for which `try_map`'s closure fails.
+    pub fn apply_or_reject(&self, rows: &Block, reject: Reject<'_>, emit: Emit<'_>) -> Flow {
         let mut done = 0;
         let mut sink = |mut results: Column, sources: &[u32]| {
             let range = done..done + results.len;
@@ -240,7 +246,15 @@ impl BoundRun {
         };
         let Self { closures, written, terms, tracked, .. } = self;
         let input = &rows.project(&self.decoded);
-        kernel(Call { closures, input, written, terms: *terms, tracked: *tracked, sink: &mut sink })
+        kernel(Call {
+            closures,
+            input,
+            written,
+            terms: *terms,
+            tracked: *tracked,
+            reject,
+            sink: &mut sink,
+        })
     }
 
     /// The results for `rows` in one column: one for each row, if the run is an [`Expr`](super::Expr).

@@ -66,7 +66,7 @@ impl BadRows {
         rows.latest.push_bytes(&line);
         if rows.latest.bytes() >= BLOCK_BYTES {
             let block = rows.latest.finish().into();
-            rows.stored.push(StoredBlock::new(block, &task.worker.budget));
+            rows.stored.push(StoredBlock::new(block, &task.worker.budget)?);
         }
         Ok(())
     }

@@ -6,6 +6,9 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::error::Result;
+use crate::plan::select;
+use crate::schema::Fields;
+use crate::session::Job;
 use crate::ship::part;
 use crate::stage::{Inputs, Operator, Pipeline};
 use crate::task::{BoxStream, Stored, StoredId, Task, stream};
@@ -15,6 +18,20 @@ pub fn fetch(stored: Arc<Stored>, partitions: Vec<Range<usize>>) -> Pipeline {
     let count = partitions.len();
     let operator = part!(Fetch { stored: stored.id(), partitions } => dyn Operator);
     Pipeline::holding(operator, Vec::new(), count, stored)
+}
+
+/// Runs `rows` as a stage, and gives their `needed` fields in the same partitions, with where they are kept.
+pub fn stored_partitions(
+    rows: &Pipeline,
+    needed: &Fields,
+    job: &mut Job<'_>,
+) -> Result<(Pipeline, Arc<Stored>)> {
+    let stored =
+        job.store(&rows.clone().then(select(Vec::new(), needed.clone())), rows.partitions)?;
+    let mut fetched =
+        fetch(Arc::clone(&stored), (0..rows.partitions).map(|bucket| bucket..bucket + 1).collect());
+    fetched.partitioning.clone_from(&rows.partitioning);
+    Ok((fetched, stored))
 }
 
 #[derive(Serialize, Deserialize)]

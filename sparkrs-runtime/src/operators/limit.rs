@@ -36,6 +36,7 @@ impl<T: Encoder> Dataset<T> {
     /// # Ok::<(), sparkrs::Error>(())
     /// ```
     #[track_caller]
+    #[must_use]
     pub fn limit(&self, rows: usize) -> Self {
         self.rows.limit(Site::here("limit"), rows).typed()
     }

@@ -101,7 +101,7 @@ impl Rows {
     }
 }
 
-struct MapRows(Arc<Run>);
+pub(super) struct MapRows(pub(super) Arc<Run>);
 
 impl Logical for MapRows {
     fn needs(&self, needed: &Fields) -> Vec<Fields> {

@@ -4,10 +4,11 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
+use super::repartition::check_partitions;
 use crate::column::{BLOCK_BYTES, BLOCK_ROWS, Block};
 use crate::dataset::{Dataset, Rows};
 use crate::encoder::{Encoder, IntoRow, View};
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::Result;
 use crate::plan::{Estimate, Logical, Node, Planned};
 use crate::schema::{Field, Fields};
 use crate::session::{Job, Session};
@@ -27,6 +28,7 @@ impl Session {
     /// # Ok::<(), sparkrs::Error>(())
     /// ```
     #[track_caller]
+    #[must_use]
     pub fn parallelize<T: Encoder>(
         &self,
         rows: impl IntoIterator<Item = impl IntoRow<T>>,
@@ -46,6 +48,7 @@ impl Session {
     /// # Ok::<(), sparkrs::Error>(())
     /// ```
     #[track_caller]
+    #[must_use]
     #[doc(alias = "createDataset")]
     pub fn create_dataset<T: Encoder>(
         &self,
@@ -66,6 +69,7 @@ impl Session {
     /// # Ok::<(), sparkrs::Error>(())
     /// ```
     #[track_caller]
+    #[must_use]
     pub fn range(&self, range: Range<i64>) -> Dataset<i64> {
         let partitions = self.default_parallelism();
         let rows = range.end.max(range.start).abs_diff(range.start);
@@ -82,11 +86,7 @@ impl Session {
         blocks: Result<Vec<Block>>,
         partitions: usize,
     ) -> Rows {
-        let (blocks, refusal) = match blocks {
-            Ok(_) if partitions == 0 => {
-                let message = "the number of partitions is 0, but must be at least 1";
-                (Vec::new(), Some(Error::new(ErrorKind::InvalidArgument, message)))
-            }
+        let (blocks, refusal) = match check_partitions(partitions).and(blocks) {
             Ok(blocks) => (blocks, None),
             Err(error) => (Vec::new(), Some(error)),
         };

@@ -24,9 +24,8 @@ impl<'a, T: Encoder> PartitionRows<'a, T> {
         }
     }
 
-    fn refill(&mut self) -> Option<T> {
-        /// Few enough rows that their memory is reused from the allocator's fastest lists.
-        const BATCH: usize = 64;
+    /// Moves on to a block that has rows left.
+    fn advance(&mut self) -> Option<()> {
         while self.next == self.block.len {
             self.block = self
                 .blocks
@@ -34,6 +33,13 @@ impl<'a, T: Encoder> PartitionRows<'a, T> {
                 .unwrap_or_else(|error| std::panic::resume_unwind(Box::new(error)));
             self.next = 0;
         }
+        Some(())
+    }
+
+    fn refill(&mut self) -> Option<T> {
+        /// Few enough rows that their memory is reused from the allocator's fastest lists.
+        const BATCH: usize = 64;
+        self.advance()?;
         let (reader, range) =
             (T::reader(&self.block), self.next..self.block.len.min(self.next + BATCH));
         self.next = range.end;
@@ -51,5 +57,16 @@ impl<T: Encoder> Iterator for PartitionRows<'_, T> {
     #[inline]
     fn next(&mut self) -> Option<T> {
         self.decoded.next().or_else(|| self.refill())
+    }
+
+    #[inline]
+    fn fold<A, F: FnMut(A, T) -> A>(mut self, zero: A, mut fold: F) -> A {
+        let mut state = self.decoded.by_ref().fold(zero, &mut fold);
+        while self.advance().is_some() {
+            let (reader, range) = (T::reader(&self.block), self.next..self.block.len);
+            self.next = range.end;
+            state = range.map(|index| T::read::<Everything>(&reader, index)).fold(state, &mut fold);
+        }
+        state
     }
 }

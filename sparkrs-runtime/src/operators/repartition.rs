@@ -34,6 +34,7 @@ impl<T: Encoder> Dataset<T> {
     /// # Ok::<(), sparkrs::Error>(())
     /// ```
     #[track_caller]
+    #[must_use]
     pub fn repartition(&self, partitions: usize) -> Self {
         self.rows.repartition(Site::here("repartition"), partitions, Placement::Even).typed()
     }
@@ -48,6 +49,7 @@ impl<T: Encoder> Dataset<T> {
     /// # Ok::<(), sparkrs::Error>(())
     /// ```
     #[track_caller]
+    #[must_use]
     pub fn coalesce_with_shuffle(&self, partitions: usize) -> Self {
         let site = Site::here("coalesce_with_shuffle");
         self.rows.repartition(site, partitions, Placement::Even).typed()
@@ -107,17 +109,22 @@ impl<T: Encoder> Dataset<T> {
 impl Rows {
     fn repartition(&self, site: Site, partitions: usize, placement: Placement) -> Self {
         let allowed = partitions.clamp(1, MAX_PARTITIONS);
-        let refusal = if allowed == partitions {
-            placement.closure().and_then(Expr::refusal)
-        } else {
-            let message = format!(
-                "the number of partitions is {partitions}, but must be from 1 to {MAX_PARTITIONS}"
-            );
-            Some(Error::new(ErrorKind::InvalidArgument, message))
-        };
+        let refusal = check_partitions(partitions)
+            .err()
+            .or_else(|| placement.closure().and_then(Expr::refusal));
         let node = self.apply(site, placement, Arc::clone(&self.node.row), allowed);
         Self::new(&self.session, node.refused(refusal))
     }
+}
+
+/// Fails if a user asks for a number of partitions that cannot be.
+pub(super) fn check_partitions(partitions: usize) -> Result<()> {
+    if (1..=MAX_PARTITIONS).contains(&partitions) {
+        return Ok(());
+    }
+    let message =
+        format!("the number of partitions is {partitions}, but must be from 1 to {MAX_PARTITIONS}");
+    Err(Error::new(ErrorKind::InvalidArgument, message))
 }
 
 enum Placement {

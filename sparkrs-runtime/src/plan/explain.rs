@@ -6,7 +6,7 @@ use super::Plan;
 use crate::predicate::Test;
 
 /// Branches deeper than this are indented no further, so that a deep plan stays short.
-const MAX_INDENT: usize = 24;
+pub(super) const MAX_INDENT: usize = 24;
 
 fn conjunction(tests: &[Test]) -> String {
     tests.iter().map(|test| test.text.as_str()).collect::<Vec<_>>().join(" && ")
@@ -35,6 +35,9 @@ impl fmt::Display for Plan {
             let fused = if planned.node.sites.len() > 1 { " (fused)" } else { "" };
             for site in planned.node.sites.iter().rev() {
                 line(format_args!("{site}{fused}"))?;
+            }
+            if let Some(cache) = &planned.cache {
+                line(format_args!("  persisted: {}", cache.level))?;
             }
             if planned.saved.is_some() {
                 line(format_args!("  reuses the output of an earlier job"))?;

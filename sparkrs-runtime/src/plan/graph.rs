@@ -3,10 +3,12 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use super::cache::Cache;
 use super::node::Saved;
 use super::{Estimate, Logical, Node, rules};
 use crate::predicate::Test;
 use crate::schema::Fields;
+use crate::stage::Pipeline;
 
 /// The operators of one job. Inputs come before their consumers, and the last one is the result.
 pub struct Plan {
@@ -31,6 +33,8 @@ pub struct Planned {
     pub(super) inputs: Vec<Edge>,
     /// The output of an earlier job that stands in for it.
     pub(super) saved: Option<Saved>,
+    /// Where its rows are kept, whole, for later jobs.
+    pub(super) cache: Option<Arc<Cache>>,
     /// A rule removed rows that only this job can do without.
     pub(super) partial: bool,
 }
@@ -45,6 +49,18 @@ pub(super) struct Edge {
     pub(super) needed: Fields,
 }
 
+impl Planned {
+    /// Whether its rows exist apart from this job, so that no rule may remove any.
+    pub(super) fn is_fixed(&self) -> bool {
+        self.saved.is_some() || self.cache.is_some()
+    }
+
+    /// The way to its rows, given the way to compute them.
+    pub(super) fn through_cache(&self, computed: Pipeline) -> Pipeline {
+        self.cache.iter().fold(computed, |rows, cache| cache.over(rows))
+    }
+}
+
 impl Plan {
     /// The plan that gives the `needed` fields of the rows of `result`.
     pub fn new(result: &Arc<Node>, needed: &Fields, optimize: bool) -> Self {
@@ -52,6 +68,13 @@ impl Plan {
         if optimize {
             rules::optimize(&mut plan, needed);
         }
+        plan
+    }
+
+    /// The plan as it was written, with nothing left by earlier jobs.
+    pub fn from_scratch(result: &Arc<Node>) -> Self {
+        let mut plan = Self::as_written(result);
+        plan.nodes.iter_mut().for_each(|planned| planned.saved = None);
         plan
     }
 
@@ -74,6 +97,9 @@ impl Plan {
             };
             let inputs = node.inputs.iter().map(edge).collect();
             positions.entry(Arc::as_ptr(node)).or_insert_with(|| {
+                let cache = node.cache().clone();
+                let cached = cache.as_ref().and_then(|cache| cache.pipeline.get().cloned());
+                let cached = cached.map(|pipeline| Saved { fields: Fields::All, pipeline });
                 nodes.push(Planned {
                     node: Arc::clone(node),
                     needed: Fields::All,
@@ -83,7 +109,8 @@ impl Plan {
                     estimate: Estimate::default(),
                     operator: Arc::clone(&node.operator),
                     inputs,
-                    saved: node.saved().clone(),
+                    saved: cached.or_else(|| node.saved().clone()),
+                    cache,
                     partial: false,
                 });
                 nodes.len() - 1

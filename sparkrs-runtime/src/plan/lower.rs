@@ -12,7 +12,7 @@ use crate::error::{Error, Result};
 use crate::predicate::{Test, Tests};
 use crate::schema::Fields;
 use crate::session::Job;
-use crate::ship::part;
+use crate::ship::{Part, part};
 use crate::stage::{Inputs, Operator, Pipeline};
 use crate::task::{BoxStream, Task, stream};
 
@@ -70,7 +70,7 @@ impl Lowering {
     fn visit(&mut self, index: usize, steps: &mut Vec<Step>) {
         let planned = &mut self.plan.nodes[index];
         if let Some(saved) = &planned.saved {
-            self.lowered[index] = Some(saved.pipeline.clone());
+            self.lowered[index] = Some(planned.through_cache(saved.pipeline.clone()));
         }
         if self.lowered[index].is_some() {
             return;
@@ -110,7 +110,7 @@ impl Lowering {
             let saved = Saved { fields: planned.needed.clone(), pipeline: pipeline.clone() };
             *planned.node.saved() = Some(saved);
         }
-        self.lowered[index] = Some(pipeline);
+        self.lowered[index] = Some(planned.through_cache(pipeline));
         Ok(())
     }
 
@@ -128,8 +128,13 @@ impl Edge {
         if self.tests.is_empty() {
             return input;
         }
-        input.then_filter(part!(Select { tests: self.tests, needed: self.needed } => dyn Operator))
+        input.then_filter(select(self.tests, self.needed))
     }
+}
+
+/// The operator that keeps the `needed` fields of the rows that pass `tests`.
+pub fn select(tests: Vec<Test>, needed: Fields) -> Part<dyn Operator> {
+    part!(Select { tests, needed } => dyn Operator)
 }
 
 /// Runs the tests that got no further down the plan.

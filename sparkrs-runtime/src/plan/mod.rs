@@ -2,9 +2,11 @@
 //!
 //! A graph may be 10,000 operators deep, so nothing here walks it by recursion.
 
+mod cache;
 mod estimate;
 mod explain;
 mod graph;
+mod lineage;
 mod lower;
 mod node;
 mod rules;
@@ -12,8 +14,10 @@ mod rules;
 use std::any::Any;
 use std::sync::Arc;
 
+pub use cache::StorageLevel;
 pub use estimate::Estimate;
 pub use graph::{Plan, Planned};
+pub use lower::select;
 pub use node::Node;
 
 use crate::error::{Error, Result};

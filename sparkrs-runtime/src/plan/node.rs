@@ -2,7 +2,8 @@
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use super::Logical;
+use super::cache::Cache;
+use super::{Logical, StorageLevel};
 use crate::error::{Error, ErrorKind};
 use crate::schema::{Field, Fields};
 use crate::stage::{Pipeline, Site};
@@ -22,6 +23,7 @@ pub struct Node {
     /// A mistake that the operator had no way to return, which fails any job that uses it.
     pub refusal: Option<(ErrorKind, String)>,
     saved: Mutex<Option<Saved>>,
+    cache: Mutex<Option<Arc<Cache>>>,
 }
 
 /// A way to a node's rows that an earlier job left, and that runs no stage again.
@@ -49,6 +51,7 @@ impl Node {
             sites: vec![site],
             refusal: None,
             saved: Mutex::default(),
+            cache: Mutex::default(),
         }
     }
 
@@ -64,6 +67,24 @@ impl Node {
     /// The site of the last operator in it.
     pub fn site(&self) -> &Site {
         &self.sites[self.sites.len() - 1]
+    }
+
+    /// Keeps its partitions at `level` from the next job on.
+    pub fn persist(&self, level: StorageLevel) {
+        let mut cache = self.cache();
+        if cache.as_ref().is_none_or(|cache| cache.level != level) {
+            *cache =
+                (level != StorageLevel::None).then(|| Arc::new(Cache::new(level, self.partitions)));
+        }
+    }
+
+    /// Where its partitions are kept.
+    pub fn storage_level(&self) -> StorageLevel {
+        self.cache().as_ref().map_or(StorageLevel::None, |cache| cache.level)
+    }
+
+    pub(super) fn cache(&self) -> MutexGuard<'_, Option<Arc<Cache>>> {
+        self.cache.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub(super) fn saved(&self) -> MutexGuard<'_, Option<Saved>> {

@@ -1,19 +1,22 @@
 //! The scheduler for one machine, on a rayon pool.
 
 use std::ops::Range;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, mpsc};
+use std::time::Duration;
 
-use super::Scheduler;
+use super::{Scheduler, StageProgress};
 use crate::error::{Error, ErrorKind, Result};
 use crate::stage::Stage;
-use crate::task::{Task, TaskOutput, Worker};
+use crate::task::{Signals, Task, TaskOutput, Worker};
 
 /// The stack of a pool thread.
 const STACK: usize = 16 << 20;
 
 /// The stack allowed for each operator that a block passes through, generous even for debug builds.
 const STACK_PER_OPERATOR: usize = 64 << 10;
+
+const WATCH_INTERVAL: Duration = Duration::from_millis(100);
 
 /// Runs tasks on the threads of this process.
 pub struct LocalScheduler {
@@ -42,23 +45,39 @@ struct Running {
     attempts: u32,
     next: AtomicUsize,
     end: usize,
-    stopped: Arc<AtomicBool>,
+    done: AtomicUsize,
+    signals: Arc<Signals>,
+    /// The stage's span, and the subscriber of the thread that started it.
+    tracing: (tracing::Span, tracing::Dispatch),
     result_bytes: AtomicUsize,
 }
 
 type Outcomes = Vec<(usize, Result<TaskOutput>)>;
 
 impl Running {
+    fn progress(&self, first: usize) -> StageProgress {
+        let (done, started) =
+            (self.done.load(Relaxed), self.next.load(Relaxed).min(self.end) - first);
+        StageProgress {
+            done,
+            running: started.saturating_sub(done),
+            tasks: self.end - first,
+            rows: self.signals.rows.load(Relaxed),
+        }
+    }
+
     fn work(&self) -> Outcomes {
         let mut outcomes = Vec::new();
         loop {
             let partition = self.next.fetch_add(1, Relaxed);
-            if partition >= self.end || self.stopped.load(Relaxed) {
+            if partition >= self.end || self.signals.stopped.load(Relaxed) {
                 return outcomes;
             }
-            let outcome = self.run_task(partition);
+            let outcome =
+                tracing::dispatcher::with_default(&self.tracing.1, || self.run_task(partition));
+            self.done.fetch_add(1, Relaxed);
             if outcome.is_err() {
-                self.stopped.store(true, Relaxed);
+                self.signals.stopped.store(true, Relaxed);
             }
             outcomes.push((partition, outcome));
         }
@@ -85,13 +104,18 @@ impl Running {
         let mut attempt = 0;
         loop {
             let task =
-                Task::new(partition, attempt, Arc::clone(&self.worker), Arc::clone(&self.stopped));
+                Task::new(partition, attempt, Arc::clone(&self.worker), Arc::clone(&self.signals));
+            let _span =
+                tracing::debug_span!(parent: &self.tracing.0, "task", partition, attempt).entered();
             let Err(error) = self.stage.run(&task, &self.result_bytes) else {
                 return Ok(task.finish());
             };
+            if error.kind() != ErrorKind::Cancelled {
+                tracing::warn!(partition, attempt, %error, "task failed");
+            }
             attempt += 1;
             let passing = matches!(error.kind(), ErrorKind::TaskFailed | ErrorKind::Io);
-            if !passing || attempt >= self.attempts || self.stopped.load(Relaxed) {
+            if !passing || attempt >= self.attempts || self.signals.stopped.load(Relaxed) {
                 return Err(self.aborted(error, partition, attempt));
             }
         }
@@ -110,14 +134,21 @@ impl Running {
 }
 
 impl Scheduler for LocalScheduler {
-    fn run(&self, stage: &Arc<Stage>, partitions: Range<usize>) -> Result<Vec<TaskOutput>> {
+    fn run(
+        &self,
+        stage: &Arc<Stage>,
+        partitions: Range<usize>,
+        watch: &mut dyn FnMut(StageProgress),
+    ) -> Result<Vec<TaskOutput>> {
         let running = Arc::new(Running {
             stage: Arc::clone(stage),
             worker: Arc::clone(&self.worker),
             attempts: self.attempts,
             next: AtomicUsize::new(partitions.start),
             end: partitions.end,
-            stopped: Arc::default(),
+            done: AtomicUsize::new(0),
+            signals: Arc::default(),
+            tracing: (tracing::Span::current(), tracing::dispatcher::get_default(Clone::clone)),
             result_bytes: AtomicUsize::new(0),
         });
         let depth = stage.depth();
@@ -132,7 +163,14 @@ impl Scheduler for LocalScheduler {
             });
         }
         drop(sender);
-        let mut outcomes: Outcomes = receiver.into_iter().flatten().collect();
+        let mut outcomes = Outcomes::new();
+        loop {
+            match receiver.recv_timeout(WATCH_INTERVAL) {
+                Ok(mut ended) => outcomes.append(&mut ended),
+                Err(mpsc::RecvTimeoutError::Timeout) => watch(running.progress(partitions.start)),
+                Err(mpsc::RecvTimeoutError::Disconnected) => break,
+            }
+        }
         // The cause comes before the tasks that it stopped.
         outcomes.sort_by_key(|(partition, outcome)| {
             (outcome.as_ref().is_err_and(|error| error.kind() == ErrorKind::Cancelled), *partition)

@@ -11,11 +11,30 @@ use crate::error::Result;
 use crate::stage::Stage;
 use crate::task::{TaskOutput, Worker};
 
+/// How far a running stage is.
+#[derive(Clone, Copy, Debug)]
+pub struct StageProgress {
+    /// The tasks that have ended.
+    pub done: usize,
+    /// The tasks that are running.
+    pub running: usize,
+    /// All of its tasks.
+    pub tasks: usize,
+    /// The rows that its sources have gone through.
+    pub rows: u64,
+}
+
 /// Runs stages. It knows nothing of plans or of what the operators do.
 pub trait Scheduler: Send + Sync {
     /// Runs one task for each of `partitions`, retrying as configured, and gives their outputs in
-    /// order. After a failure the other tasks have stopped by the time it returns.
-    fn run(&self, stage: &Arc<Stage>, partitions: Range<usize>) -> Result<Vec<TaskOutput>>;
+    /// order. After a failure the other tasks have stopped by the time it returns. It calls `watch`
+    /// a few times a second meanwhile.
+    fn run(
+        &self,
+        stage: &Arc<Stage>,
+        partitions: Range<usize>,
+        watch: &mut dyn FnMut(StageProgress),
+    ) -> Result<Vec<TaskOutput>>;
 
     /// Does [`Stage::settle`] with the scheduler's threads.
     fn settle(&self, stage: &Stage) -> Result<Option<Stage>>;

@@ -182,6 +182,11 @@ impl Field {
 }
 
 impl DataType {
+    /// A struct of `fields`.
+    pub fn structure(fields: impl IntoIterator<Item = Field>) -> Self {
+        Self::Struct(StructType { fields: fields.into_iter().collect(), opaque: false })
+    }
+
     /// Whether values of this type hold other values.
     pub fn is_nested(&self) -> bool {
         matches!(self, Self::Array(..) | Self::Map(..) | Self::Struct(_) | Self::Dynamic)

@@ -96,7 +96,8 @@ impl SessionBuilder {
     /// A separate session with its own threads and memory, for tests that need their own settings.
     pub fn create(self) -> Result<Session> {
         let settings = Settings::resolve(self)?;
-        let worker = Worker::new(settings.threads, settings.memory_limit);
+        let worker =
+            Worker::new(settings.threads, settings.memory_limit, settings.spill_dir.clone());
         let scheduler = Box::new(LocalScheduler::new(worker, settings.attempts)?);
         Ok(Session(Arc::new(Shared { settings, scheduler, next_stage: AtomicU64::new(0) })))
     }

@@ -9,12 +9,13 @@ use serde::de::DeserializeOwned;
 
 use super::{LAST_JOB, Session, Settings};
 use crate::column::Block;
-use crate::error::{ErrorKind, Result};
+use crate::display::ProgressBar;
+use crate::error::{Error, ErrorKind, Result};
 use crate::formats::Quarantine;
 use crate::metrics::JobMetrics;
 use crate::ship;
 use crate::stage::{Pipeline, ResultLimit, Site, Stage};
-use crate::task::{Stored, StoredBlock, TaskOutput};
+use crate::task::{Stored, StoredBlock, TaskContext, TaskOutput};
 
 /// The running of one action.
 pub struct Job<'a> {
@@ -24,6 +25,7 @@ pub struct Job<'a> {
     /// The counts so far.
     pub metrics: JobMetrics,
     quarantine: Quarantine,
+    started: Instant,
 }
 
 /// What the tasks of a stage produced.
@@ -39,6 +41,11 @@ impl Session {
         site: Site,
         work: impl FnOnce(&mut Job<'_>) -> Result<T>,
     ) -> Result<T> {
+        if TaskContext::try_current().is_some() {
+            let message = "an action cannot run inside a closure; use a `join`, or `broadcast` its result first";
+            return Err(Error::new(ErrorKind::InvalidArgument, message).at(site));
+        }
+        let _span = tracing::info_span!("job", app = self.app_name(), action = %site).entered();
         let started = Instant::now();
         let budget = &self.scheduler().worker().budget;
         budget.reset_peak();
@@ -47,6 +54,7 @@ impl Session {
             site,
             metrics: JobMetrics::default(),
             quarantine: Quarantine::default(),
+            started,
         };
         let outcome = work(&mut job).and_then(|result| job.publish_quarantine().map(|()| result));
         job.metrics.peak_memory = budget.peak() as u64;
@@ -102,16 +110,21 @@ impl Job<'_> {
             stage = ship::from_bytes(&ship::to_bytes(&stage)?)?;
         }
         self.metrics.stages += 1;
+        let _span =
+            tracing::info_span!("stage", id, operator = %self.site, tasks = partitions.len())
+                .entered();
+        let mut bar = ProgressBar::new(id, self.started);
+        let mut watch = |progress| bar.draw(progress);
         // A guess is checked by the partition before it, so it may stand only if that one runs too.
         let may_guess = !stage.has_effects() && partitions.start == 0;
         if !may_guess && let Some(settled) = scheduler.settle(&stage)? {
             stage = settled;
         }
         let stage = Arc::new(stage);
-        let mut tasks = match scheduler.run(&stage, partitions.clone()) {
+        let mut tasks = match scheduler.run(&stage, partitions.clone(), &mut watch) {
             Err(error) if may_guess && error.kind() != ErrorKind::Cancelled => {
                 match scheduler.settle(&stage)? {
-                    Some(settled) => scheduler.run(&Arc::new(settled), partitions)?,
+                    Some(settled) => scheduler.run(&Arc::new(settled), partitions, &mut watch)?,
                     None => return Err(error),
                 }
             }
@@ -119,6 +132,7 @@ impl Job<'_> {
         };
         for task in &mut tasks {
             self.metrics.add(&task.metrics);
+            task.updates.drain(..).try_for_each(|(_, update)| update.commit())?;
             self.quarantine.append(std::mem::take(&mut task.quarantine));
         }
         Ok(StageOutput { tasks })

@@ -3,11 +3,13 @@
 //! Driver and workers run the same binary, so code travels as its offset in that binary.
 
 mod code;
+mod handle;
 mod part;
 pub mod user_value;
 
 pub(crate) use code::conjure;
 pub use code::{Code, FnPointer};
+pub use handle::Handle;
 pub use part::Part;
 pub(crate) use part::part;
 use serde::Serialize;

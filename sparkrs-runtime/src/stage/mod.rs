@@ -132,7 +132,7 @@ impl Stage {
     /// `result_bytes` is shared by the stage's tasks. A panic becomes an error.
     pub fn run(&self, task: &Task, result_bytes: &AtomicUsize) -> Result<()> {
         let mut own_bytes = 0;
-        let outcome = failure::catching(|| {
+        let work = || {
             let rows = self.open(self.steps.len() - 1, task.partition, task)?;
             stream::drain(rows, |block| {
                 let block = Column::concat([&block]);
@@ -143,7 +143,8 @@ impl Stage {
                 }
                 Ok(task.put(task.partition, block)?)
             })
-        });
+        };
+        let outcome = task.enter(|| failure::catching(work));
         if outcome.is_err() {
             result_bytes.fetch_sub(own_bytes, Ordering::Relaxed);
         }

@@ -6,45 +6,12 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
 use serde::{Deserialize, Serialize};
 
-use crate::column::Block;
+use super::StoredBlock;
 use crate::error::{Error, Result};
-use crate::memory::{Budget, Reservation};
 
 /// Names the output of a stage.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct StoredId(u64);
-
-/// A block that is counted against the memory budget while it waits to be read.
-#[derive(Debug)]
-pub struct StoredBlock {
-    block: Block,
-    bytes: usize,
-    _reservation: Reservation,
-}
-
-impl StoredBlock {
-    pub(crate) fn new(block: Block, budget: &Arc<Budget>) -> Self {
-        let bytes = block.bytes();
-        let mut reservation = budget.reservation();
-        reservation.resize(bytes);
-        Self { block, bytes, _reservation: reservation }
-    }
-
-    /// The number of rows.
-    pub fn rows(&self) -> usize {
-        self.block.len
-    }
-
-    /// The memory that the rows take when loaded.
-    pub fn bytes(&self) -> usize {
-        self.bytes
-    }
-
-    /// The rows.
-    pub fn load(&self) -> Result<Block> {
-        Ok(self.block.clone())
-    }
-}
 
 /// The output of a stage, in buckets. Tasks can fetch it for as long as this value lives.
 #[derive(Debug)]

@@ -1,13 +1,18 @@
 //! What code sees while it works on one partition.
 
+mod context;
 mod exchange;
+mod stored_block;
 pub mod stream;
 
-use std::cell::{RefCell, RefMut};
+use std::cell::{Cell, RefCell, RefMut};
+use std::path::PathBuf;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
-pub use exchange::{Exchange, Stored, StoredBlock, StoredId};
+pub use context::{TaskContext, Update, Updates, update};
+pub use exchange::{Exchange, Stored, StoredId};
+pub use stored_block::StoredBlock;
 pub use stream::{BoxStream, Emit, Flow, Stop, Stream};
 
 use crate::column::Block;
@@ -29,13 +34,21 @@ pub struct Worker {
 
 impl Worker {
     /// A worker that runs `threads` tasks at once in `memory_limit` bytes.
-    pub fn new(threads: usize, memory_limit: usize) -> Self {
-        Self { budget: Budget::new(memory_limit), exchange: Arc::default(), threads }
+    pub fn new(threads: usize, memory_limit: usize, spill_dir: PathBuf) -> Self {
+        Self { budget: Budget::new(memory_limit, spill_dir), exchange: Arc::default(), threads }
     }
 }
 
+/// What a stage's tasks and its scheduler tell each other while they run.
+#[derive(Debug, Default)]
+pub struct Signals {
+    /// The tasks should end.
+    pub stopped: AtomicBool,
+    /// The rows that they have gone through, for the progress bar.
+    pub rows: AtomicU64,
+}
+
 /// One attempt at one partition of a stage.
-#[derive(Debug)]
 pub struct Task {
     /// The stage's partition, from 0.
     pub partition: usize,
@@ -43,17 +56,21 @@ pub struct Task {
     pub attempt: u32,
     /// The process's shared state.
     pub worker: Arc<Worker>,
-    stopped: Arc<AtomicBool>,
+    signals: Arc<Signals>,
+    /// How much of `rows_read` is in the signals.
+    rows_signalled: Cell<u64>,
     output: RefCell<TaskOutput>,
 }
 
 /// All that a task produces. It counts only if the attempt succeeds.
-#[derive(Debug, Default)]
+#[derive(Default)]
 pub struct TaskOutput {
     /// The blocks for later stages or for the driver, each with its bucket, in the order made.
     pub blocks: Vec<(usize, StoredBlock)>,
     /// Messages for the driver, such as the names of the files written.
     pub reports: Vec<Vec<u8>>,
+    /// Its accumulators' shares, and the partitions that it has for caches.
+    pub updates: Updates,
     /// The task's counts.
     pub metrics: JobMetrics,
     /// The bad rows that the driver publishes if the job succeeds.
@@ -61,27 +78,48 @@ pub struct TaskOutput {
 }
 
 impl Task {
-    /// An attempt that ends early once `stopped` is set.
-    pub fn new(
-        partition: usize,
-        attempt: u32,
-        worker: Arc<Worker>,
-        stopped: Arc<AtomicBool>,
-    ) -> Self {
-        Self { partition, attempt, worker, stopped, output: RefCell::default() }
+    /// An attempt that ends early once `signals` say so.
+    pub fn new(partition: usize, attempt: u32, worker: Arc<Worker>, signals: Arc<Signals>) -> Self {
+        Self {
+            partition,
+            attempt,
+            worker,
+            signals,
+            rows_signalled: Cell::new(0),
+            output: RefCell::default(),
+        }
     }
 
     /// A task that belongs to no job, for work that the driver does itself.
     pub fn detached() -> Self {
-        Self::new(0, 0, Arc::new(Worker::new(1, usize::MAX)), Arc::default())
+        Self::new(0, 0, Arc::new(Worker::new(1, usize::MAX, std::env::temp_dir())), Arc::default())
     }
 
     /// Fails if the job has been stopped. Sources and long loops call it once a block.
     pub fn check_stopped(&self) -> Result<()> {
-        if self.stopped.load(Ordering::Relaxed) {
+        let read = self
+            .output
+            .try_borrow()
+            .map_or(self.rows_signalled.get(), |output| output.metrics.rows_read);
+        self.signal_rows(read - self.rows_signalled.replace(read));
+        if self.signals.stopped.load(Ordering::Relaxed) {
             return Err(Error::new(ErrorKind::Cancelled, "the job was cancelled"));
         }
         Ok(())
+    }
+
+    fn signal_rows(&self, rows: u64) {
+        if rows > 0 {
+            self.signals.rows.fetch_add(rows, Ordering::Relaxed);
+        }
+    }
+
+    /// Runs `work`, which must not unwind, with this task as the thread's [`TaskContext`].
+    pub fn enter<R>(&self, work: impl FnOnce() -> R) -> R {
+        let (result, updates) =
+            TaskContext { partition: self.partition, attempt: self.attempt }.enter(work);
+        self.output.borrow_mut().updates = updates;
+        result
     }
 
     /// The task's counts, to add to.
@@ -98,7 +136,8 @@ impl Task {
     /// buffers, which it would keep alive uncounted.
     pub fn put(&self, bucket: usize, block: Block) -> Result<()> {
         if !block.is_empty() {
-            let stored = StoredBlock::new(block, &self.worker.budget);
+            let stored = StoredBlock::new(block, &self.worker.budget)?;
+            self.metrics().spilled_bytes += stored.spilled_bytes();
             self.output.borrow_mut().blocks.push((bucket, stored));
         }
         Ok(())
@@ -118,10 +157,19 @@ impl Task {
     ) -> Result<BoxStream<'_>> {
         let stored = self.worker.exchange.find(stored)?;
         let mut positions = crate::shuffle::share(stored.bucket(bucket).len(), part, parts);
-        Ok(stream::from_fn(move || {
+        Ok(self
+            .read(move || positions.next().map(|position| stored.bucket(bucket)[position].load())))
+    }
+
+    /// The stored blocks that `load` gives, one after another.
+    pub fn read<'a>(
+        &'a self,
+        mut load: impl FnMut() -> Option<Result<Block>> + 'a,
+    ) -> BoxStream<'a> {
+        stream::from_fn(move || {
             self.check_stopped()?;
-            positions.next().map(|position| stored.bucket(bucket)[position].load()).transpose()
-        }))
+            Ok(load().transpose()?.inspect(|block| self.signal_rows(block.len as u64)))
+        })
     }
 
     /// The blocks that `work` [puts](Self::put), each with its bucket. They are for this task to
@@ -130,8 +178,8 @@ impl Task {
         &self,
         work: impl FnOnce(&Self) -> Result<()>,
     ) -> Result<Vec<(usize, StoredBlock)>> {
-        let (worker, stopped) = (Arc::clone(&self.worker), Arc::clone(&self.stopped));
-        let aside = Self::new(self.partition, self.attempt, worker, stopped);
+        let (worker, signals) = (Arc::clone(&self.worker), Arc::clone(&self.signals));
+        let aside = Self::new(self.partition, self.attempt, worker, signals);
         work(&aside)?;
         let output = aside.finish();
         self.metrics().spilled_bytes += output.metrics.spilled_bytes;

@@ -10,7 +10,9 @@ pub(super) fn apply(plan: &mut Plan) {
         let rows =
             consumer.operator.reads_first().filter(|_| consumer.inputs[input].tests.is_empty());
         let planned = &mut plan.nodes[index];
-        if let Some(limited) = rows.and_then(|rows| planned.operator.limited(rows)) {
+        if let Some(limited) =
+            rows.filter(|_| planned.cache.is_none()).and_then(|rows| planned.operator.limited(rows))
+        {
             planned.operator = limited;
             planned.partial = true;
         }

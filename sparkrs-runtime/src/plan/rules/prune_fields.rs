@@ -8,7 +8,8 @@ pub(super) fn apply(plan: &mut Plan, result: &Fields) {
     let mut needed = vec![Fields::None; plan.nodes.len()];
     needed[plan.nodes.len() - 1] = result.clone();
     for (index, planned) in plan.nodes.iter_mut().enumerate().rev() {
-        planned.needed = std::mem::take(&mut needed[index]);
+        planned.needed =
+            if planned.cache.is_some() { Fields::All } else { std::mem::take(&mut needed[index]) };
         planned.saved.take_if(|saved| !saved.fields.covers(&planned.needed, &planned.node.row));
         if planned.saved.is_some() {
             continue;

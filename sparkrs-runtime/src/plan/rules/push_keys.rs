@@ -21,7 +21,7 @@ pub(in crate::plan) fn apply(
     while let Some((consumer, input, test, depth)) = moving.pop() {
         let index = plan.nodes[consumer].inputs[input].from;
         let planned = &mut plan.nodes[index];
-        let open = exclusive[index] && planned.saved.is_none() && depth < MAX_DEPTH;
+        let open = exclusive[index] && !planned.is_fixed() && depth < MAX_DEPTH;
         match if open { planned.operator.route(&test) } else { Route::Stay } {
             Route::Stay => {
                 // Right before the join, the test would only repeat the join's own search.

@@ -5,8 +5,9 @@ use crate::plan::{Plan, Route};
 pub(super) fn apply(plan: &mut Plan) {
     let consumers = plan.consumers();
     for index in (0..plan.nodes.len()).rev() {
-        // Another consumer wants the rows that a test would drop, and saved rows are already there.
-        let ([(consumer, input)], None) = (&consumers[index][..], &plan.nodes[index].saved) else {
+        // Another consumer wants the rows that a test would drop, and so may a later job.
+        let ([(consumer, input)], false) = (&consumers[index][..], plan.nodes[index].is_fixed())
+        else {
             continue;
         };
         let arriving = std::mem::take(&mut plan.nodes[*consumer].inputs[*input].tests);

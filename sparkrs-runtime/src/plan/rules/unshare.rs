@@ -15,7 +15,7 @@ pub(super) fn apply(plan: &mut Plan) {
     for (index, planned) in plan.nodes.iter().enumerate().rev() {
         if (1..=MAX_COPIES).contains(&wanted[index])
             && !planned.operator.is_shuffle()
-            && planned.saved.is_none()
+            && !planned.is_fixed()
         {
             copies[index] = wanted[index];
         }

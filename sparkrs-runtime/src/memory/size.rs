@@ -1,0 +1,41 @@
+//! Sizes of memory: as text, and of the machine.
+
+const UNITS: [&str; 5] = ["B", "KiB", "MiB", "GiB", "TiB"];
+
+/// A size such as `1.5 GiB`.
+pub fn format_size(bytes: usize) -> String {
+    let power = (bytes.max(1).ilog2() as usize / 10).min(UNITS.len() - 1);
+    let number = format!("{:.1}", bytes as f64 / (1_u64 << (10 * power)) as f64);
+    format!("{} {}", number.trim_end_matches(".0"), UNITS[power])
+}
+
+/// Reads a size such as `2GiB`, `1.5 GB` or Spark's `512m`. As in Spark, every unit is a power of 1024.
+pub fn parse_size(text: &str) -> Option<usize> {
+    let text = text.trim().to_ascii_lowercase();
+    let (number, unit) = text.split_at(text.find(char::is_alphabetic).unwrap_or(text.len()));
+    let prefix = unit.strip_suffix("ib").or(unit.strip_suffix('b')).unwrap_or(unit);
+    let power = ["", "k", "m", "g", "t"].iter().position(|&known| known == prefix)?;
+    let bytes = number.trim().parse::<f64>().ok()? * (1_u64 << (10 * power)) as f64;
+    (bytes >= 1.0).then_some(bytes as usize)
+}
+
+/// The machine's memory, or the limit of the process's control group if that is less.
+pub fn available_memory() -> usize {
+    // SAFETY: `sysconf` only reads system settings.
+    let (pages, page) =
+        unsafe { (libc::sysconf(libc::_SC_PHYS_PAGES), libc::sysconf(libc::_SC_PAGESIZE)) };
+    let machine = usize::try_from(pages.saturating_mul(page)).unwrap_or(usize::MAX);
+    let groups = std::fs::read_to_string("/proc/self/cgroup").unwrap_or_default();
+    let limits = groups.lines().flat_map(|line| {
+        let (root, file, group) = match line.split_once(":memory:") {
+            Some((_, group)) => ("/sys/fs/cgroup/memory", "memory.limit_in_bytes", group),
+            None => ("/sys/fs/cgroup", "memory.max", line.strip_prefix("0::").unwrap_or("/")),
+        };
+        std::path::Path::new(group).ancestors().filter_map(move |group| {
+            let limit =
+                std::fs::read_to_string(format!("{root}{}/{file}", group.display())).ok()?;
+            limit.trim().parse::<usize>().ok()
+        })
+    });
+    limits.fold(machine, usize::min)
+}

@@ -1,0 +1,97 @@
+//! Reading the rows on the driver, a few partitions at a time.
+
+use crate::column::Block;
+use crate::dataset::Dataset;
+use crate::encoder::{Encoder, decode};
+use crate::error::Result;
+use crate::schema::Fields;
+use crate::session::Session;
+use crate::stage::{Pipeline, Site, catching};
+
+impl<T: Encoder> Dataset<T> {
+    /// The rows in order, in bounded memory. Shuffles run now; the last stage runs as the rows are
+    /// read, one partition for each thread at a time. The first error is the last item.
+    ///
+    /// ```
+    /// # use sparkrs::prelude::*;
+    /// # let spark = Session::builder().get_or_create()?;
+    /// let mut total = 0;
+    /// for n in spark.range(1..4).iter()? {
+    ///     total += n?;
+    /// }
+    /// assert_eq!(total, 6);
+    /// # Ok::<(), sparkrs::Error>(())
+    /// ```
+    #[track_caller]
+    #[doc(alias = "toLocalIterator")]
+    pub fn iter(&self) -> Result<Iter<T>> {
+        let site = Site::here("iter");
+        let pipeline = self.rows.run(site.clone(), &Fields::All, |pipeline, _| Ok(pipeline))?;
+        let blocks = Waves {
+            session: self.rows.session.clone(),
+            site,
+            pipeline,
+            next: 0,
+            ready: Box::new(std::iter::empty()),
+        };
+        Ok(Iter { blocks: Some(blocks), rows: Vec::new().into_iter() })
+    }
+}
+
+/// The rows of a dataset, from [`Dataset::iter`].
+pub struct Iter<T> {
+    /// `None` after an error.
+    blocks: Option<Waves>,
+    rows: std::vec::IntoIter<T>,
+}
+
+impl<T: Encoder> Iterator for Iter<T> {
+    type Item = Result<T>;
+
+    fn next(&mut self) -> Option<Result<T>> {
+        while self.rows.len() == 0 {
+            let block = self.blocks.as_mut()?.next()?;
+            match block.and_then(|block| catching(|| Ok(Vec::from_iter(decode(&block))))) {
+                Ok(rows) => self.rows = rows.into_iter(),
+                Err(error) => {
+                    self.blocks = None;
+                    return Some(Err(error));
+                }
+            }
+        }
+        self.rows.next().map(Ok)
+    }
+}
+
+/// The blocks of a pipeline, computed by one job for each few partitions.
+struct Waves {
+    session: Session,
+    site: Site,
+    pipeline: Pipeline,
+    /// The first partition that has not run.
+    next: usize,
+    ready: Box<dyn Iterator<Item = Result<Block>> + Send>,
+}
+
+impl Iterator for Waves {
+    type Item = Result<Block>;
+
+    fn next(&mut self) -> Option<Result<Block>> {
+        loop {
+            let block = self.ready.next();
+            let wave = self.next
+                ..self.pipeline.partitions.min(self.next + self.session.default_parallelism());
+            if block.is_some() || wave.is_empty() {
+                return block;
+            }
+            self.next = wave.end;
+            match self
+                .session
+                .run_job(self.site.clone(), |job| job.run_part(&self.pipeline, wave, None))
+            {
+                Ok(output) => self.ready = Box::new(output.into_blocks()),
+                Err(error) => return Some(Err(error)),
+            }
+        }
+    }
+}

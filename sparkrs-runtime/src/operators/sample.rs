@@ -1,0 +1,104 @@
+//! A random share of the rows.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::column::selection;
+use crate::dataset::Dataset;
+use crate::encoder::Encoder;
+use crate::error::{Error, ErrorKind, Result};
+use crate::plan::{Logical, Planned};
+use crate::schema::Fields;
+use crate::session::Job;
+use crate::ship::part;
+use crate::stage::{Inputs, Operator, Pipeline, Site};
+use crate::task::{BoxStream, Task, stream};
+
+impl<T: Encoder> Dataset<T> {
+    /// Each row with the probability `fraction`. The choice depends only on `seed` and the row's
+    /// place in its partition, so it is the same in every job and on every retry.
+    ///
+    /// ```
+    /// # use sparkrs::prelude::*;
+    /// # let spark = Session::builder().get_or_create()?;
+    /// let tenth = spark.range(0..10_000).sample(0.1, 42);
+    /// assert!((900..1100).contains(&tenth.count()?));
+    /// # Ok::<(), sparkrs::Error>(())
+    /// ```
+    #[track_caller]
+    #[must_use]
+    pub fn sample(&self, fraction: f64, seed: u64) -> Self {
+        let refusal = (!(0.0..=1.0).contains(&fraction)).then(|| {
+            Error::new(
+                ErrorKind::InvalidArgument,
+                format!("the fraction is {fraction}, but must be from 0 to 1"),
+            )
+        });
+        let (operator, row) =
+            (Sample { fraction, seed, needed: Fields::All }, Arc::clone(&self.rows.node.row));
+        self.rows.dataset(
+            self.rows
+                .apply(Site::here("sample"), operator, row, self.num_partitions())
+                .refused(refusal),
+        )
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct Sample {
+    fraction: f64,
+    seed: u64,
+    needed: Fields,
+}
+
+/// Number `position` of the SplitMix64 sequence that starts at `seed`.
+fn random(seed: u64, position: u64) -> u64 {
+    let state = seed.wrapping_add(position.wrapping_add(1).wrapping_mul(0x9E37_79B9_7F4A_7C15));
+    let state = (state ^ state >> 30).wrapping_mul(0xBF58_476D_1CE4_E5B9);
+    let state = (state ^ state >> 27).wrapping_mul(0x94D0_49BB_1331_11EB);
+    state ^ state >> 31
+}
+
+impl Logical for Sample {
+    fn needs(&self, needed: &Fields) -> Vec<Fields> {
+        vec![needed.clone()]
+    }
+
+    fn lower(
+        &self,
+        planned: &Planned,
+        mut inputs: Vec<Pipeline>,
+        _: &mut Job<'_>,
+    ) -> Result<Pipeline> {
+        Ok(inputs
+            .remove(0)
+            .then_filter(part!(Self { needed: planned.needed.clone(), ..*self } => dyn Operator)))
+    }
+}
+
+impl Operator for Sample {
+    fn open<'a>(
+        &'a self,
+        partition: usize,
+        inputs: Inputs<'a>,
+        _: &'a Task,
+    ) -> Result<BoxStream<'a>> {
+        let (seed, below) =
+            (random(self.seed, partition as u64), (self.fraction * (1_u64 << 53) as f64) as u64);
+        let (mut seen, mut selected) = (0, Vec::new());
+        Ok(stream::flat_map(inputs.open(0, partition)?, move |block, emit| {
+            let positions = seen..seen + block.len as u64;
+            seen = positions.end;
+            selection(
+                &Vec::from_iter(positions.map(|position| random(seed, position) >> 11 < below)),
+                &mut selected,
+            );
+            emit(block.project(&self.needed).filter(&selected))
+        }))
+    }
+
+    fn has_effects(&self) -> bool {
+        false
+    }
+}

@@ -1,0 +1,89 @@
+//! Numbering the rows.
+
+use serde::{Deserialize, Serialize};
+
+use super::fetch::stored_partitions;
+use crate::column::Column;
+use crate::dataset::Dataset;
+use crate::encoder::Encoder;
+use crate::error::Result;
+use crate::plan::{Logical, Planned};
+use crate::schema::{Field, Fields};
+use crate::session::Job;
+use crate::ship::part;
+use crate::stage::{Inputs, Operator, Pipeline, Site};
+use crate::task::{BoxStream, Task, stream};
+
+impl<T: Encoder> Dataset<T> {
+    /// Each row with its position in the dataset, from 0.
+    ///
+    /// ```
+    /// # use sparkrs::prelude::*;
+    /// # let spark = Session::builder().get_or_create()?;
+    /// assert_eq!(spark.range(7..9).zip_with_index().collect()?, [(7, 0), (8, 1)]);
+    /// # Ok::<(), sparkrs::Error>(())
+    /// ```
+    #[track_caller]
+    #[must_use]
+    #[doc(alias = "zipWithIndex")]
+    pub fn zip_with_index(&self) -> Dataset<(T, u64)> {
+        let row = Field::tuple([Field::clone(&self.rows.node.row), u64::field()]);
+        self.rows.dataset(self.rows.apply(
+            Site::here("zip_with_index"),
+            ZipWithIndex,
+            row,
+            self.num_partitions(),
+        ))
+    }
+}
+
+struct ZipWithIndex;
+
+impl Logical for ZipWithIndex {
+    fn needs(&self, needed: &Fields) -> Vec<Fields> {
+        vec![needed.child(0).clone()]
+    }
+
+    /// The rows are kept while they are counted, so that no closure runs twice.
+    fn lower(
+        &self,
+        planned: &Planned,
+        inputs: Vec<Pipeline>,
+        job: &mut Job<'_>,
+    ) -> Result<Pipeline> {
+        let (rows, stored) = stored_partitions(&inputs[0], planned.needed.child(0), job)?;
+        let starts = (0..stored.buckets()).scan(0, |next, bucket| {
+            Some(std::mem::replace(next, *next + stored.rows(bucket) as u64))
+        });
+        Ok(rows.then(part!(Number { starts: starts.collect() } => dyn Operator)))
+    }
+
+    fn is_shuffle(&self) -> bool {
+        true
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct Number {
+    starts: Vec<u64>,
+}
+
+impl Operator for Number {
+    fn open<'a>(
+        &'a self,
+        partition: usize,
+        inputs: Inputs<'a>,
+        _: &'a Task,
+    ) -> Result<BoxStream<'a>> {
+        let mut next = self.starts[partition];
+        Ok(stream::flat_map(inputs.open(0, partition)?, move |block, emit| {
+            let positions = next..next + block.len as u64;
+            next = positions.end;
+            emit(Column::structure(block.len, vec![block, Vec::from_iter(positions).into()]))
+        }))
+    }
+
+    fn has_effects(&self) -> bool {
+        false
+    }
+}

@@ -1,0 +1,139 @@
+//! Rows whose columns are known only at run time.
+
+mod convert;
+mod encoding;
+mod get;
+mod value;
+
+use std::fmt;
+use std::sync::Arc;
+
+pub use convert::{check, convert, named_like, sources};
+pub use get::ColumnIndex;
+use value::Value;
+
+use crate::column::{Block, Column};
+use crate::display::{Style, cell};
+use crate::encoder::{Encoder, View};
+use crate::schema::{Field, Schema, layout};
+
+/// A row whose columns are known only at run time.
+///
+/// ```
+/// use sparkrs::prelude::*;
+///
+/// let row = Row::from(("tea", 100)).with("note", None::<String>);
+/// assert_eq!(row.get::<i32>(1)?, 100);
+/// assert_eq!(row.get::<Option<String>>("note")?, None);
+/// # Ok::<(), sparkrs::Error>(())
+/// ```
+#[derive(Clone, Default)]
+pub struct Row {
+    /// The leading columns: a block whose `dynamic` is set, and a position in it.
+    stored: Option<(Arc<Block>, usize)>,
+    /// The columns that follow them. One with a stored column's name takes that one's place.
+    added: Vec<(Arc<str>, Arc<dyn Value>)>,
+}
+
+impl Row {
+    /// The row with `value` as the column `name`, which replaces one of that name or is added at the end.
+    #[must_use]
+    #[doc(alias = "withColumn")]
+    pub fn with(mut self, name: &str, value: impl View + Send + Sync + 'static) -> Self {
+        let value: Arc<dyn Value> = Arc::new(value);
+        match self.added.iter_mut().find(|(known, _)| **known == *name) {
+            Some((_, earlier)) => *earlier = value,
+            None => self.added.push((name.into(), value)),
+        }
+        self
+    }
+
+    /// The number of columns.
+    #[doc(alias = "size", alias = "length")]
+    pub fn len(&self) -> usize {
+        self.stored_fields().len() + self.appended().count()
+    }
+
+    /// Whether there are no columns.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// The row's columns.
+    pub fn schema(&self) -> Schema {
+        layout::to_columns(&crate::encoder::encode([self]), &Self::field()).0
+    }
+
+    fn stored_fields(&self) -> &[Field] {
+        self.stored
+            .as_ref()
+            .and_then(|(block, _)| block.dynamic.as_deref())
+            .map_or(&[], |columns| &columns.fields)
+    }
+
+    /// The added columns that replace none.
+    fn appended(&self) -> impl Iterator<Item = &(Arc<str>, Arc<dyn Value>)> {
+        self.added
+            .iter()
+            .filter(|(name, _)| !self.stored_fields().iter().any(|field| *field.name == **name))
+    }
+
+    /// The name and the text of each value.
+    fn cells(&self, style: Style) -> Vec<(String, String)> {
+        let (schema, block) = layout::to_columns(&crate::encoder::encode([self]), &Self::field());
+        let text = |(field, column): (&Field, &Column)| {
+            (field.name.clone(), cell(column, 0, field, style))
+        };
+        schema.fields().iter().zip(block.children()).map(text).collect()
+    }
+}
+
+/// Rows are equal if their values are, in order, whatever their columns are called.
+impl PartialEq for Row {
+    fn eq(&self, other: &Self) -> bool {
+        let values = |row: &Self| row.cells(Style::Quoted).into_iter().map(|(_, value)| value);
+        values(self).eq(values(other))
+    }
+}
+
+/// As Spark prints a row: `[Product1,100,USA]`.
+impl fmt::Display for Row {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let values: Vec<_> = self.cells(Style::Spark).into_iter().map(|(_, value)| value).collect();
+        write!(f, "[{}]", values.join(","))
+    }
+}
+
+impl fmt::Debug for Row {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut row = f.debug_struct("Row");
+        for (name, value) in self.cells(Style::Quoted) {
+            row.field(&crate::display::escaped(&name), &format_args!("{value}"));
+        }
+        row.finish()
+    }
+}
+
+macro_rules! from_tuple {
+    ($($part:ident $index:tt),*) => {
+        /// A row of these values, whose columns are `_1`, `_2` and so on.
+        impl<$($part: View + Send + Sync + 'static),*> From<($($part,)*)> for Row {
+            fn from(values: ($($part,)*)) -> Self {
+                let added = vec![$((format!("_{}", $index + 1).into(), Arc::new(values.$index) as _)),*];
+                Self { stored: None, added }
+            }
+        }
+    };
+}
+from_tuple!(A 0);
+from_tuple!(A 0, B 1);
+from_tuple!(A 0, B 1, C 2);
+from_tuple!(A 0, B 1, C 2, D 3);
+from_tuple!(A 0, B 1, C 2, D 3, E 4);
+from_tuple!(A 0, B 1, C 2, D 3, E 4, F 5);
+from_tuple!(A 0, B 1, C 2, D 3, E 4, F 5, G 6);
+from_tuple!(A 0, B 1, C 2, D 3, E 4, F 5, G 6, H 7);
+from_tuple!(A 0, B 1, C 2, D 3, E 4, F 5, G 6, H 7, I 8);
+from_tuple!(A 0, B 1, C 2, D 3, E 4, F 5, G 6, H 7, I 8, J 9);
+from_tuple!(A 0, B 1, C 2, D 3, E 4, F 5, G 6, H 7, I 8, J 9, K 10);
+from_tuple!(A 0, B 1, C 2, D 3, E 4, F 5, G 6, H 7, I 8, J 9, K 10, L 11);

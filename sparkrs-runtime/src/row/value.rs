@@ -1,0 +1,66 @@
+//! A value of any row type inside a `Row`.
+
+use std::any::{Any, TypeId};
+
+use crate::column::Column;
+use crate::encoder::{Encoder, View, encode};
+use crate::schema::{Field, Fields};
+
+/// A value that was given to a `Row`.
+pub(super) trait Value: Any + Send + Sync {
+    /// The Rust type that it is read back as.
+    fn owned_type(&self) -> TypeId;
+    fn described(&self) -> Field;
+    /// A column of it alone.
+    fn column(&self) -> Column;
+    /// A writer for values of its owned type.
+    fn new_writer(&self) -> Box<dyn ValueWriter>;
+    /// Adds it to a writer for its owned type.
+    fn write(&self, writer: &mut dyn ValueWriter);
+}
+
+pub(super) trait ValueWriter: Any {
+    fn pad(&mut self);
+    fn variable_bytes(&self) -> usize;
+    fn finish(self: Box<Self>, len: usize) -> Column;
+}
+
+struct Typed<T: Encoder>(T::Writer);
+
+impl<T: Encoder> ValueWriter for Typed<T> {
+    fn pad(&mut self) {
+        T::pad(&mut self.0);
+    }
+
+    fn variable_bytes(&self) -> usize {
+        T::variable_bytes(&self.0)
+    }
+
+    fn finish(self: Box<Self>, len: usize) -> Column {
+        T::finish(self.0, len)
+    }
+}
+
+impl<V: View + Send + Sync + 'static> Value for V {
+    fn owned_type(&self) -> TypeId {
+        TypeId::of::<V::Owned>()
+    }
+
+    fn described(&self) -> Field {
+        V::Owned::field()
+    }
+
+    fn column(&self) -> Column {
+        encode([self])
+    }
+
+    fn new_writer(&self) -> Box<dyn ValueWriter> {
+        Box::new(Typed::<V::Owned>(V::Owned::writer(&Fields::All, 0)))
+    }
+
+    fn write(&self, writer: &mut dyn ValueWriter) {
+        let writer: &mut Typed<V::Owned> =
+            (writer as &mut dyn Any).downcast_mut().expect("the types were compared");
+        self.put(&mut writer.0);
+    }
+}

@@ -1,0 +1,7 @@
+//! Shared variables: accumulators, which tasks add to, and broadcasts, which they read.
+
+mod accumulator;
+mod broadcast;
+
+pub use accumulator::{CollectionAccumulator, DoubleAccumulator, LongAccumulator};
+pub use broadcast::Broadcast;

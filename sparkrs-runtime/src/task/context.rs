@@ -1,0 +1,95 @@
+//! What a closure can learn about the task that runs it, and the updates that it leaves there.
+
+use std::any::Any;
+use std::cell::RefCell;
+
+use crate::error::Result;
+
+/// The task that is running a closure.
+///
+/// ```
+/// # use sparkrs::prelude::*;
+/// # let spark = Session::builder().get_or_create()?;
+/// let numbers = spark.parallelize(0..4, 2);
+/// assert_eq!(pipeline!(numbers.map(|_| TaskContext::current().partition()).collect())?, [0, 0, 1, 1]);
+/// # Ok::<(), sparkrs::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct TaskContext {
+    pub(super) partition: usize,
+    pub(super) attempt: u32,
+}
+
+/// A change to the driver's state that takes effect only if its task's stage succeeds.
+pub trait Update: Any + Send {
+    /// Makes the change.
+    fn commit(self: Box<Self>) -> Result<()>;
+}
+
+/// The updates of one task, each with the number of the value that it changes.
+pub type Updates = Vec<(u64, Box<dyn Update>)>;
+
+thread_local! {
+    static RUNNING: RefCell<Option<(TaskContext, Updates)>> = const { RefCell::new(None) };
+}
+
+impl TaskContext {
+    /// The task on this thread.
+    ///
+    /// # Panics
+    ///
+    /// Outside a pipeline's closure, and on a thread that such a closure started.
+    #[doc(alias = "get")]
+    #[track_caller]
+    pub fn current() -> Self {
+        Self::try_current().expect("`TaskContext::current()` was called outside a task")
+    }
+
+    /// The task on this thread, if it is running one.
+    pub fn try_current() -> Option<Self> {
+        RUNNING.with_borrow(|running| running.as_ref().map(|(context, _)| *context))
+    }
+
+    /// The partition of the stage that the task computes, from 0.
+    #[doc(alias = "partitionId")]
+    pub fn partition(self) -> usize {
+        self.partition
+    }
+
+    /// How many attempts at this partition failed before.
+    #[doc(alias = "attemptNumber")]
+    pub fn attempt(self) -> u32 {
+        self.attempt
+    }
+
+    /// Runs `work`, which must not unwind, as this task, and gives the updates that it left.
+    pub(super) fn enter<R>(self, work: impl FnOnce() -> R) -> (R, Updates) {
+        let outer = RUNNING.replace(Some((self, Vec::new())));
+        let result = work();
+        (result, RUNNING.replace(outer).map(|(_, updates)| updates).unwrap_or_default())
+    }
+}
+
+/// Applies `change` to the running task's update of the value `id`, which `start` begins. Outside a
+/// task, the change is committed at once.
+#[inline]
+pub fn update<U: Update>(
+    id: u64,
+    start: impl FnOnce() -> U,
+    change: impl FnOnce(&mut U),
+) -> Result<()> {
+    RUNNING.with_borrow_mut(|running| {
+        let Some((_, updates)) = running else {
+            let mut update = Box::new(start());
+            change(&mut update);
+            return update.commit();
+        };
+        let position = updates.iter().position(|(known, _)| *known == id).unwrap_or_else(|| {
+            updates.push((id, Box::new(start())));
+            updates.len() - 1
+        });
+        let update: &mut dyn Any = &mut *updates[position].1;
+        change(update.downcast_mut().expect("a value has one type of update"));
+        Ok(())
+    })
+}
