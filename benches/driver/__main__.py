@@ -22,7 +22,7 @@ def arguments() -> argparse.Namespace:
     add("--scale", type=float, default=1.0, help="multiplies the size of the inputs; default: 1")
     data = os.environ.get("SPARKRS_BENCH_DATA", ROOT / "target" / "bench-data")
     add("--data", type=Path, default=data, help="default: $SPARKRS_BENCH_DATA, or else target/bench-data")
-    add("--profile", default="release", help="the cargo profile of our side; default: release")
+    add("--programs", type=Path, help="a folder with our side already built; default: build it in release mode")
     add("--publish", action="store_true", help="rewrite the tables and charts of docs/performance.md")
     options = parser.parse_args()
     if options.spark_repeats is None:
@@ -73,7 +73,7 @@ def main() -> None:
     data.mkdir(parents=True, exist_ok=True)
     if missing := sorted({file for w in chosen for file in w.tables.values() if not (data / file).exists()}):
         subprocess.run(python_module("generate", data, options.scale, *missing), check=True)
-    programs = build({w.binary for w in chosen}, options.profile) if OURS in options.engines else {}
+    programs = options.programs or (build({w.binary for w in chosen}) if OURS in options.engines else Path())
 
     results: report.Results = {}
     failures = []

@@ -32,15 +32,15 @@ def python_module(name: str, *arguments: object) -> list[str]:
     return [sys.executable, "-m", f"{__package__}.{name}", *map(str, arguments)]
 
 
-def build(binaries: set[str], profile: str) -> dict[str, Path]:
-    """Builds our side, and gives the place of each program."""
-    command = ["cargo", "build", "--package=sparkrs-benches", f"--profile={profile}"]
+def build(binaries: set[str]) -> Path:
+    """Builds our side, and gives the folder of its programs."""
+    command = ["cargo", "build", "--package=sparkrs-benches", "--release"]
     command += ["--message-format=json-render-diagnostics", *(f"--bin={name}" for name in sorted(binaries))]
     built = subprocess.run(command, cwd=ROOT, stdout=subprocess.PIPE, text=True, check=False)
     if built.returncode:
         sys.exit("The benchmark's programs did not build.")
     messages = map(json.loads, built.stdout.splitlines())
-    return {m["target"]["name"]: Path(m["executable"]) for m in messages if m.get("executable")}
+    return next(Path(message["executable"]).parent for message in messages if message.get("executable"))
 
 
 def run(command: list[str]) -> tuple[str, int]:
@@ -64,12 +64,12 @@ def warm(path: Path) -> None:
                 pass
 
 
-def measure(workload: Workload, engine: str, programs: dict[str, Path], data: Path, repeats: int) -> Measurement:
+def measure(workload: Workload, engine: str, programs: Path, data: Path, repeats: int) -> Measurement:
     with TemporaryDirectory(dir=data, prefix="output-") as scratch:
         written = Path(scratch, "table")
         if engine == OURS:
             options = [f"--data={data}", f"--output={written}", f"--repeats={repeats}"]
-            output, peak = run([str(programs[workload.binary]), workload.name, *options])
+            output, peak = run([str(programs / workload.binary), workload.name, *options])
         else:
             output, peak = run(python_module("peers", engine, workload.name, data, written, repeats))
         seconds = min(float(line.split()[1]) for line in output.splitlines() if line.startswith("seconds "))
