@@ -1,5 +1,8 @@
 //! Spark's programming model for Rust, checked when compiled.
 
+#[cfg(doctest)]
+mod manual;
+
 pub use sparkrs_macros::{Encoder, func, main, pipeline, row};
 pub use sparkrs_runtime::aggregate::typed::Number;
 pub use sparkrs_runtime::assert_rows_eq;

@@ -1,0 +1,4 @@
+//! The pages of the manual, so that their examples are compiled and run as doctests.
+
+#[doc = include_str!("../docs/values.md")]
+mod values {}
