@@ -16,17 +16,18 @@ pub(crate) trait Lanes: Copy {
         [1, 2, 4, 8, 16, 32].into_iter().fold(mask, |mask, shift| mask ^ (mask << shift))
     }
 
-    /// Starts `out` with `base` plus the position of each set bit. The rest of it is spoilt.
+    /// Starts `out` with `base` plus the position of each set bit. The rest of it is spoilt. Most
+    /// masks have at most `usual` bits.
     #[inline(always)]
-    fn positions(self, mut mask: u64, base: u32, out: &mut [u32; 64]) {
-        // In groups, so that the number of steps is the same for most chunks.
-        for group in out.as_chunks_mut::<8>().0 {
+    fn positions(self, mut mask: u64, base: u32, usual: usize, out: &mut [u32; 64]) {
+        // The same number of steps for most masks, because a wrong guess costs more than a few.
+        for (index, group) in out.as_chunks_mut::<4>().0.iter_mut().enumerate() {
+            if 4 * index >= usual && mask == 0 {
+                break;
+            }
             for slot in group {
                 *slot = base + mask.trailing_zeros();
                 mask &= mask.wrapping_sub(1);
-            }
-            if mask == 0 {
-                break;
             }
         }
     }
@@ -94,7 +95,11 @@ impl Level {
     }
 }
 
-/// A list of positions that grows by up to 64 at a time, and keeps its memory.
+/// The bytes whose masks are made in one loop and used in the next: 64 chunks of 64. Short loops
+/// keep their state in registers.
+pub(crate) const STRIPE: usize = 64 * 64;
+
+/// A list of positions that keeps its memory.
 #[derive(Debug, Default)]
 pub(crate) struct Positions {
     slots: Vec<u32>,
@@ -102,22 +107,31 @@ pub(crate) struct Positions {
 }
 
 impl Positions {
-    /// The 64 slots from `len` on. A kernel passes the length, which it keeps in a register.
+    /// Adds the position of each set bit, where the first mask starts at `base`.
     #[inline(always)]
-    pub fn room(&mut self, len: usize) -> &mut [u32; 64] {
-        if self.slots.len() < len + 64 {
-            self.grow(len);
+    pub fn extend(&mut self, lanes: impl Lanes, masks: &[u64], base: usize) {
+        let total = count_bits(masks);
+        let (usual, mut room) = (total / masks.len().max(1) + 2, self.room(total + 64));
+        for (index, &mask) in masks.iter().enumerate() {
+            let Some(out) = room.first_chunk_mut() else {
+                unreachable!("there are 64 spare slots")
+            };
+            lanes.positions(mask, (base + 64 * index) as u32, usual, out);
+            room = &mut room[mask.count_ones() as usize..];
         }
-        self.slots[len..].first_chunk_mut().expect("the slots were just grown")
+        self.len += total;
     }
 
-    #[cold]
-    fn grow(&mut self, len: usize) {
-        self.slots.resize(len + 2048, 0);
+    #[inline]
+    fn room(&mut self, count: usize) -> &mut [u32] {
+        if self.slots.len() < self.len + count {
+            self.slots.resize(self.len + count, 0);
+        }
+        &mut self.slots[self.len..]
     }
 
     pub fn push(&mut self, position: u32) {
-        self.room(self.len)[0] = position;
+        self.room(1)[0] = position;
         self.len += 1;
     }
 
@@ -126,17 +140,28 @@ impl Positions {
     }
 }
 
-/// Calls `step` with each 64 bytes of `text`, their offset, and a bit for each that is not padding.
+/// The number of set bits in `masks`.
 #[inline(always)]
-pub(crate) fn for_chunks(text: &[u8], mut step: impl FnMut(&[u8; 64], u32, u64)) {
-    let (chunks, tail) = text.as_chunks::<64>();
-    for (index, chunk) in chunks.iter().enumerate() {
-        step(chunk, 64 * index as u32, u64::MAX);
+pub(crate) fn count_bits(masks: &[u64]) -> usize {
+    masks.iter().map(|mask| mask.count_ones() as usize).sum()
+}
+
+/// Calls `step` with each chunk of `stripe` and its number. The last is filled up with `padding`.
+#[inline(always)]
+pub(crate) fn for_chunks<L: Lanes>(
+    lanes: L,
+    stripe: &[u8],
+    padding: u8,
+    mut step: impl FnMut(usize, L::Chunk),
+) {
+    let (chunks, tail) = stripe.as_chunks::<64>();
+    for (index, chunk) in chunks.iter().enumerate().take(64) {
+        step(index, lanes.load(chunk));
     }
     if !tail.is_empty() {
-        let mut padded = [0; 64];
+        let mut padded = [padding; 64];
         padded[..tail.len()].copy_from_slice(tail);
-        step(&padded, 64 * chunks.len() as u32, (1 << tail.len()) - 1);
+        step(chunks.len(), lanes.load(&padded));
     }
 }
 
@@ -266,7 +291,7 @@ mod x86 {
         }
 
         #[inline(always)]
-        fn positions(self, mask: u64, base: u32, out: &mut [u32; 64]) {
+        fn positions(self, mask: u64, base: u32, _: usize, out: &mut [u32; 64]) {
             // SAFETY: `self` proves that the processor has these instructions, and each store
             // fills one group of 16 slots.
             unsafe {

@@ -28,7 +28,12 @@ impl Kernel for Selection<'_> {
             let chunk = unsafe { &*std::ptr::from_ref(chunk).cast::<[u8; 64]>() };
             let mask = lanes.equal(lanes.load(chunk), 1);
             let room = selected[len..].first_chunk_mut().expect("there are 64 spare slots");
-            lanes.positions(mask, 64 * index as u32, room);
+            lanes.positions(
+                mask,
+                64 * index as u32,
+                mask.count_ones().next_multiple_of(8) as usize,
+                room,
+            );
             len += mask.count_ones() as usize;
         }
         self.selected.truncate(len);

@@ -76,7 +76,10 @@ impl Layout {
             let end = sample.index.extent(header).end;
             let names = named_columns(sample.cells(header).collect(), wanted);
             pieces.consume(after_line_end(&text, end));
-            return Ok(Some(Self { dialect: sample.dialect, names }));
+            let mut later = sample.index.fields(header).skip(1);
+            let spaced =
+                header.fields > 1 && later.all(|span| text[span.range()].starts_with(b" "));
+            return Ok(Some(Self { dialect: Dialect { spaced, ..sample.dialect }, names }));
         }
     }
 
@@ -122,7 +125,10 @@ fn dialects(pieces: &mut Pieces<'_>, options: &TextOptions) -> Result<Vec<Dialec
     if delimiters.is_empty() {
         return Err(Error::new(ErrorKind::InvalidArgument, "`escape` and `delimiter` must differ"));
     }
-    Ok(delimiters.into_iter().map(|delimiter| Dialect { delimiter, escape }).collect())
+    Ok(delimiters
+        .into_iter()
+        .map(|delimiter| Dialect { delimiter, escape, spaced: false })
+        .collect())
 }
 
 /// What two names share if they match.
@@ -159,7 +165,7 @@ impl<'a> Sample<'a> {
         let mut index = Index::default();
         index.build(text, dialect, false);
         let filled = |record: &Record| !is_blank(&text[index.extent(*record)], dialect);
-        let records = index.records().filter(filled).take(SAMPLE_RECORDS).collect();
+        let records = index.records(text).filter(filled).take(SAMPLE_RECORDS).collect();
         Self { text, dialect, index, records }
     }
 
@@ -198,14 +204,14 @@ impl<'a> Sample<'a> {
         self.cells(record).any(|cell| cell.replace(',', ".").parse().is_ok_and(f64::is_finite))
     }
 
-    /// The first record, or the one under a title.
+    /// The first record, or the first under titles and headings, which fill half the width at most.
     fn likely_header(&self) -> Option<Record> {
         let (first, width) = (*self.records.first()?, self.usual_width()?);
         let is_title = |record: &Record| {
-            let last_filled =
-                self.cells(*record).enumerate().filter(|cell| !cell.1.is_empty()).last();
-            let cells = last_filled.map_or(0, |(position, _)| position as u32 + 1);
-            2 * cells <= width && (cells == 1 || record.fields != width)
+            let filled: Vec<_> = self.cells(*record).map(|cell| !cell.is_empty()).collect();
+            // A header may start with an empty name, for the column of row labels.
+            2 * filled.iter().filter(|&&filled| filled).count() <= width as usize
+                && (filled[0] || width > 2)
         };
         let position = self.records.iter().position(|record| !is_title(record));
         let Some(position @ 1..) = position else { return Some(first) };
@@ -282,7 +288,7 @@ fn by_position(
         let rank = (
             width as usize == wanted.len(),
             sample.count_of(width),
-            sample.dialect.delimiter == b';',
+            b";\t".contains(&sample.dialect.delimiter),
         );
         Reverse((width > 1).then_some(rank))
     });

@@ -6,7 +6,10 @@
 use std::ops::Range;
 
 use crate::column::Span;
-use crate::simd::{Kernel, Lanes, Level, Positions, for_chunks};
+use crate::simd::{Kernel, Lanes, Level, Positions, STRIPE, count_bits, for_chunks};
+
+/// A byte that no dialect gives a meaning.
+const PADDING: u8 = 0xff;
 
 /// The bytes that give CSV its structure, besides the quote and line ends.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -14,6 +17,8 @@ pub(super) struct Dialect {
     pub delimiter: u8,
     /// What makes the next quote text. Two quotes always mean one.
     pub escape: Option<u8>,
+    /// Spaces at the start of a field belong to the separator, as in `a, b, "c, d"`.
+    pub spaced: bool,
 }
 
 /// The structure of some text. CRLF ends two records, of which the second is empty.
@@ -21,14 +26,12 @@ pub(super) struct Dialect {
 pub(super) struct Index {
     /// Where each field ends, after an entry for the position before the text.
     ends: Positions,
-    /// For that entry and for the last field of each record, its place in `ends`.
-    breaks: Positions,
+    /// How many of those end a record.
+    pub record_count: usize,
     /// Where text follows a closing quote.
     pub strays: Vec<u32>,
-    /// Whether any field is quoted.
-    pub quoted: bool,
-    /// Whether any quoted field holds an escape.
-    pub escaped: bool,
+    /// Where quoted fields hold escapes.
+    pub escapes: Vec<u32>,
     /// Whether the text ends inside quotes.
     pub ends_inside: bool,
 }
@@ -48,25 +51,34 @@ impl Index {
     }
 
     fn build_at(&mut self, level: Level, text: &[u8], dialect: Dialect, inside: bool) {
-        (self.ends.len, self.breaks.len) = (0, 0);
+        self.ends.len = 0;
         self.ends.push(u32::MAX);
-        self.breaks.push(0);
         self.strays.clear();
+        self.escapes.clear();
+        self.record_count = 0;
         level.run(&mut Indexing { index: self, text, dialect, inside });
-        if !self.ends_inside && text.last().is_some_and(|last| !matches!(last, b'\n' | b'\r')) {
-            self.breaks.push(self.ends.len as u32);
+        self.strays.pop_if(|stray| *stray as usize == text.len());
+        if self.ends_inside {
+            self.ends.len =
+                self.ends().iter().rposition(|&end| ends_record(text, end)).unwrap_or(0) + 1;
+        } else if text.last().is_some_and(|last| !matches!(last, b'\n' | b'\r')) {
             self.ends.push(text.len() as u32);
+            self.record_count += 1;
         }
     }
 
+    /// The ends of the fields of complete records.
     pub fn ends(&self) -> &[u32] {
         self.ends.as_slice()
     }
 
-    /// The records that are complete.
-    pub fn records(&self) -> impl DoubleEndedIterator<Item = Record> + ExactSizeIterator {
-        let pairs = self.breaks.as_slice().windows(2);
-        pairs.map(|pair| Record { before: pair[0], fields: pair[1] - pair[0] })
+    /// The records that are complete, given the text that was indexed.
+    pub fn records(&self, text: &[u8]) -> impl Iterator<Item = Record> {
+        let lasts = (0..).zip(self.ends()).skip(1).filter(|&(_, &end)| ends_record(text, end));
+        lasts.scan(0, |previous, (last, _)| {
+            let before = std::mem::replace(previous, last);
+            Some(Record { before, fields: last - before })
+        })
     }
 
     /// Where `record` is, without its line end.
@@ -83,12 +95,18 @@ impl Index {
     }
 }
 
+/// Whether the field that ends at `end` is the last of its record.
+#[inline]
+pub(super) fn ends_record(text: &[u8], end: u32) -> bool {
+    text.get(end as usize).is_none_or(|byte| matches!(byte, b'\n' | b'\r'))
+}
+
 /// The field that follows entry `before` of an index's `ends`, with its quotes.
 #[inline]
 pub(super) fn field_after(ends: &[u32], before: u32) -> Span {
-    let end = ends[before as usize + 1];
-    let start = ends[before as usize].wrapping_add(1);
-    Span { start, len: end - start }
+    let pair = &ends[before as usize..before as usize + 2];
+    let start = pair[0].wrapping_add(1);
+    Span { start, len: pair[1] - start }
 }
 
 /// What one chunk must know of the one before it.
@@ -156,59 +174,86 @@ struct Indexing<'a> {
 impl Kernel for Indexing<'_> {
     #[inline(always)]
     fn run<L: Lanes>(&mut self, lanes: L) {
-        let (Index { ends, breaks, strays, .. }, dialect) = (&mut *self.index, self.dialect);
+        let (index, Dialect { delimiter, escape, spaced }) = (&mut *self.index, self.dialect);
         let mut quoting =
             Quoting { inside: u64::from(self.inside).wrapping_neg(), ..Quoting::default() };
-        let (mut end_count, mut break_count) = (ends.len, breaks.len);
-        let (mut after_limit, mut quoted, mut escaped) = (1, false, 0);
-        for_chunks(
-            self.text,
-            #[inline(always)]
-            |bytes, base, live| {
-                let chunk = lanes.load(bytes);
-                let mut line_ends = lanes.equal(chunk, b'\n') | lanes.equal(chunk, b'\r');
-                let mut limits = (lanes.equal(chunk, dialect.delimiter) | line_ends) & live;
-                let quotes = lanes.equal(chunk, b'"');
-                let starts = limits << 1 | std::mem::replace(&mut after_limit, limits >> 63);
-                // Once there are quotes, more are likely, and a steady branch costs the least.
-                if quoted || quotes | quoting.inside != 0 {
-                    let escapes = match dialect.escape {
-                        Some(escape) => lanes.equal(chunk, escape),
-                        None => 0,
-                    };
-                    let found = quoting.step(lanes, [quotes, escapes], starts, limits);
-                    (quoted, escaped) = (true, escaped | found.escapes);
-                    (limits, line_ends) = (limits & !found.inside, line_ends & !found.inside);
-                    if found.strays & live != 0 {
-                        note_strays(found.strays & live, base, strays);
-                    }
-                }
-                lanes.positions(limits, base, ends.room(end_count));
-                let lines = line_ends.count_ones() as usize;
-                for pair in breaks.room(break_count).as_chunks_mut::<2>().0 {
-                    for slot in pair {
-                        let earlier = limits & line_ends.wrapping_sub(1) & !line_ends;
-                        *slot = end_count as u32 + earlier.count_ones();
-                        line_ends &= line_ends.wrapping_sub(1);
-                    }
-                    if line_ends == 0 {
+        let [mut limits, mut line_ends, mut quotes, mut escapes] = [[0; 64]; 4];
+        let mut last_limits = u64::MAX;
+        for (number, stripe) in self.text.chunks(STRIPE).enumerate() {
+            let (base, count, mut with_quotes) =
+                (number * STRIPE, stripe.len().div_ceil(64), 0_u64);
+            for_chunks(
+                lanes,
+                stripe,
+                PADDING,
+                #[inline(always)]
+                |at, chunk| {
+                    line_ends[at] = lanes.equal(chunk, b'\n') | lanes.equal(chunk, b'\r');
+                    limits[at] = lanes.equal(chunk, delimiter) | line_ends[at];
+                    quotes[at] = lanes.equal(chunk, b'"');
+                    with_quotes |= u64::from(quotes[at] != 0) << at;
+                },
+            );
+            if let Some(escape) = escape {
+                for_chunks(
+                    lanes,
+                    stripe,
+                    PADDING,
+                    #[inline(always)]
+                    |at, chunk| escapes[at] = lanes.equal(chunk, escape),
+                );
+            }
+            let mut at = 0;
+            while at < count.min(64) {
+                if quoting.inside | quoting.closed == 0 {
+                    // Outside quotes, nothing happens until the next one.
+                    quoting.escaping = 0;
+                    at += (with_quotes >> at).trailing_zeros() as usize;
+                    if at >= 64 {
                         break;
                     }
                 }
-                end_count += limits.count_ones() as usize;
-                break_count += lines;
-            },
-        );
-        (ends.len, breaks.len) = (end_count, break_count);
-        let index = &mut *self.index;
-        (index.quoted, index.escaped, index.ends_inside) =
-            (quoted, escaped != 0, quoting.inside != 0);
+                let before = if at == 0 { last_limits } else { limits[at - 1] };
+                let mut starts = limits[at] << 1 | before >> 63;
+                if spaced {
+                    starts |= spaced_starts(self.text, base + 64 * at, quotes[at], delimiter);
+                }
+                let found = quoting.step(lanes, [quotes[at], escapes[at]], starts, limits[at]);
+                limits[at] &= !found.inside;
+                line_ends[at] &= !found.inside;
+                if found.strays | found.escapes != 0 {
+                    note(found.strays, base + 64 * at, &mut index.strays);
+                    note(found.escapes, base + 64 * at, &mut index.escapes);
+                }
+                at += 1;
+            }
+            last_limits = limits[63];
+            index.ends.extend(lanes, &limits[..count], base);
+            index.record_count += count_bits(&line_ends[..count]);
+        }
+        index.ends_inside = quoting.inside != 0;
     }
 }
 
-#[cold]
-fn note_strays(mask: u64, base: u32, strays: &mut Vec<u32>) {
-    strays.extend((0..64).filter(|bit| mask >> bit & 1 == 1).map(|bit| base + bit));
+/// The positions of the set bits.
+fn bits(mask: u64) -> impl Iterator<Item = usize> {
+    let rests = std::iter::successors(Some(mask), |rest| Some(rest & rest.wrapping_sub(1)));
+    rests.take_while(|&rest| rest != 0).map(|rest| rest.trailing_zeros() as usize)
+}
+
+#[inline(never)]
+fn note(mask: u64, base: usize, positions: &mut Vec<u32>) {
+    positions.extend(bits(mask).map(|bit| (base + bit) as u32));
+}
+
+/// Those of `quotes`, in the chunk at `base`, that have only spaces between them and a separator.
+#[inline(never)]
+fn spaced_starts(text: &[u8], base: usize, quotes: u64, delimiter: u8) -> u64 {
+    let starts = |bit: &usize| {
+        let before = text[..base + bit].iter().rfind(|&&byte| byte != b' ');
+        before.is_none_or(|byte| [delimiter, b'\n', b'\r'].contains(byte))
+    };
+    bits(quotes).filter(starts).fold(0, |mask, bit| mask | 1 << bit)
 }
 
 #[cfg(test)]
@@ -218,7 +263,12 @@ mod tests {
     use super::*;
 
     /// The ends of fields, the strays and the final state, found a byte at a time.
-    fn reference(text: &[u8], escape: bool, mut inside: bool) -> (Vec<u32>, Vec<u32>, bool) {
+    fn reference(
+        text: &[u8],
+        escape: bool,
+        spaced: bool,
+        mut inside: bool,
+    ) -> (Vec<u32>, Vec<u32>, bool) {
         let (mut ends, mut strays) = (Vec::new(), Vec::new());
         let (mut start, mut closed, mut escaping) = (true, false, false);
         for (at, &byte) in (0..).zip(text) {
@@ -234,7 +284,7 @@ mod tests {
             } else if was_closed {
                 strays.push(at);
             }
-            start = limit;
+            start = limit || spaced && start && byte == b' ';
         }
         (ends, strays, inside)
     }
@@ -243,30 +293,34 @@ mod tests {
         #![proptest_config(ProptestConfig {
             rng_seed: proptest::test_runner::RngSeed::Fixed(5),
             failure_persistence: None,
+            cases: 100,
             ..ProptestConfig::default()
         })]
 
         #[test]
         fn every_level_finds_the_same_fields_as_a_state_machine(
             parts in prop::collection::vec(
-                prop::sample::select(&["a", "é", ",", ",,,,,,,,,", "\"", ",\"", "\\", "\n", "\r\n",
+                prop::sample::select(&["a", " ", "é", ",", ",,,,,,,,,", "\"", ",\"", "\\", "\n", "\r\n",
                     "a longer run of plain text, in which nothing happens at all for a good while"][..]),
-                0..120,
+                0..1200,
             ),
             escape: bool,
+            spaced: bool,
             inside: bool,
         ) {
             let text = parts.concat() + "\n";
-            let (ends, strays, ends_inside) = reference(text.as_bytes(), escape, inside);
+            let (ends, strays, ends_inside) = reference(text.as_bytes(), escape, spaced, inside);
             let lines = ends.iter().filter(|&&end| text.as_bytes()[end as usize] != b',');
             let lines: Vec<_> = lines.map(|&end| end as usize).collect();
-            let dialect = Dialect { delimiter: b',', escape: escape.then_some(b'\\') };
+            let complete = ends.partition_point(|&end| Some(&(end as usize)) <= lines.last());
+            let dialect = Dialect { delimiter: b',', escape: escape.then_some(b'\\'), spaced };
             for level in Level::available() {
                 let mut index = Index::default();
                 index.build_at(level, text.as_bytes(), dialect, inside);
-                prop_assert_eq!(&index.ends()[1..], &ends[..]);
+                prop_assert_eq!(&index.ends()[1..], &ends[..complete]);
                 prop_assert_eq!((&index.strays, index.ends_inside), (&strays, ends_inside));
-                let found: Vec<_> = index.records().map(|record| index.extent(record).end).collect();
+                let found: Vec<_> = index.records(text.as_bytes()).map(|record| index.extent(record).end).collect();
+                prop_assert_eq!(index.record_count, lines.len());
                 prop_assert_eq!(&found, &lines);
             }
         }

@@ -4,11 +4,11 @@ use std::ops::Range;
 
 use memchr::{memchr2, memmem};
 
-use super::index::{Dialect, Index, Record, field_after};
+use super::index::{Dialect, Index, Record, ends_record, field_after};
 use crate::column::Span;
 use crate::error::{Error, ErrorKind, Result};
 use crate::formats::textual::lines::ends_crlf;
-use crate::formats::textual::{BadRecord, Cells, Checked, Pieces};
+use crate::formats::textual::{BadRecord, Cells, Checked, Pieces, excerpt};
 
 const ESCAPE_HINT: &str =
     "; if quotes are written `\\\"`, as Spark writes them, say `.escape('\\\\')`";
@@ -44,34 +44,55 @@ impl Table {
         }
         let Some(text) = pieces.next_lines()? else { return Ok(None) };
         self.index.build(&text, self.dialect, false);
-        let last = self.index.records().next_back();
-        self.used = last.map_or(0, |last| text.len().min(self.index.extent(last).end + 1));
+        let after_last = self.index.ends().last().map_or(0, |end| end.wrapping_add(1));
+        self.used = text.len().min(after_last as usize);
         self.text = Checked::new(text.slice(..self.used));
-        Ok(Some(self.sort_records(rows)))
+        Ok(Some(if self.regular_records(rows).is_some() {
+            Vec::new()
+        } else {
+            self.any_records(rows)
+        }))
     }
 
-    fn sort_records(&self, rows: &mut Vec<u32>) -> Vec<BadRecord> {
-        let (ends, width, mut bad) = (self.index.ends(), self.width, Vec::new());
-        let (bytes, mut strays) = (self.text.bytes(), self.index.strays.as_slice());
-        let mut next_stray = strays.first().copied().unwrap_or(u32::MAX);
-        rows.clear();
-        for record in self.index.records() {
-            let end = ends[(record.before + record.fields) as usize];
-            let text = &bytes[ends[record.before as usize].wrapping_add(1) as usize..end as usize];
-            if record.fields == width && end < next_stray && !is_blank(text, self.dialect) {
-                rows.push(record.before);
-                continue;
-            } else if text.is_empty() && (width > 1 || ends_crlf(bytes, end as usize)) {
-                continue;
+    /// Finds the rows if every record is good or an empty line, without looking at each field: if
+    /// there are as many steps as records, no step passed over the end of one.
+    fn regular_records(&self, rows: &mut Vec<u32>) -> Option<()> {
+        let (ends, bytes, width) = (self.index.ends(), self.text.bytes(), self.width);
+        let (mut before, mut start, mut count) = (0, 0, 0);
+        rows.resize(self.index.record_count, 0);
+        for _ in 0..rows.len() {
+            let empty = ends_record(bytes, start);
+            let last = before + if empty { 1 } else { width };
+            let end = *ends.get(last as usize)?;
+            if empty {
+                (width > 1 || ends_crlf(bytes, end as usize)).then_some(())?;
+            } else {
+                let text = bytes.get(start as usize..end as usize)?;
+                (ends_record(bytes, end) && !is_blank(text, self.dialect)).then_some(())?;
+                rows[count] = before;
+                count += 1;
             }
-            let stray = end >= next_stray;
-            strays = &strays[strays.partition_point(|&at| at <= end)..];
-            next_stray = strays.first().copied().unwrap_or(u32::MAX);
-            if !is_blank(text, self.dialect) {
-                let extent = self.index.extent(record);
-                bad.push(BadRecord { reason: self.reason(record, stray), extent });
-            } else if self.keeps_empty && record.fields == width {
+            (before, start) = (last, end + 1);
+        }
+        rows.truncate(count);
+        self.index.strays.is_empty().then_some(())
+    }
+
+    fn any_records(&self, rows: &mut Vec<u32>) -> Vec<BadRecord> {
+        let (bytes, mut strays, mut bad) = (self.text.bytes(), &self.index.strays[..], Vec::new());
+        rows.clear();
+        for record in self.index.records(bytes) {
+            let extent = self.index.extent(record);
+            let own = strays.iter().take_while(|&&at| (at as usize) < extent.end).count();
+            strays = &strays[own..];
+            let whole = record.fields == self.width && own == 0;
+            if is_blank(&bytes[extent.clone()], self.dialect) {
+                let is_row = !(extent.is_empty() && ends_crlf(bytes, extent.end));
+                rows.extend((whole && self.keeps_empty && is_row).then_some(record.before));
+            } else if whole {
                 rows.push(record.before);
+            } else {
+                bad.push(BadRecord { reason: self.reason(record, own > 0), extent });
             }
         }
         bad
@@ -85,8 +106,9 @@ impl Table {
         } else {
             let delimiter = char::from(self.dialect.delimiter);
             format!(
-                "expected {width} fields separated by {delimiter:?}, but found {}",
-                record.fields
+                "expected {width} fields separated by {delimiter:?}, but found {}: {}",
+                record.fields,
+                excerpt(text)
             )
         };
         reason + if self.dialect.escape.is_none() { escape_hint(text) } else { "" }
@@ -105,30 +127,53 @@ impl Table {
     /// Field `position` of `rows`. With `empty_is_null`, one with nothing in it, not even quotes,
     /// is null.
     pub fn cells(&self, position: usize, rows: &[u32], empty_is_null: bool) -> Cells {
-        let (ends, bytes) = (self.index.ends(), self.text.bytes());
-        let spans: Vec<_> =
-            rows.iter().map(|row| field_after(ends, row + position as u32)).collect();
-        let valid = (empty_is_null && spans.iter().any(|span| span.len == 0))
-            .then(|| spans.iter().map(|span| span.len > 0).collect());
-        let mut cells = Cells { text: self.text.clone(), spans, valid };
-        if !self.index.quoted {
-            return cells;
+        let (ends, bytes) =
+            (&self.index.ends()[position.min(self.index.ends().len())..], self.text.bytes());
+        let mut spans = vec![Span::default(); rows.len()];
+        let (mut any_empty, mut any_quoted) = (false, false);
+        for (span, &row) in spans.iter_mut().zip(rows) {
+            *span = field_after(ends, row);
+            any_empty |= span.len == 0;
+            any_quoted |= bytes.get(span.start as usize) == Some(&b'"');
         }
+        if self.dialect.spaced {
+            for span in &mut spans {
+                let spaces =
+                    bytes[span.range()].iter().take_while(|&&byte| byte == b' ').count() as u32;
+                *span = Span { start: span.start + spaces, len: span.len - spaces };
+            }
+            (any_empty, any_quoted) = (true, true);
+        }
+        let valid =
+            (empty_is_null && any_empty).then(|| spans.iter().map(|span| span.len > 0).collect());
+        let mut cells = Cells { text: self.text.clone(), spans, valid };
+        if any_quoted {
+            self.unquote_all(&mut cells);
+        }
+        cells
+    }
+
+    fn unquote_all(&self, cells: &mut Cells) {
+        let bytes = self.text.bytes();
         let is_quoted = |span: &Span| bytes.get(span.start as usize) == Some(&b'"');
         let inner = |span: &Span| {
             let quotes = u32::from(is_quoted(span));
             Span { start: span.start + quotes, len: span.len - 2 * quotes }
         };
-        let escape = self.dialect.escape.unwrap_or(b'"');
-        let has_escape = |span: &Span| {
-            is_quoted(span) && memchr2(b'"', escape, &bytes[inner(span).range()]).is_some()
+        let mut escapes = self.index.escapes.as_slice();
+        let mut has_escape = |span: &Span| {
+            while let [first, rest @ ..] = escapes
+                && *first < span.start
+            {
+                escapes = rest;
+            }
+            escapes.first().is_some_and(|&first| first < span.start + span.len)
         };
-        if self.index.escaped && cells.spans.iter().any(has_escape) {
+        if !self.index.escapes.is_empty() && cells.spans.iter().any(&mut has_escape) {
             cells.rewrite(|_, field, out| unquote(field, self.dialect, out));
         } else {
             cells.spans.iter_mut().for_each(|span| *span = inner(span));
         }
-        cells
     }
 }
 

@@ -46,15 +46,17 @@ fn guess(pieces: &mut Pieces<'_>, cut: u64, layout: &Layout) -> Result<u64> {
     let mut index = Index::default();
     let mut flaws = |inside| {
         index.build(text, layout.dialect, inside);
-        let filled =
-            index.records().skip(inside.into()).filter(|&record| !index.extent(record).is_empty());
+        let filled = index
+            .records(text)
+            .skip(inside.into())
+            .filter(|&record| !index.extent(record).is_empty());
         filled.filter(|record| record.fields as usize != layout.names.len()).count()
             + index.strays.len()
     };
     let outside = flaws(false);
     if outside > 0
         && flaws(true) < outside
-        && let Some(rest) = index.records().next()
+        && let Some(rest) = index.records(text).next()
     {
         return pieces.line_start(line + index.extent(rest).end as u64 + 1);
     }
@@ -116,7 +118,7 @@ fn record_end(pieces: &mut Pieces<'_>, line: u64, dialect: Dialect) -> Result<u6
     pieces.restrict(line..size);
     while let Some(text) = pieces.next_lines()? {
         index.build(&text, dialect, true);
-        if let Some(end) = index.records().next().map(|record| index.extent(record).end) {
+        if let Some(end) = index.records(&text).next().map(|record| index.extent(record).end) {
             return Ok(pieces.offset() + after_line_end(&text, end) as u64);
         } else if pieces.offset() - line > MAX_RECORD_BYTES as u64 {
             break;

@@ -4,7 +4,7 @@ use super::window::{bytes_at, string_stops};
 
 /// The first byte that a string cannot hold as it is.
 #[inline]
-fn first_stop(text: &[u8]) -> Option<usize> {
+fn find_stop(text: &[u8]) -> Option<usize> {
     let windows = text.as_chunks().0.iter();
     let clean = 16 * windows.take_while(|window| string_stops(**window) == 0).count();
     let stop = text[clean..].iter().position(|&byte| matches!(byte, b'"' | b'\\' | ..b' '));
@@ -14,7 +14,7 @@ fn first_stop(text: &[u8]) -> Option<usize> {
 /// Appends UTF-8 `text` as a JSON string.
 pub(crate) fn write_string(mut text: &[u8], out: &mut Vec<u8>) {
     out.push(b'"');
-    while let Some(at) = first_stop(text) {
+    while let Some(at) = find_stop(text) {
         out.extend_from_slice(&text[..at]);
         match text[at] {
             b'\n' => out.extend_from_slice(b"\\n"),

@@ -2,8 +2,9 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use super::objects::Visitor;
+use super::objects::{Objects, Visitor};
 use super::syntax::{Json, Parsed, Value};
+use crate::error::{Error, Result};
 use crate::formats::names::loose;
 use crate::schema::{ArrayKind, DataType, Field, StructType};
 
@@ -26,8 +27,16 @@ pub(super) enum Seen {
 }
 
 impl Seen {
+    /// Takes in the objects of the current batch.
+    pub fn observe_batch(&mut self, objects: &Objects<'_>) -> Result<()> {
+        let json = Json { text: objects.pieces.buffered(), multiline: true };
+        let observed =
+            objects.extents.iter().try_for_each(|at| self.observe(json, at.start).map(drop));
+        observed.map_err(|error| Error::internal(error.reason(json.text)))
+    }
+
     /// Takes in the value at `at`, whose syntax was checked, and gives its end.
-    pub fn observe(&mut self, json: Json<'_>, at: usize) -> Parsed<usize> {
+    fn observe(&mut self, json: Json<'_>, at: usize) -> Parsed<usize> {
         let first = json.byte(at);
         match (&*self, first) {
             (Self::Null, b'[') => *self = Self::Array(Box::default()),
@@ -81,6 +90,29 @@ impl Seen {
             }
             _ => *self = Self::Text,
         }
+    }
+
+    /// Each optional field inside `field` that no value so far has had, with the
+    /// keys that stood in its place, if any object did.
+    pub fn absent_fields<'a>(&'a self, field: &'a Field) -> Vec<(&'a Field, Vec<&'a str>)> {
+        const NOTHING: &Seen = &Seen::Null;
+        let keys = match (&field.data_type, self) {
+            (DataType::Array(item, _), Self::Array(seen)) => return seen.absent_fields(item),
+            (DataType::Array(item, _), Self::Null) => return self.absent_fields(item),
+            (_, Self::Object(keys)) if keys.len() <= MAX_KEYS => Some(keys),
+            (_, Self::Null) => None,
+            _ => return Vec::new(),
+        };
+        let mut absent = Vec::new();
+        for child in field.children() {
+            let (keys, wanted) = (keys.into_iter().flatten(), loose(&child.name));
+            let found = keys.clone().find(|(key, _)| loose(key) == wanted);
+            if found.is_none() && child.nullable && child.options.default.is_none() {
+                absent.push((child, keys.map(|(key, _)| key.as_str()).collect()));
+            }
+            absent.extend(found.map_or(NOTHING, |(_, seen)| seen).absent_fields(child));
+        }
+        absent
     }
 
     /// As in Spark, whole numbers are longs, and the fields of a struct are in order of name.

@@ -17,7 +17,7 @@ use crate::formats::names::loose;
 use crate::formats::textual::infer::{between, shares};
 use crate::formats::textual::numbers::DecimalMark;
 use crate::formats::textual::{Checked, Decoder, Fault, Reading, Records, Spelling};
-use crate::formats::{ReadFormat, ScanRequest, Split, Splitting, TextOptions};
+use crate::formats::{ReadFormat, ScanRequest, Split, Splitting, TextOptions, missing_column};
 use crate::schema::{DataType, Field, Schema};
 use crate::stores::InputFile;
 use crate::task::{BoxStream, Task, stream};
@@ -50,11 +50,7 @@ impl JsonRead {
                 let offset = pieces.offset() + first.extent.start as u64;
                 error = Some(pieces.error_at(offset, ErrorKind::BadRow, &first.reason));
             }
-            let json = Json { text: pieces.buffered(), multiline: true };
-            for extent in &objects.extents {
-                seen.observe(json, extent.start)
-                    .map_err(|error| Error::internal(error.reason(json.text)))?;
-            }
+            seen.observe_batch(&objects)?;
         }
         Ok((seen, error))
     }
@@ -80,6 +76,24 @@ impl ReadFormat for JsonRead {
         let mut spelt = HashSet::new();
         search.names.retain(|name| exact.contains(name) || spelt.insert(loose(name)));
         Ok(any.then_some(search.names))
+    }
+
+    fn check_nested(&self, files: &[InputFile], wanted: &[Field]) -> Result<()> {
+        // `columns` answers for the top level, so nothing there counts as optional.
+        let required = |field: &Field| Field { nullable: false, ..field.clone() };
+        let (row, mut seen) = (Field::structure(wanted.iter().map(required).collect()), Seen::Null);
+        let all_met = |seen: &Seen| seen.absent_fields(&row).is_empty();
+        for file in files {
+            if all_met(&seen) {
+                return Ok(());
+            }
+            let mut objects = Objects::open(&self.0, file, &(0..file.size()))?;
+            while !all_met(&seen) && objects.next_batch(BLOCK_ROWS, &mut Checking)?.is_some() {
+                seen.observe_batch(&objects)?;
+            }
+        }
+        let misspelt = seen.absent_fields(&row).into_iter().find(|(_, keys)| !keys.is_empty());
+        misspelt.map_or(Ok(()), |(field, keys)| Err(missing_column(&field.name, &keys)))
     }
 
     fn infer(&self, files: &[InputFile]) -> Result<Schema> {

@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use super::syntax::{Json, Parsed, Value};
+use super::syntax::{Json, Parsed, Value, short_value};
 use super::window::{Window, bytes_at, same};
 use crate::formats::names::loose;
 use crate::schema::{Field, Fields};
@@ -15,8 +15,8 @@ const NONE: u32 = u32::MAX;
 /// A key with all that lies between the value before it and its own, such as `, "id": `.
 struct Key {
     head: [Window; 2],
-    /// A bit for each byte of `head` that is part of the literal.
-    used: u32,
+    /// A bit for each byte of the literal. If it is too long, one that no comparison sets.
+    used: u64,
     literal: Box<[u8]>,
     slot: u32,
     flags: u32,
@@ -27,21 +27,47 @@ struct Key {
 impl Key {
     fn new(literal: &[u8], slot: u32, flags: u32) -> Self {
         let head = [bytes_at(literal, 0), bytes_at(literal, 16)];
-        let used = ((1_u64 << literal.len().min(32)) - 1) as u32;
+        let used = if literal.len() < 32 { (1 << literal.len()) - 1 } else { 1 << 32 };
         Self { head, used, literal: literal.into(), slot, flags, next: [NONE; 2] }
     }
 
-    #[inline(always)]
     fn is_at(&self, text: &[u8], at: usize) -> bool {
-        match text.get(at..).and_then(<[u8]>::first_chunk::<32>) {
-            Some(found) if self.literal.len() <= 32 => {
-                let found = found.as_chunks().0;
-                !(same(found[0], self.head[0]) | same(found[1], self.head[1]) << 16) & self.used
-                    == 0
-            }
-            _ => text.get(at..).is_some_and(|rest| rest.starts_with(&self.literal)),
-        }
+        text.get(at..).is_some_and(|rest| rest.starts_with(&self.literal))
     }
+}
+
+/// Reads members into `row` for as long as their keys are the expected ones and their values are
+/// short. It gives where it stopped, and the last key. Having no calls, it stays in registers.
+#[inline(never)]
+fn follow(
+    keys: &[Key],
+    text: &[u8],
+    mut at: usize,
+    mut previous: usize,
+    row: &mut [Value],
+) -> (usize, usize) {
+    let (mut expected, mut rest) = (keys[previous].next[0] as usize, &text[at..]);
+    while let Some(key) = keys.get(expected)
+        && let Some(window) = rest.first_chunk::<96>()
+    {
+        let found =
+            same(bytes_at(window, 0), key.head[0]) | same(bytes_at(window, 16), key.head[1]) << 16;
+        let skipped = key.literal.len() % 32;
+        let length = match window[skipped..].first_chunk() {
+            Some(value) if key.used & !u64::from(found) == 0 => short_value(value),
+            _ => None,
+        };
+        let Some(length) = length else { break };
+        if let Some(slot) = row.get_mut(key.slot as usize) {
+            if !slot.is_missing() {
+                break;
+            }
+            *slot = Value::new(at + skipped, at + skipped + length).with(key.flags);
+        }
+        (at, rest) = (at + skipped + length, &rest[skipped + length..]);
+        (previous, expected) = (expected, key.next[0] as usize);
+    }
+    (at, previous)
 }
 
 /// Reads objects into rows of slots, one for each field that is wanted.
@@ -102,21 +128,16 @@ impl Shape {
     pub fn read(&mut self, json: Json<'_>, start: usize, row: usize) -> Parsed<usize> {
         let (mut at, mut previous, first_slot) = (start, 0, row * self.width);
         loop {
-            let expected = self.keys[previous].next[0] as usize;
-            let key = match self.keys.get(expected) {
-                Some(key) if key.is_at(json.text, at) => {
-                    previous = expected;
-                    key
-                }
-                _ if json.byte(at) == b'}' => return Ok(at + 1),
-                _ => {
-                    previous = match self.unexpected(json, at, previous)? {
-                        Ok(key) => key,
-                        Err(end) => return Ok(end),
-                    };
-                    &self.keys[previous]
-                }
+            let row = &mut self.values[first_slot..][..self.width];
+            (at, previous) = follow(&self.keys, json.text, at, previous, row);
+            if json.byte(at) == b'}' {
+                return Ok(at + 1);
+            }
+            previous = match self.next_key(json, at, previous)? {
+                Ok(key) => key,
+                Err(end) => return Ok(end),
             };
+            let key = &self.keys[previous];
             let value = json.value(at + key.literal.len(), 1)?;
             at = value.range().end;
             if key.slot != NONE {
@@ -127,18 +148,19 @@ impl Shape {
         }
     }
 
-    /// The key at `at`, which is not the one that last followed `previous`, or else the object's end.
-    #[inline(never)]
-    fn unexpected(
+    /// The key at `at`, which follows `previous`, or else the object's end.
+    fn next_key(
         &mut self,
         json: Json<'_>,
         at: usize,
         mut previous: usize,
     ) -> Parsed<Result<usize, usize>> {
-        let other = self.keys[previous].next[1] as usize;
-        if self.keys.get(other).is_some_and(|key| key.is_at(json.text, at)) {
-            self.keys[previous].next.swap(0, 1);
-            return Ok(Ok(other));
+        for recency in 0..2 {
+            let known = self.keys[previous].next[recency] as usize;
+            if self.keys.get(known).is_some_and(|key| key.is_at(json.text, at)) {
+                self.keys[previous].next.swap(0, recency);
+                return Ok(Ok(known));
+            }
         }
         let (name, end) = json.next_key(at, previous == 0)?;
         let Some(name) = name else { return Ok(Err(end)) };

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::escape::{unescape, unit_at};
-use super::window::{bytes_at, digits, string_stops};
+use super::window::{bytes_at, first_stop, leading_digits, string_stops};
 use crate::formats::textual::{excerpt, readable};
 
 /// The most arrays and objects that may stand inside each other.
@@ -94,6 +94,40 @@ pub(super) struct Json<'a> {
     pub text: &'a [u8],
     /// Whether a value may go on after a line end.
     pub multiline: bool,
+}
+
+/// The length of the value that `window` starts with, if it is of the commonest kinds: a short
+/// string without escapes, a short number without an exponent, or a word.
+#[inline(always)]
+pub(super) fn short_value(window: &[u8; 64]) -> Option<usize> {
+    let digits = |at: usize| match leading_digits(bytes_at(window, at)) {
+        8 => 8 + leading_digits(bytes_at(window, at + 8)),
+        count => count,
+    };
+    let number = |start: usize| {
+        let mut end = start + digits(start);
+        let mut valid = (end > start) & ((window[start] != b'0') | (end == start + 1));
+        if window[end] == b'.' {
+            let fraction = digits(end + 1);
+            (valid, end) = (valid & (fraction > 0), end + 1 + fraction);
+        }
+        (valid & matches!(window[end], b',' | b'}' | b' ')).then_some(end)
+    };
+    match window[0] {
+        b'"' => {
+            let mut end = 1 + first_stop(bytes_at(window, 1));
+            if end == 17 {
+                let stops =
+                    string_stops(bytes_at(window, 17)) | string_stops(bytes_at(window, 33)) << 16;
+                end += stops.trailing_zeros() as usize;
+            }
+            (window[end] == b'"').then_some(end + 1)
+        }
+        b'0'..=b'9' => number(0),
+        b'-' => number(1),
+        _ if window.starts_with(b"null") | window.starts_with(b"true") => Some(4),
+        _ => window.starts_with(b"false").then_some(5),
+    }
 }
 
 impl Json<'_> {
@@ -203,9 +237,9 @@ impl Json<'_> {
     fn digits(self, start: usize) -> Parsed<usize> {
         let mut at = start;
         loop {
-            let count = digits(bytes_at(self.text, at)).trailing_ones() as usize;
+            let count = leading_digits(bytes_at(self.text, at));
             at += count;
-            if count < 16 {
+            if count < 8 {
                 return if at > start { Ok(at) } else { invalid(at, &"a digit") };
             }
         }

@@ -1,4 +1,4 @@
-//! Tests of 16 bytes at a time, each giving a bit for each byte.
+//! Tests of 8 or 16 bytes at a time.
 
 #[cfg(not(target_arch = "x86_64"))]
 pub(super) use portable::*;
@@ -14,10 +14,40 @@ pub(super) fn bytes_at<const N: usize>(text: &[u8], at: usize) -> [u8; N] {
     fn padded<const N: usize>(text: &[u8], at: usize) -> [u8; N] {
         std::array::from_fn(|index| text.get(at + index).copied().unwrap_or(0))
     }
-    match text.get(at..).and_then(<[u8]>::first_chunk) {
+    match text.get(at..at + N).and_then(<[u8]>::first_chunk) {
         Some(bytes) => *bytes,
         None => padded(text, at),
     }
+}
+
+const fn each(byte: u8) -> u64 {
+    u64::from_le_bytes([byte; 8])
+}
+
+// Each value's end waits for the one before it, and ordinary registers answer in half the time of
+// vector ones. In both functions, carries spoil only the bytes after the first that is found.
+
+/// The position of the first of [`string_stops`], or 16.
+#[inline(always)]
+pub(super) fn first_stop(window: Window) -> usize {
+    let stops = |word: u64| {
+        // With one bit flipped, the quote comes right after the control characters.
+        let (low, escape) =
+            ((word ^ each(2)).wrapping_sub(each(0x21)), (word ^ each(b'\\')).wrapping_sub(each(1)));
+        (low | escape) & !word & each(0x80)
+    };
+    let both = u128::from_le_bytes(window);
+    let (first, second) = (stops(both as u64), stops((both >> 64) as u64));
+    let (word, skipped) = std::hint::select_unpredictable(first != 0, (first, 0), (second, 8));
+    skipped + word.trailing_zeros() as usize / 8
+}
+
+/// The number of digits that `bytes` start with.
+#[inline(always)]
+pub(super) fn leading_digits(bytes: [u8; 8]) -> usize {
+    let word = u64::from_le_bytes(bytes);
+    let outside = word.wrapping_sub(each(b'0')) | word.wrapping_add(each(0x7f - b'9'));
+    (outside & each(0x80)).trailing_zeros() as usize / 8
 }
 
 #[cfg(any(test, not(target_arch = "x86_64")))]
@@ -33,11 +63,6 @@ mod portable {
     #[inline(always)]
     pub fn string_stops(window: Window) -> u32 {
         bits(|index| matches!(window[index], b'"' | b'\\' | ..b' '))
-    }
-
-    #[inline(always)]
-    pub fn digits(window: Window) -> u32 {
-        bits(|index| window[index].is_ascii_digit())
     }
 
     #[inline(always)]
@@ -58,16 +83,6 @@ mod sse2 {
         unsafe { std::mem::transmute(window) }
     }
 
-    /// The bytes from `low` to `high`.
-    #[inline(always)]
-    fn between(window: Window, low: u8, high: u8) -> __m128i {
-        // SAFETY: every x86-64 processor has SSE2.
-        unsafe {
-            let offset = _mm_sub_epi8(load(window), load([low; 16]));
-            _mm_cmpeq_epi8(_mm_min_epu8(offset, load([high - low; 16])), offset)
-        }
-    }
-
     /// The bytes that cannot stand in a string as they are.
     #[inline(always)]
     pub fn string_stops(window: Window) -> u32 {
@@ -75,15 +90,11 @@ mod sse2 {
         unsafe {
             let quotes = _mm_cmpeq_epi8(load(window), load([b'"'; 16]));
             let escapes = _mm_cmpeq_epi8(load(window), load([b'\\'; 16]));
-            let stops = _mm_or_si128(_mm_or_si128(quotes, escapes), between(window, 0, 0x1f));
+            let controls =
+                _mm_cmpeq_epi8(_mm_min_epu8(load(window), load([0x1f; 16])), load(window));
+            let stops = _mm_or_si128(_mm_or_si128(quotes, escapes), controls);
             _mm_movemask_epi8(stops) as u32
         }
-    }
-
-    #[inline(always)]
-    pub fn digits(window: Window) -> u32 {
-        // SAFETY: every x86-64 processor has SSE2.
-        unsafe { _mm_movemask_epi8(between(window, b'0', b'9')) as u32 }
     }
 
     #[inline(always)]
@@ -104,7 +115,12 @@ mod tests {
         for at in 0..=text.len() {
             let (window, other) = (bytes_at(&text, at), bytes_at(&text, at ^ 256));
             assert_eq!(string_stops(window), portable::string_stops(window));
-            assert_eq!(digits(window), portable::digits(window));
+            assert_eq!(
+                first_stop(window),
+                (string_stops(window) | 1 << 16).trailing_zeros() as usize
+            );
+            let digits = window[..8].iter().take_while(|byte| byte.is_ascii_digit()).count();
+            assert_eq!(leading_digits(bytes_at(&text, at)), digits);
             assert_eq!(same(window, other), portable::same(window, other));
         }
     }

@@ -10,7 +10,7 @@ use crate::formats::textual::lines::ends_crlf;
 use crate::formats::textual::{Cells, Checked, Decoder, Fault, Reading, Records, Spelling};
 use crate::formats::{ReadFormat, ScanRequest, Split, Splitting, TextOptions, missing_column};
 use crate::schema::{DataType, Field, Schema};
-use crate::simd::{Kernel, Lanes, Level, Positions, for_chunks};
+use crate::simd::{Kernel, Lanes, Level, Positions, STRIPE, for_chunks};
 use crate::stores::InputFile;
 use crate::task::{BoxStream, Task, stream};
 
@@ -118,18 +118,19 @@ struct LineEnds<'a> {
 impl Kernel for LineEnds<'_> {
     #[inline(always)]
     fn run<L: Lanes>(&mut self, lanes: L) {
-        let mut count = 0;
-        for_chunks(
-            self.text,
-            #[inline(always)]
-            |bytes, base, _| {
-                let chunk = lanes.load(bytes);
-                let found = lanes.equal(chunk, b'\n') | lanes.equal(chunk, b'\r');
-                lanes.positions(found, base, self.ends.room(count));
-                count += found.count_ones() as usize;
-            },
-        );
-        self.ends.len = count;
+        let mut found = [0; 64];
+        for (number, stripe) in self.text.chunks(STRIPE).enumerate() {
+            for_chunks(
+                lanes,
+                stripe,
+                0,
+                #[inline(always)]
+                |index, chunk| {
+                    found[index] = lanes.equal(chunk, b'\n') | lanes.equal(chunk, b'\r');
+                },
+            );
+            self.ends.extend(lanes, &found[..stripe.len().div_ceil(64)], number * STRIPE);
+        }
     }
 }
 

@@ -3,17 +3,25 @@
 use bytes::Bytes;
 
 use crate::column::{Span, Strings};
+use crate::simd::widest;
 
-/// Bytes, and whether all of them are UTF-8.
+/// Bytes, and what is known of all of them.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Checked {
     bytes: Bytes,
+    ascii: bool,
     utf8: bool,
 }
 
 impl Checked {
     pub fn new(bytes: Bytes) -> Self {
-        Self { utf8: simdutf8::basic::from_utf8(&bytes).is_ok(), bytes }
+        let mut ascii = false;
+        let is_ascii = |part: &[u8]| part.iter().fold(0, |all, byte| all | byte).is_ascii();
+        widest(
+            #[inline(always)]
+            || ascii = bytes.chunks(4096).all(is_ascii),
+        );
+        Self { ascii, utf8: ascii || simdutf8::basic::from_utf8(&bytes).is_ok(), bytes }
     }
 
     #[inline]
@@ -30,7 +38,7 @@ impl Checked {
         let bytes = self.bytes();
         let between = |at: usize| bytes.get(at).is_none_or(|&byte| byte as i8 >= -0x40);
         let whole = |span: &Span| between(span.range().start) & between(span.range().end);
-        if !(self.utf8 && spans.iter().fold(true, |all, span| all & whole(span))) {
+        if !(self.ascii || self.utf8 && spans.iter().fold(true, |all, span| all & whole(span))) {
             for (cell, span) in spans.iter_mut().enumerate() {
                 if str::from_utf8(&bytes[span.range()]).is_err() {
                     invalid(cell, &bytes[std::mem::take(span).range()]);

@@ -23,7 +23,7 @@ type Why = Cow<'static, str>;
 
 /// Whether `text` is a usual way to say that a number or a date is missing.
 pub(super) fn means_missing(text: &[u8]) -> bool {
-    matches!(text, b"" | b"NA" | b"N/A" | b"#N/A" | b"NULL" | b"null" | b"\\N")
+    matches!(text, b"" | b"NA" | b"N/A" | b"n/a" | b"#N/A" | b"NULL" | b"null" | b"\\N")
 }
 
 /// How the values of one file are spelt.
@@ -240,7 +240,7 @@ impl Outcome<'_> {
     }
 
     /// Parses with `quick`, and with `thorough` what that leaves, trimmed, unless it means null.
-    #[inline(always)]
+    #[inline(never)]
     fn each<T: Native>(
         &mut self,
         bytes: &[u8],
