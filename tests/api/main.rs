@@ -2,6 +2,8 @@
 
 mod aggregate_properties;
 mod aggregates;
+mod bad_rows;
+mod csv;
 mod date_spellings;
 mod dates;
 mod decimals;
@@ -10,9 +12,13 @@ mod faults;
 #[cfg(any(feature = "chrono", feature = "jiff", feature = "uuid"))]
 mod foreign_types;
 mod lineage;
+mod guide_data;
+mod json;
 mod pairs;
 mod parsers;
 mod partitions;
 mod references;
 mod row_operators;
+mod samples;
 mod support;
+mod text;

@@ -123,7 +123,10 @@ pub fn agrees(text: &[u8], split: usize) {
     let lines = lines(text).into_iter().filter_map(|line| str::from_utf8(line).ok());
     let filled =
         lines.filter(|line| !line.trim_matches([' ', '\t']).is_empty() && comparable(line));
-    let records: Vec<_> = ["{}"].into_iter().chain(filled).collect();
+    // Each comes twice, and far from the end, because keys that are expected take another path.
+    let last = format!("{{{}}}", " ".repeat(100));
+    let twice = filled.flat_map(|line| [line; 2]);
+    let records: Vec<_> = ["{}"].into_iter().chain(twice).chain([last.as_str()]).collect();
     compare(&Sample::new(&[records.join("\n").as_bytes()]), &records, split);
 
     if let Ok(items) = serde_json::from_slice::<Vec<&RawValue>>(text)
