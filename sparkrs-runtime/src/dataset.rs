@@ -86,11 +86,10 @@ impl Rows {
         needed: &Fields,
         finish: impl FnOnce(Pipeline, &mut Job<'_>) -> Result<R>,
     ) -> Result<R> {
-        self.session.run_job(site, |job| finish(self.plan(needed).lower(job)?, job))
-    }
-
-    fn plan(&self, needed: &Fields) -> Plan {
-        Plan::new(&self.node, needed, self.session.settings().optimize)
+        self.session.run_job(site, |job| {
+            let plan = Plan::new(&self.node, needed, job.settings().optimize);
+            finish(plan.lower(job)?, job)
+        })
     }
 }
 
@@ -119,10 +118,11 @@ impl<T: Encoder> Dataset<T> {
     }
 
     /// The plan as it was written and as it will run, with the columns read and the filters pushed
-    /// down to each scan.
+    /// down to each scan. After a job, it also has each operator's rows and time.
     pub fn explain_string(&self) -> String {
-        let written = Plan::from_scratch(&self.rows.node);
-        format!("== As written ==\n{written}\n== As it runs ==\n{}", self.rows.plan(&Fields::All))
+        let plan = |optimize| Plan::from_scratch(&self.rows.node, optimize);
+        let (written, optimized) = (plan(false), plan(self.session().settings().optimize));
+        format!("== As written ==\n{written}\n== As it runs ==\n{optimized:#}")
     }
 
     /// The lineage: each operator with its place in the source, and each stage with its number of partitions.

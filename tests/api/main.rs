@@ -11,14 +11,17 @@ mod dynamic_rows;
 mod faults;
 #[cfg(any(feature = "chrono", feature = "jiff", feature = "uuid"))]
 mod foreign_types;
-mod lineage;
 mod guide_data;
 mod json;
+mod lineage;
+mod optimizer;
 mod pairs;
 mod parsers;
 mod partitions;
 mod references;
+mod revenue;
 mod row_operators;
 mod samples;
+mod spans;
 mod support;
 mod text;

@@ -101,6 +101,19 @@ fn a_panic_names_its_operator_within_a_fused_run() {
 }
 
 #[test]
+fn a_fused_sum_is_exact_where_its_running_total_overflows() {
+    let numbers = [i32::MAX, 7, i32::MAX, -3, i32::MIN, 9].repeat(2001);
+    let expected: i64 = numbers.iter().filter(|n| *n % 7 != 0).map(|n| i64::from(n ^ 1)).sum();
+    for spark in [session(), reference_session()] {
+        let rows = spark.parallelize(&numbers, 2);
+        assert_eq!(pipeline!(rows.filter(|n| n % 7 != 0).map(|n| n ^ 1).sum()).unwrap(), expected);
+        assert_eq!(pipeline!(rows.filter(|n| n % 7 == 0).sum()).unwrap(), 7 * 2001);
+        let too_large = pipeline!(rows.map(|n| i64::MAX - i64::from(n & 1)).sum());
+        assert_eq!(too_large.unwrap_err().kind(), ErrorKind::Overflow);
+    }
+}
+
+#[test]
 fn a_func_is_a_test_or_a_map() {
     let rows = session().parallelize(orders(8), 2);
     let (open, region) = (func!(|o: &Order| o.status == "open"), func!(|o: &Order| o.region));

@@ -7,6 +7,7 @@ mod macros;
 mod methods;
 mod outer;
 mod scope;
+mod source_text;
 mod terms;
 mod walk;
 

@@ -65,8 +65,7 @@ fn unborrowed(expr: &Expr) -> &Expr {
 impl Walker {
     /// Walks one term, and notes what it alone does.
     pub(super) fn walk_term(&mut self, term: &mut Expr) {
-        let mut text =
-            term.to_token_stream().to_string().split_whitespace().collect::<Vec<_>>().join(" ");
+        let mut text = super::source_text::source_text(term.to_token_stream());
         if matches!(term, Expr::Binary(binary) if matches!(binary.op, BinOp::Or(_))) {
             text = format!("({text})");
         }

@@ -60,8 +60,8 @@ impl Run {
         paths
     }
 
-    /// The expression for `receiver` with the run applied.
-    pub(super) fn finish(self, receiver: TokenStream) -> TokenStream {
+    /// The expression for `receiver` with the run applied, for the action `sum` if that follows.
+    pub(super) fn finish(self, receiver: TokenStream, sum: Option<&Ident>) -> TokenStream {
         let Some(last) = self.0.last() else { return receiver };
         let (decoded, input, span) =
             (self.decoded(), variable("input"), generated(self.0[0].operator.span()));
@@ -77,8 +77,12 @@ impl Run {
             let code = &closure.code;
             quote_spanned!(span=> let closure = #code; let #input = #input.#method(#reads closure);)
         });
-        let ending = (last.method != "emit")
-            .then(|| quote_spanned!(generated(last.operator.span())=> .rows(#reads)));
+        let ending = (last.method != "emit").then(|| match sum.map(site) {
+            Some(site) => {
+                quote_spanned!(generated(last.operator.span())=> .rows_to_sum(#reads, #site))
+            }
+            None => quote_spanned!(generated(last.operator.span())=> .rows(#reads)),
+        });
         quote_spanned!(span=> (match #private::dataset(&#receiver).__fuse() { #input => { #(#steps)* #input #ending } }))
     }
 }

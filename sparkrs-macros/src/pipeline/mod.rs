@@ -44,7 +44,7 @@ struct Chain {
 impl Chain {
     /// The expression so far.
     fn take(&mut self) -> TokenStream {
-        std::mem::take(&mut self.run).finish(std::mem::take(&mut self.code))
+        std::mem::take(&mut self.run).finish(std::mem::take(&mut self.code), None)
     }
 
     fn append(&mut self, tokens: TokenStream) {
@@ -54,6 +54,10 @@ impl Chain {
 
     fn call(&mut self, call: &ExprMethodCall, errors: &mut Errors) {
         let name = call.method.to_string();
+        if name == "sum" {
+            self.code = std::mem::take(&mut self.run)
+                .finish(std::mem::take(&mut self.code), Some(&call.method));
+        }
         match table::find(&name).filter(|_| !self.ended) {
             Some(operator) => {
                 if let Err(error) = (operator.rewrite)(self, call, errors) {

@@ -9,14 +9,11 @@ use super::chain::Source;
 use super::kernel::Kernels;
 use super::run::Shape;
 use super::summary::{always_read, read_fields};
-use super::{
-    BoundRun, CaptureList, Capturing, Closure, Output, Pass, Run, Summary, Term, Type, terms,
-};
-use crate::encoder::{Encoder, Everything, Reads};
+use super::{BoundRun, CaptureList, Closure, Output, Run, Term, terms};
+use crate::encoder::{Encoder, Reads};
 use crate::error::{Error, ErrorKind};
 use crate::predicate::Test;
 use crate::schema::{Field, Fields};
-use crate::stage::Site;
 use crate::task::Flow;
 
 /// A checked closure from `&T` to `U`, made by `func!`.
@@ -64,23 +61,6 @@ impl<T: Encoder, U: Encoder> Func<T, U> {
             expr: Expr::new(closure.description, T::field(), U::field(), kernels),
             signature: PhantomData,
         }
-    }
-}
-
-impl<T: Encoder> Func<T, T> {
-    /// The row itself.
-    pub(crate) fn identity(site: Site) -> Self {
-        const ITSELF: Summary = Summary {
-            reads: &[],
-            passes: &[Pass { to: &[], from: &[], except: None }],
-            pure: true,
-            terms: &[],
-        };
-        let capturing = Capturing::new(site, &ITSELF, Vec::new());
-        Self::__new(
-            Everything {},
-            super::emit_by_ref(Type::<T>::new(), capturing, |(), row, out| out.put(row)),
-        )
     }
 }
 

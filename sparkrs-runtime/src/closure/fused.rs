@@ -6,10 +6,12 @@ use super::captured::Description;
 use super::chain::{Always, Filter, Map, MapByRef, Maybe, Source};
 use super::kernel::Kernels;
 use super::run::Shape;
-use super::{CaptureList, Chain, Closure, Output, Run, Type};
+use super::summing::{add_up, is_added};
+use super::{CaptureList, Capturing, Chain, Closure, Output, Run, Summary, Type};
 use crate::dataset::{Dataset, Rows};
-use crate::encoder::{Encoder, Reads};
+use crate::encoder::{Encoder, Everything, Reads};
 use crate::schema::Field;
+use crate::stage::Site;
 use crate::task::Flow;
 
 /// A dataset with the operators of the chain `P` applied, until the chain is ended.
@@ -91,6 +93,16 @@ impl<P: Chain> Fused<P> {
     /// Ends the chain, whose closures read the fields in `R`.
     pub fn rows<R: Reads>(self, _: R) -> Dataset<P::Out> {
         self.end(Kernels::write_rows::<P, R>())
+    }
+
+    /// Ends the chain for the `sum` at `site`, with rows that have the same sum as its own.
+    pub fn rows_to_sum<R: Reads>(self, reads: R, site: Site) -> Dataset<P::Out> {
+        const ADDS: Summary = Summary { pure: true, ..Summary::OPAQUE };
+        if !is_added::<P::Out>() {
+            return self.rows(reads);
+        }
+        let kernels = Kernels::new::<R>(add_up::<P, R>, add_up::<P, Everything>);
+        self.then::<P>(Shape::Other, Capturing::new(site, &ADDS, Vec::new()).0, None).end(kernels)
     }
 
     /// Ends the chain with a closure that writes any number of rows.

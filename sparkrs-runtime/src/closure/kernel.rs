@@ -40,7 +40,7 @@ unsafe impl FnPointer for Kernel {}
 
 /// Calls `each` with a cursor at every row of the call's block.
 #[inline(always)]
-fn for_each_row<T: Encoder, U: Encoder>(
+pub(super) fn for_each_row<T: Encoder, U: Encoder>(
     call: Call<'_>,
     mut each: impl FnMut(&mut Cursor<'_, T>, &mut Output<'_, U>) -> Option<Flow>,
 ) -> Flow {
@@ -132,7 +132,7 @@ pub(super) struct Kernels {
 }
 
 impl Kernels {
-    fn new<R: Reads>(pruned: fn(Call<'_>) -> Flow, whole: fn(Call<'_>) -> Flow) -> Self {
+    pub(super) fn new<R: Reads>(pruned: fn(Call<'_>) -> Flow, whole: fn(Call<'_>) -> Flow) -> Self {
         Self { pruned: Kernel(pruned), sets: ReadSets::of::<R>(), whole: Kernel(whole) }
     }
 

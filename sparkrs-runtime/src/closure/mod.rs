@@ -18,6 +18,7 @@ mod receiver;
 mod run;
 mod shapes;
 mod summary;
+mod summing;
 mod terms;
 
 pub use capture::Capture;

@@ -9,7 +9,7 @@ use crate::column::Column;
 use crate::error::Result;
 use crate::ship::{Handle, part};
 use crate::stage::{Inputs, Operator, Pipeline};
-use crate::task::{BoxStream, StoredBlock, Task, Update, stream, update};
+use crate::task::{BoxStream, StoredBlock, Task, Update, stream};
 
 /// Where a persisted dataset's partitions are kept.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -71,17 +71,15 @@ impl Drop for Cache {
     }
 }
 
-/// Partitions that a task computed. They are kept only once its accumulators have counted, or a
-/// retry would find them and count nothing.
-struct Computed(Partitions, Vec<(usize, Vec<StoredBlock>)>);
+/// A partition that a task computed. It is kept only once its accumulators have counted, or a
+/// retry would find it and count nothing.
+struct Computed(Partitions, usize, Vec<StoredBlock>);
 
 impl Update for Computed {
     fn commit(self: Box<Self>) -> Result<()> {
         let mut partitions = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        for (partition, blocks) in self.1 {
-            if let Some(slot) = partitions.get_mut(partition) {
-                *slot = Some(Arc::new(blocks));
-            }
+        if let Some(slot) = partitions.get_mut(self.1) {
+            *slot = Some(Arc::new(self.2));
         }
         Ok(())
     }
@@ -136,10 +134,7 @@ impl Operator for Cached {
                 emit(block)
             })?;
             if let Some(blocks) = kept.take_if(|_| !more) {
-                let start = || Computed(self.partitions.clone(), Vec::new());
-                update(self.partitions.id(), start, |computed| {
-                    computed.1.push((partition, blocks))
-                })?;
+                task.leave(Computed(self.partitions.clone(), partition, blocks));
             }
             Ok(more)
         }))

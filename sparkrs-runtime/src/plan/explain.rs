@@ -13,8 +13,10 @@ fn conjunction(tests: &[Test]) -> String {
 }
 
 /// The result comes first, and each operator stands above its input. Several inputs are branches.
+/// The alternate form adds what each did in the last job.
 impl fmt::Display for Plan {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let readings = f.alternate();
         let mut shown = vec![false; self.nodes.len()];
         let mut pending = vec![(self.nodes.len() - 1, &[][..], 0, false)];
         while let Some((index, tests, depth, mut starts_branch)) = pending.pop() {
@@ -36,12 +38,11 @@ impl fmt::Display for Plan {
             for site in planned.node.sites.iter().rev() {
                 line(format_args!("{site}{fused}"))?;
             }
+            if let Some(reading) = planned.node.meter.reading().filter(|_| readings) {
+                line(format_args!("  last job: {reading}"))?;
+            }
             if let Some(cache) = &planned.cache {
                 line(format_args!("  persisted: {}", cache.level))?;
-            }
-            if planned.saved.is_some() {
-                line(format_args!("  reuses the output of an earlier job"))?;
-                continue;
             }
             for detail in planned.operator.details(planned) {
                 line(format_args!("  {detail}"))?;

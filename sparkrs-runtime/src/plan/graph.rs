@@ -55,9 +55,9 @@ impl Planned {
         self.saved.is_some() || self.cache.is_some()
     }
 
-    /// The way to its rows, given the way to compute them.
-    pub(super) fn through_cache(&self, computed: Pipeline) -> Pipeline {
-        self.cache.iter().fold(computed, |rows, cache| cache.over(rows))
+    /// The way to its rows, through its cache and its meter, given the way to compute them.
+    pub(super) fn output(&self, computed: Pipeline) -> Pipeline {
+        self.node.meter.output(self.cache.iter().fold(computed, |rows, cache| cache.over(rows)))
     }
 }
 
@@ -71,10 +71,13 @@ impl Plan {
         plan
     }
 
-    /// The plan as it was written, with nothing left by earlier jobs.
-    pub fn from_scratch(result: &Arc<Node>) -> Self {
+    /// The plan for all fields, as if no earlier job had left anything.
+    pub fn from_scratch(result: &Arc<Node>, optimize: bool) -> Self {
         let mut plan = Self::as_written(result);
         plan.nodes.iter_mut().for_each(|planned| planned.saved = None);
+        if optimize {
+            rules::optimize(&mut plan, &Fields::All);
+        }
         plan
     }
 

@@ -27,6 +27,7 @@ impl Plan {
             return Err(Error::new(*kind, message));
         }
         (0..self.nodes.len()).for_each(|index| self.estimate(index));
+        self.nodes.iter().for_each(|planned| planned.node.meter.reset());
         let (action, result) = (job.site.clone(), self.nodes.len() - 1);
         let mut lowering = Lowering {
             exclusive: uses.iter().map(|&uses| uses == 1).collect(),
@@ -42,7 +43,7 @@ impl Plan {
                 Step::Finish(index) => lowering.finish(index, job)?,
             }
         }
-        job.site = action;
+        (job.site, job.meter) = (action, None);
         lowering.take(result)
     }
 }
@@ -70,7 +71,7 @@ impl Lowering {
     fn visit(&mut self, index: usize, steps: &mut Vec<Step>) {
         let planned = &mut self.plan.nodes[index];
         if let Some(saved) = &planned.saved {
-            self.lowered[index] = Some(planned.through_cache(saved.pipeline.clone()));
+            self.lowered[index] = Some(planned.output(saved.pipeline.clone()));
         }
         if self.lowered[index].is_some() {
             return;
@@ -87,7 +88,7 @@ impl Lowering {
         let edge = self.plan.nodes[index].inputs[first].clone();
         let input = self.take(edge.from)?;
         let planned = &mut self.plan.nodes[index];
-        job.site = planned.node.site().clone();
+        (job.site, job.meter) = (planned.node.site().clone(), Some(planned.node.meter.clone()));
         let (operator, tests) = planned.operator.lead(planned, first, edge.apply(input), job)?;
         planned.operator = operator;
         push_keys::apply(&mut self.plan, (index, 1 - first), tests, &self.exclusive);
@@ -104,13 +105,13 @@ impl Lowering {
         let planned = &mut self.plan.nodes[index];
         // What the operator holds of this job is freed with its pipeline, not with the plan.
         let operator = std::mem::replace(&mut planned.operator, Arc::clone(&planned.node.operator));
-        job.site = planned.node.site().clone();
+        (job.site, job.meter) = (planned.node.site().clone(), Some(planned.node.meter.clone()));
         let pipeline = operator.lower(planned, inputs, job)?;
         if operator.is_reusable(&pipeline) && !planned.partial {
             let saved = Saved { fields: planned.needed.clone(), pipeline: pipeline.clone() };
             *planned.node.saved() = Some(saved);
         }
-        self.lowered[index] = Some(planned.through_cache(pipeline));
+        self.lowered[index] = Some(planned.output(pipeline));
         Ok(())
     }
 

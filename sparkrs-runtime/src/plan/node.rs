@@ -6,7 +6,7 @@ use super::cache::Cache;
 use super::{Logical, StorageLevel};
 use crate::error::{Error, ErrorKind};
 use crate::schema::{Field, Fields};
-use crate::stage::{Pipeline, Site};
+use crate::stage::{Meter, Pipeline, Site};
 
 /// An operator as the user applied it.
 pub struct Node {
@@ -22,6 +22,8 @@ pub struct Node {
     pub sites: Vec<Site>,
     /// A mistake that the operator had no way to return, which fails any job that uses it.
     pub refusal: Option<(ErrorKind, String)>,
+    /// What it did in the last job that ran it.
+    pub(super) meter: Meter,
     saved: Mutex<Option<Saved>>,
     cache: Mutex<Option<Arc<Cache>>>,
 }
@@ -50,6 +52,7 @@ impl Node {
             partitions,
             sites: vec![site],
             refusal: None,
+            meter: Meter::default(),
             saved: Mutex::default(),
             cache: Mutex::default(),
         }

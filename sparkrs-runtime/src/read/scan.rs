@@ -1,7 +1,7 @@
 //! The task code that reads files.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -26,6 +26,9 @@ pub(super) struct Scan {
     /// `None` if the format's blocks are already the rows.
     pub assembly: Option<Assembly>,
     pub dynamic: Option<StructType>,
+    /// The same scan without guesses, kept for the later stages of a `take` or an `iter`.
+    #[serde(skip)]
+    pub settled: OnceLock<Part<dyn Operator>>,
 }
 
 /// How rows are made of the format's columns and each file's constants.
@@ -96,6 +99,9 @@ impl Operator for Scan {
     }
 
     fn settle(&self) -> Result<Option<Part<dyn Operator>>> {
+        if let Some(settled) = self.settled.get() {
+            return Ok(Some(settled.clone()));
+        }
         let mut guesses = BTreeMap::<usize, Vec<u64>>::new();
         for Piece { file, split } in self.partitions.iter().flatten() {
             let is_guess = || self.format.splitting(&self.files[*file]) == Splitting::Guessed;
@@ -122,6 +128,6 @@ impl Operator for Scan {
                 };
             }
         }
-        Ok(Some(part!(settled => dyn Operator)))
+        Ok(Some(self.settled.get_or_init(|| part!(settled => dyn Operator)).clone()))
     }
 }

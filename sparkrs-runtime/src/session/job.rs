@@ -14,7 +14,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::formats::Quarantine;
 use crate::metrics::JobMetrics;
 use crate::ship;
-use crate::stage::{Pipeline, ResultLimit, Site, Stage};
+use crate::stage::{Meter, Pipeline, ResultLimit, Site, Stage};
 use crate::task::{Stored, StoredBlock, TaskContext, TaskOutput};
 
 /// The running of one action.
@@ -22,6 +22,8 @@ pub struct Job<'a> {
     session: &'a Session,
     /// The operator that the next stages are known by.
     pub site: Site,
+    /// Where their time is added up, unless they are the action's own.
+    pub meter: Option<Meter>,
     /// The counts so far.
     pub metrics: JobMetrics,
     quarantine: Quarantine,
@@ -52,6 +54,7 @@ impl Session {
         let mut job = Job {
             session: self,
             site,
+            meter: None,
             metrics: JobMetrics::default(),
             quarantine: Quarantine::default(),
             started,
@@ -105,7 +108,8 @@ impl Job<'_> {
     ) -> Result<StageOutput> {
         let scheduler = self.session.scheduler();
         let id = self.session.0.next_stage.fetch_add(1, Ordering::Relaxed);
-        let mut stage = Stage::new(id, self.site.clone(), pipeline, limit);
+        let metered = self.meter.iter().fold(pipeline.clone(), |stage, meter| meter.stage(stage));
+        let mut stage = Stage::new(id, self.site.clone(), &metered, limit);
         if self.settings().ship_stages {
             stage = ship::from_bytes(&ship::to_bytes(&stage)?)?;
         }
@@ -132,7 +136,7 @@ impl Job<'_> {
         };
         for task in &mut tasks {
             self.metrics.add(&task.metrics);
-            task.updates.drain(..).try_for_each(|(_, update)| update.commit())?;
+            task.updates.drain(..).try_for_each(|update| update.commit())?;
             self.quarantine.append(std::mem::take(&mut task.quarantine));
         }
         Ok(StageOutput { tasks })

@@ -1,6 +1,7 @@
 //! Stages: the serializable work that a scheduler runs, once for each partition.
 
 mod failure;
+mod meter;
 mod pipeline;
 
 use std::collections::HashMap;
@@ -8,6 +9,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 pub(crate) use failure::catching;
 pub use failure::{Blame, Site};
+pub use meter::Meter;
 pub use pipeline::{Partitioning, Pipeline};
 use serde::{Deserialize, Serialize};
 

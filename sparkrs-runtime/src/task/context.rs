@@ -27,7 +27,7 @@ pub trait Update: Any + Send {
 }
 
 /// The updates of one task, each with the number of the value that it changes.
-pub type Updates = Vec<(u64, Box<dyn Update>)>;
+type Updates = Vec<(u64, Box<dyn Update>)>;
 
 thread_local! {
     static RUNNING: RefCell<Option<(TaskContext, Updates)>> = const { RefCell::new(None) };

@@ -9,8 +9,9 @@ use std::cell::{Cell, RefCell, RefMut};
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::time::Duration;
 
-pub use context::{TaskContext, Update, Updates, update};
+pub use context::{TaskContext, Update, update};
 pub use exchange::{Exchange, Stored, StoredId};
 pub use stored_block::StoredBlock;
 pub use stream::{BoxStream, Emit, Flow, Stop, Stream};
@@ -56,6 +57,8 @@ pub struct Task {
     pub attempt: u32,
     /// The process's shared state.
     pub worker: Arc<Worker>,
+    /// The time that has been put down to one operator or another.
+    pub(crate) metered: Cell<Duration>,
     signals: Arc<Signals>,
     /// How much of `rows_read` is in the signals.
     rows_signalled: Cell<u64>,
@@ -70,7 +73,7 @@ pub struct TaskOutput {
     /// Messages for the driver, such as the names of the files written.
     pub reports: Vec<Vec<u8>>,
     /// Its accumulators' shares, and the partitions that it has for caches.
-    pub updates: Updates,
+    pub updates: Vec<Box<dyn Update>>,
     /// The task's counts.
     pub metrics: JobMetrics,
     /// The bad rows that the driver publishes if the job succeeds.
@@ -85,6 +88,7 @@ impl Task {
             attempt,
             worker,
             signals,
+            metered: Cell::default(),
             rows_signalled: Cell::new(0),
             output: RefCell::default(),
         }
@@ -118,8 +122,13 @@ impl Task {
     pub fn enter<R>(&self, work: impl FnOnce() -> R) -> R {
         let (result, updates) =
             TaskContext { partition: self.partition, attempt: self.attempt }.enter(work);
-        self.output.borrow_mut().updates = updates;
+        self.output.borrow_mut().updates.extend(updates.into_iter().map(|(_, update)| update));
         result
+    }
+
+    /// Leaves a change that takes effect if the stage succeeds.
+    pub fn leave(&self, update: impl Update) {
+        self.output.borrow_mut().updates.push(Box::new(update));
     }
 
     /// The task's counts, to add to.

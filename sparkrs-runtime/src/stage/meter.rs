@@ -1,0 +1,141 @@
+//! The rows and the time of each operator, for `explain`.
+
+use std::fmt;
+use std::sync::{Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use serde::{Deserialize, Serialize};
+
+use super::{Inputs, Operator, Pipeline};
+use crate::error::Result;
+use crate::ship::{Handle, part};
+use crate::task::{BoxStream, Task, Update, stream};
+
+/// What an operator did in the stages that succeeded.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Reading {
+    /// The rows that it gave, before any test that runs on its output.
+    pub rows: u64,
+    /// The time in its own code, summed over tasks.
+    pub time: Duration,
+}
+
+impl fmt::Display for Reading {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(
+            f,
+            "{} {}, {:.1?}",
+            self.rows,
+            if self.rows == 1 { "row" } else { "rows" },
+            self.time
+        )
+    }
+}
+
+/// Where an operator's tasks add up their readings.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Meter(Handle<Mutex<Option<Reading>>>);
+
+impl Default for Meter {
+    fn default() -> Self {
+        Self(Handle::new(Mutex::new(None)))
+    }
+}
+
+impl Meter {
+    /// The reading since the last [`reset`](Self::reset), if the operator has run since.
+    pub fn reading(&self) -> Option<Reading> {
+        *self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Starts anew.
+    pub fn reset(&self) {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).take();
+    }
+
+    /// `rows`, counted here, with the time that no meter further up accounts for.
+    pub fn output(&self, rows: Pipeline) -> Pipeline {
+        rows.then_filter(part!(Metered { meter: self.clone(), counts_rows: true } => dyn Operator))
+    }
+
+    /// A stage that the operator runs for itself, of which only the time counts.
+    pub fn stage(&self, stage: Pipeline) -> Pipeline {
+        stage.then(part!(Metered { meter: self.clone(), counts_rows: false } => dyn Operator))
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct Metered {
+    meter: Meter,
+    counts_rows: bool,
+}
+
+/// One task's reading, which joins its updates when the stream is dropped.
+struct Share(Meter, Reading);
+
+impl Update for Share {
+    fn commit(self: Box<Self>) -> Result<()> {
+        let mut total = self.0.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let total = total.get_or_insert_default();
+        *total = Reading { rows: total.rows + self.1.rows, time: total.time + self.1.time };
+        Ok(())
+    }
+}
+
+struct Running<'a> {
+    operator: &'a Metered,
+    task: &'a Task,
+    reading: Reading,
+}
+
+impl Running<'_> {
+    fn charge(&mut self, time: Duration, rows: usize) {
+        self.task.metered.set(self.task.metered.get() + time);
+        self.reading.time += time;
+        self.reading.rows += if self.operator.counts_rows { rows as u64 } else { 0 };
+    }
+}
+
+impl Drop for Running<'_> {
+    fn drop(&mut self) {
+        self.task.leave(Share(self.operator.meter.clone(), self.reading));
+    }
+}
+
+/// Runs `work`, and gives the part of its time that no meter charged meanwhile.
+fn unmetered<R>(task: &Task, work: impl FnOnce() -> R) -> (R, Duration) {
+    let (started, before) = (Instant::now(), task.metered.get());
+    let result = work();
+    (result, started.elapsed().saturating_sub(task.metered.get() - before))
+}
+
+impl Operator for Metered {
+    fn open<'a>(
+        &'a self,
+        partition: usize,
+        inputs: Inputs<'a>,
+        task: &'a Task,
+    ) -> Result<BoxStream<'a>> {
+        let mut running = Running { operator: self, task, reading: Reading::default() };
+        let (input, opening) = unmetered(task, || inputs.open(0, partition));
+        running.charge(opening, 0);
+        let mut input = input?;
+        Ok(stream::from_steps(move |emit| {
+            let (mut rows, mut downstream) = (0, Duration::ZERO);
+            let (advanced, time) = unmetered(task, || {
+                input.advance(&mut |block| {
+                    rows += block.len;
+                    let (flow, time) = unmetered(task, || emit(block));
+                    downstream += time;
+                    flow
+                })
+            });
+            running.charge(time.saturating_sub(downstream), rows);
+            advanced
+        }))
+    }
+
+    fn has_effects(&self) -> bool {
+        false
+    }
+}
