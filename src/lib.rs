@@ -19,7 +19,7 @@ pub use sparkrs_runtime::plan::StorageLevel;
 pub use sparkrs_runtime::read::{DataReader, Paths};
 pub use sparkrs_runtime::row::{ColumnIndex, Row};
 pub use sparkrs_runtime::schema::{ArrayKind, DataType, Field, Schema};
-pub use sparkrs_runtime::session::{Session, SessionBuilder};
+pub use sparkrs_runtime::session::{CancelHandle, Session, SessionBuilder};
 pub use sparkrs_runtime::shared::{
     Broadcast, CollectionAccumulator, DoubleAccumulator, LongAccumulator,
 };
@@ -36,10 +36,10 @@ pub use sparkrs_runtime::arrow;
 pub mod prelude {
     pub use crate::{BadRows, Compression, SaveMode};
     pub use crate::{Broadcast, CollectionAccumulator, DoubleAccumulator, LongAccumulator};
+    pub use crate::{CancelHandle, Row, StorageLevel, TaskContext, assert_rows_eq};
     pub use crate::{DataType, Field, Schema};
     pub use crate::{Dataset, Encoder, ErrorKind, Func, Grouped, JobMetrics, Session};
     pub use crate::{Date, Dec, Decimal, Timestamp, Weekday, Zone, date, dec, timestamp, zone};
-    pub use crate::{Row, StorageLevel, TaskContext, assert_rows_eq};
     pub use crate::{desc, nulls_first, nulls_last};
     pub use crate::{func, pipeline, row};
 }

@@ -3,14 +3,13 @@
 use std::path::Path;
 use std::process::{Command, Output};
 
-fn run(example: &str, arguments: &[&str], folder: &Path) -> Output {
+fn command(example: &str) -> Command {
     let this = std::env::current_exe().unwrap();
-    let program = this.ancestors().nth(2).unwrap().join("examples").join(example);
-    Command::new(program)
-        .args(arguments)
-        .current_dir(folder)
-        .output()
-        .expect("the examples are built")
+    Command::new(this.ancestors().nth(2).unwrap().join("examples").join(example))
+}
+
+fn run(example: &str, arguments: &[&str], folder: &Path) -> Output {
+    command(example).args(arguments).current_dir(folder).output().expect("the examples are built")
 }
 
 /// The example's output, of which none may go to stderr, since that is not a terminal.
@@ -46,7 +45,6 @@ recorded!(
     kmeans,
     lineage,
     log_parser,
-   
     revenue_report,
     word_count
 );
@@ -86,4 +84,23 @@ fn the_retail_report_has_the_published_revenue_by_country() {
         "|           EIRE| 10033.26|  374|",
     ];
     assert_eq!(Vec::from_iter(printed.lines().skip(3).take(3)), expected);
+}
+
+#[test]
+fn a_signal_cancels_the_job_and_then_ends_the_process() {
+    use std::io::{BufRead, BufReader};
+    use std::os::unix::process::ExitStatusExt;
+    use std::process::Stdio;
+
+    let mut job =
+        command("progress").stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let mut printed = BufReader::new(job.stdout.take().unwrap()).lines();
+    assert_eq!(printed.next().unwrap().unwrap(), "at row 250000");
+    // A shell makes its background jobs ignore SIGINT, which is respected. SIGTERM is handled alike.
+    assert!(
+        Command::new("sh").args(["-c", &format!("kill {}", job.id())]).status().unwrap().success()
+    );
+    let output = job.wait_with_output().unwrap();
+    assert_eq!(String::from_utf8_lossy(&output.stderr), "Error: the job was cancelled\n");
+    assert_eq!(output.status.signal(), Some(15));
 }

@@ -3,6 +3,8 @@
 use std::fmt::Display;
 use std::process::ExitCode;
 
+use crate::session::interrupt;
+
 /// What `main` may return.
 #[diagnostic::on_unimplemented(
     message = "`main` cannot return `{Self}`",
@@ -38,7 +40,10 @@ impl<T: MainResult, E: Display> MainResult for Result<T, E> {
     }
 }
 
-/// Runs the user's `main`.
+/// Runs the user's `main`, with Ctrl-C cancelling its jobs.
 pub fn run_main<R: MainResult>(main: fn() -> R) -> ExitCode {
-    main().report()
+    interrupt::install();
+    let code = main().report();
+    interrupt::received().into_iter().for_each(interrupt::die_of);
+    code
 }

@@ -40,6 +40,8 @@ pub enum ErrorKind {
     ResultTooLarge,
     /// Something that cannot be spilled does not fit in the memory limit.
     OutOfMemory,
+    /// Blocks that were spilled to disk were lost, and computing them again did not help.
+    LostBlock,
     /// The job was stopped.
     Cancelled,
     /// The operating system or a server reported a failure.
@@ -88,6 +90,11 @@ impl Error {
     pub(crate) fn reworded(mut self, message: String) -> Self {
         self.0.message = message;
         self
+    }
+
+    #[cold]
+    pub(crate) fn cancelled() -> Self {
+        Self::new(ErrorKind::Cancelled, "the job was cancelled")
     }
 
     #[cold]

@@ -18,6 +18,7 @@ mod optimizer;
 mod pairs;
 mod parsers;
 mod partitions;
+mod recovery;
 mod references;
 mod revenue;
 mod row_operators;

@@ -8,7 +8,7 @@ use crate::encoder::{Encoder, Everything, ReadSets, Reads};
 use crate::schema::Fields;
 use crate::ship::FnPointer;
 use crate::stage::Blame;
-use crate::task::Flow;
+use crate::task::{Flow, Pace};
 
 /// One block's work for a [`Kernel`].
 pub struct Call<'a> {
@@ -47,11 +47,16 @@ pub(super) fn for_each_row<T: Encoder, U: Encoder>(
     let input = call.input;
     let mut cursor = Cursor { reader: T::reader(input), index: 0, reused: None };
     let mut output = Output::new(call);
-    for index in 0..input.len {
-        cursor.index = index;
-        if let Some(Err(stop)) = each(&mut cursor, &mut output) {
-            return Err(stop);
+    let (mut start, mut pace) = (0, Pace::default());
+    while start < input.len {
+        let end = input.len.min(start + pace.next_stride()?);
+        for index in start..end {
+            cursor.index = index;
+            if let Some(Err(stop)) = each(&mut cursor, &mut output) {
+                return Err(stop);
+            }
         }
+        start = end;
     }
     output.finish()
 }

@@ -71,17 +71,27 @@ impl Spills {
 impl Spilled {
     /// Reads the block back.
     pub fn read(&self) -> Result<Block> {
-        let mut bytes = vec![0; self.len];
-        self.file
-            .read_exact_at(&mut bytes, self.offset)
-            .map_err(|error| Error::from(error).at("cannot read a spilled block"))?;
-        let intact = Some(bytes).filter(|bytes| crc32fast::hash(bytes) == self.checksum);
-        let plain =
-            intact.and_then(|bytes| lz4_flex::block::decompress_size_prepended(&bytes).ok());
         ship::from_bytes(
-            &plain.ok_or_else(|| {
-                Error::new(ErrorKind::Corrupt, "a spilled block was damaged on disk")
-            })?,
+            &lz4_flex::block::decompress_size_prepended(&self.compressed()?)
+                .map_err(Error::internal)?,
         )
+    }
+
+    /// Whether the block is on disk as it was written.
+    pub fn is_intact(&self) -> bool {
+        self.compressed().is_ok()
+    }
+
+    fn compressed(&self) -> Result<Vec<u8>> {
+        let mut bytes = vec![0; self.len];
+        let fault = match self.file.read_exact_at(&mut bytes, self.offset) {
+            Ok(()) if crc32fast::hash(&bytes) == self.checksum => return Ok(bytes),
+            Ok(()) => "its checksum is wrong".to_owned(),
+            Err(error) => error.to_string(),
+        };
+        Err(Error::new(
+            ErrorKind::LostBlock,
+            format!("a block that was spilled to disk cannot be read back: {fault}"),
+        ))
     }
 }

@@ -92,6 +92,13 @@ struct Cached {
 }
 
 impl Cached {
+    /// Drops the partitions that have lost a block, which the stage computes when it runs again.
+    fn forget_damaged(&self) {
+        for slot in self.partitions.lock().unwrap_or_else(PoisonError::into_inner).iter_mut() {
+            slot.take_if(|blocks| !blocks.iter().all(StoredBlock::is_intact));
+        }
+    }
+
     /// Keeps `block`, unless it may only be in memory and does not fit.
     fn keep(&self, block: Column, task: &Task) -> Result<Option<StoredBlock>> {
         let budget = &task.worker.budget;
@@ -120,7 +127,11 @@ impl Operator for Cached {
         };
         if let Some(blocks) = blocks {
             let mut positions = 0..blocks.len();
-            return Ok(task.read(move || positions.next().map(|position| blocks[position].load())));
+            return Ok(task.read(move || {
+                positions
+                    .next()
+                    .map(|position| blocks[position].load().inspect_err(|_| self.forget_damaged()))
+            }));
         }
         let (mut input, mut kept) = (inputs.open(0, partition)?, Some(Vec::new()));
         Ok(stream::from_steps(move |emit| {

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
-use super::{Scheduler, StageProgress};
+use super::{Scheduler, StageProgress, Watch};
 use crate::error::{Error, ErrorKind, Result};
 use crate::stage::Stage;
 use crate::task::{Signals, Task, TaskOutput, Worker};
@@ -138,7 +138,7 @@ impl Scheduler for LocalScheduler {
         &self,
         stage: &Arc<Stage>,
         partitions: Range<usize>,
-        watch: &mut dyn FnMut(StageProgress),
+        watch: Watch<'_>,
     ) -> Result<Vec<TaskOutput>> {
         let running = Arc::new(Running {
             stage: Arc::clone(stage),
@@ -163,14 +163,18 @@ impl Scheduler for LocalScheduler {
             });
         }
         drop(sender);
-        let mut outcomes = Outcomes::new();
+        let (mut outcomes, mut watched) = (Outcomes::new(), Ok(()));
         loop {
             match receiver.recv_timeout(WATCH_INTERVAL) {
                 Ok(mut ended) => outcomes.append(&mut ended),
-                Err(mpsc::RecvTimeoutError::Timeout) => watch(running.progress(partitions.start)),
+                Err(mpsc::RecvTimeoutError::Timeout) => {
+                    watched = watched.and_then(|()| watch(running.progress(partitions.start)));
+                    running.signals.stopped.fetch_or(watched.is_err(), Relaxed);
+                }
                 Err(mpsc::RecvTimeoutError::Disconnected) => break,
             }
         }
+        watched?;
         // The cause comes before the tasks that it stopped.
         outcomes.sort_by_key(|(partition, outcome)| {
             (outcome.as_ref().is_err_and(|error| error.kind() == ErrorKind::Cancelled), *partition)

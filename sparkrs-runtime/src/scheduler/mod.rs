@@ -24,6 +24,9 @@ pub struct StageProgress {
     pub rows: u64,
 }
 
+/// Is told how far a stage is, and stops it by failing.
+pub type Watch<'a> = &'a mut dyn FnMut(StageProgress) -> Result<()>;
+
 /// Runs stages. It knows nothing of plans or of what the operators do.
 pub trait Scheduler: Send + Sync {
     /// Runs one task for each of `partitions`, retrying as configured, and gives their outputs in
@@ -33,7 +36,7 @@ pub trait Scheduler: Send + Sync {
         &self,
         stage: &Arc<Stage>,
         partitions: Range<usize>,
-        watch: &mut dyn FnMut(StageProgress),
+        watch: Watch<'_>,
     ) -> Result<Vec<TaskOutput>>;
 
     /// Does [`Stage::settle`] with the scheduler's threads.

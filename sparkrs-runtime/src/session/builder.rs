@@ -99,6 +99,11 @@ impl SessionBuilder {
         let worker =
             Worker::new(settings.threads, settings.memory_limit, settings.spill_dir.clone());
         let scheduler = Box::new(LocalScheduler::new(worker, settings.attempts)?);
-        Ok(Session(Arc::new(Shared { settings, scheduler, next_stage: AtomicU64::new(0) })))
+        Ok(Session(Arc::new(Shared {
+            settings,
+            scheduler,
+            next_stage: AtomicU64::new(0),
+            cancellations: AtomicU64::new(0),
+        })))
     }
 }

@@ -1,5 +1,6 @@
 //! A job in progress: it runs stages and adds up what they did.
 
+use std::any::Any;
 use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
@@ -7,7 +8,9 @@ use std::time::Instant;
 
 use serde::de::DeserializeOwned;
 
-use super::{LAST_JOB, Session, Settings};
+use super::cancel::Cancellation;
+use super::recovery::{self, Producer};
+use super::{LAST_JOB, Session, Settings, interrupt};
 use crate::column::Block;
 use crate::display::ProgressBar;
 use crate::error::{Error, ErrorKind, Result};
@@ -15,7 +18,7 @@ use crate::formats::Quarantine;
 use crate::metrics::JobMetrics;
 use crate::ship;
 use crate::stage::{Meter, Pipeline, ResultLimit, Site, Stage};
-use crate::task::{Stored, StoredBlock, TaskContext, TaskOutput};
+use crate::task::{Origin, Stored, StoredBlock, TaskContext, TaskOutput};
 
 /// The running of one action.
 pub struct Job<'a> {
@@ -28,12 +31,13 @@ pub struct Job<'a> {
     pub metrics: JobMetrics,
     quarantine: Quarantine,
     started: Instant,
+    cancellation: Cancellation<'a>,
 }
 
 /// What the tasks of a stage produced.
 #[derive(Default)]
 pub struct StageOutput {
-    tasks: Vec<TaskOutput>,
+    tasks: Vec<(Origin, TaskOutput)>,
 }
 
 impl Session {
@@ -58,8 +62,11 @@ impl Session {
             metrics: JobMetrics::default(),
             quarantine: Quarantine::default(),
             started,
+            cancellation: Cancellation::starting(self),
         };
-        let outcome = work(&mut job).and_then(|result| job.publish_quarantine().map(|()| result));
+        let outcome = interrupt::deferring(|| {
+            work(&mut job).and_then(|result| job.publish_quarantine().map(|()| result))
+        });
         job.metrics.peak_memory = budget.peak() as u64;
         job.metrics.elapsed = started.elapsed();
         LAST_JOB.set(job.metrics);
@@ -91,12 +98,10 @@ impl Job<'_> {
 
     /// Keeps the blocks of `output` in `buckets` buckets for later stages.
     pub fn publish(&mut self, output: StageOutput, buckets: usize) -> Arc<Stored> {
-        let mut sorted: Vec<Vec<StoredBlock>> = (0..buckets).map(|_| Vec::new()).collect();
-        for (bucket, block) in output.tasks.into_iter().flat_map(|task| task.blocks) {
-            self.metrics.shuffle_bytes += block.bytes() as u64;
-            sorted[bucket].push(block);
-        }
-        self.session.scheduler().worker().exchange.publish(sorted)
+        let bytes = output.blocks().map(|block| block.bytes() as u64);
+        self.metrics.shuffle_bytes += bytes.sum::<u64>();
+        let tasks = output.tasks.into_iter().map(|(origin, task)| (origin, task.blocks));
+        self.session.scheduler().worker().exchange.publish(tasks, buckets)
     }
 
     /// Runs some partitions of `pipeline` as a stage.
@@ -118,35 +123,34 @@ impl Job<'_> {
             tracing::info_span!("stage", id, operator = %self.site, tasks = partitions.len())
                 .entered();
         let mut bar = ProgressBar::new(id, self.started);
-        let mut watch = |progress| bar.draw(progress);
-        // A guess is checked by the partition before it, so it may stand only if that one runs too.
-        let may_guess = !stage.has_effects() && partitions.start == 0;
-        if !may_guess && let Some(settled) = scheduler.settle(&stage)? {
-            stage = settled;
-        }
-        let stage = Arc::new(stage);
-        let mut tasks = match scheduler.run(&stage, partitions.clone(), &mut watch) {
-            Err(error) if may_guess && error.kind() != ErrorKind::Cancelled => {
-                match scheduler.settle(&stage)? {
-                    Some(settled) => scheduler.run(&Arc::new(settled), partitions, &mut watch)?,
-                    None => return Err(error),
-                }
-            }
-            outcome => outcome?,
+        let cancellation = self.cancellation;
+        let mut watch = |progress| {
+            bar.draw(progress);
+            cancellation.check()
         };
+        cancellation.check()?;
+        let (stage, mut tasks) = recovery::run(scheduler, stage, partitions.clone(), &mut watch)?;
+        cancellation.check()?;
         for task in &mut tasks {
             self.metrics.add(&task.metrics);
             task.updates.drain(..).try_for_each(|update| update.commit())?;
             self.quarantine.append(std::mem::take(&mut task.quarantine));
         }
-        Ok(StageOutput { tasks })
+        let producer: Arc<dyn Any + Send + Sync> = Arc::new(Producer { stage, _pipeline: metered });
+        let origins =
+            partitions.map(|partition| Origin { partition, producer: Arc::clone(&producer) });
+        Ok(StageOutput { tasks: origins.zip(tasks).collect() })
     }
 }
 
 impl StageOutput {
     /// The number of rows in the blocks.
     pub fn rows(&self) -> usize {
-        self.tasks.iter().flat_map(|task| &task.blocks).map(|(_, block)| block.rows()).sum()
+        self.blocks().map(StoredBlock::rows).sum()
+    }
+
+    fn blocks(&self) -> impl Iterator<Item = &StoredBlock> {
+        self.tasks.iter().flat_map(|(_, task)| &task.blocks).map(|(_, block)| block)
     }
 
     /// Adds the output of later partitions.
@@ -158,13 +162,13 @@ impl StageOutput {
     pub fn reports<R: DeserializeOwned>(&self) -> Result<Vec<R>> {
         self.tasks
             .iter()
-            .flat_map(|task| &task.reports)
+            .flat_map(|(_, task)| &task.reports)
             .map(|bytes| ship::from_bytes(bytes))
             .collect()
     }
 
     /// The blocks by partition, each freed once it has been passed.
     pub fn into_blocks(self) -> impl Iterator<Item = Result<Block>> {
-        self.tasks.into_iter().flat_map(|task| task.blocks).map(|(_, block)| block.load())
+        self.tasks.into_iter().flat_map(|(_, task)| task.blocks).map(|(_, block)| block.load())
     }
 }

@@ -1,7 +1,10 @@
 //! Sessions: the settings, threads and memory that jobs share.
 
 mod builder;
+mod cancel;
+pub(crate) mod interrupt;
 mod job;
+mod recovery;
 mod settings;
 
 use std::cell::RefCell;
@@ -10,6 +13,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 
 pub use builder::SessionBuilder;
+pub use cancel::CancelHandle;
 pub use job::{Job, StageOutput};
 pub use settings::Settings;
 
@@ -35,6 +39,8 @@ struct Shared {
     settings: Settings,
     scheduler: Box<dyn Scheduler>,
     next_stage: AtomicU64,
+    /// How often `cancel_all_jobs` was called.
+    cancellations: AtomicU64,
 }
 
 thread_local! {

@@ -1,6 +1,7 @@
 //! Operators that are chained but have not run.
 
 use std::any::Any;
+use std::cell::RefCell;
 use std::sync::Arc;
 
 use super::Operator;
@@ -27,14 +28,14 @@ pub struct Pipeline {
 struct Link {
     operator: Part<dyn Operator>,
     inputs: Vec<Pipeline>,
-    _held: Option<Arc<dyn Any + Send + Sync>>,
+    held: Option<Arc<dyn Any + Send + Sync>>,
 }
 
 impl Pipeline {
     /// `operator`, reading from `inputs`.
     pub fn new(operator: Part<dyn Operator>, inputs: Vec<Self>, partitions: usize) -> Self {
         Self {
-            link: Arc::new(Link { operator, inputs, _held: None }),
+            link: Arc::new(Link { operator, inputs, held: None }),
             partitions,
             partitioning: None,
         }
@@ -48,7 +49,7 @@ impl Pipeline {
         partitions: usize,
         held: Arc<dyn Any + Send + Sync>,
     ) -> Self {
-        let link = Arc::new(Link { operator, inputs, _held: Some(held) });
+        let link = Arc::new(Link { operator, inputs, held: Some(held) });
         Self { link, partitions, partitioning: None }
     }
 
@@ -79,14 +80,24 @@ impl Pipeline {
     }
 }
 
-/// Unlinks in a loop, because a chain may be too long to drop by recursion.
+/// Unlinks in a loop, because a chain may be too long to drop by recursion. It may also go on
+/// through what a link holds, as a stage's output keeps the pipeline that can make it again.
 impl Drop for Link {
     fn drop(&mut self) {
-        let mut pending = std::mem::take(&mut self.inputs);
-        while let Some(input) = pending.pop() {
-            if let Some(mut link) = Arc::into_inner(input.link) {
-                pending.append(&mut link.inputs);
-            }
+        type Parts = (Vec<Pipeline>, Option<Arc<dyn Any + Send + Sync>>);
+        thread_local! {
+            /// `Some` while a link further out is being dropped, which then drops these too.
+            static PENDING: RefCell<Option<Vec<Parts>>> = const { RefCell::new(None) };
         }
+        let parts = (std::mem::take(&mut self.inputs), self.held.take());
+        let _ = PENDING.try_with(|pending| {
+            let outermost = pending.borrow().is_none();
+            pending.borrow_mut().get_or_insert_default().push(parts);
+            if outermost {
+                let next = || pending.borrow_mut().as_mut().and_then(Vec::pop);
+                std::iter::from_fn(next).for_each(drop);
+                pending.take();
+            }
+        });
     }
 }

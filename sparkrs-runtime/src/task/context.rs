@@ -2,8 +2,11 @@
 
 use std::any::Any;
 use std::cell::RefCell;
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
-use crate::error::Result;
+use super::Signals;
+use crate::error::{Error, Result};
 
 /// The task that is running a closure.
 ///
@@ -29,8 +32,14 @@ pub trait Update: Any + Send {
 /// The updates of one task, each with the number of the value that it changes.
 type Updates = Vec<(u64, Box<dyn Update>)>;
 
+struct Running {
+    context: TaskContext,
+    signals: Arc<Signals>,
+    updates: Updates,
+}
+
 thread_local! {
-    static RUNNING: RefCell<Option<(TaskContext, Updates)>> = const { RefCell::new(None) };
+    static RUNNING: RefCell<Option<Running>> = const { RefCell::new(None) };
 }
 
 impl TaskContext {
@@ -47,7 +56,7 @@ impl TaskContext {
 
     /// The task on this thread, if it is running one.
     pub fn try_current() -> Option<Self> {
-        RUNNING.with_borrow(|running| running.as_ref().map(|(context, _)| *context))
+        RUNNING.with_borrow(|running| running.as_ref().map(|running| running.context))
     }
 
     /// The partition of the stage that the task computes, from 0.
@@ -63,10 +72,24 @@ impl TaskContext {
     }
 
     /// Runs `work`, which must not unwind, as this task, and gives the updates that it left.
-    pub(super) fn enter<R>(self, work: impl FnOnce() -> R) -> (R, Updates) {
-        let outer = RUNNING.replace(Some((self, Vec::new())));
+    pub(super) fn enter<R>(self, signals: &Arc<Signals>, work: impl FnOnce() -> R) -> (R, Updates) {
+        let outer = RUNNING.replace(Some(Running {
+            context: self,
+            signals: Arc::clone(signals),
+            updates: Vec::new(),
+        }));
         let result = work();
-        (result, RUNNING.replace(outer).map(|(_, updates)| updates).unwrap_or_default())
+        (result, RUNNING.replace(outer).map(|running| running.updates).unwrap_or_default())
+    }
+}
+
+/// Fails if the task on this thread should stop.
+pub(super) fn check_running() -> Result<()> {
+    let stopped = |running: &Running| running.signals.stopped.load(Ordering::Relaxed);
+    if RUNNING.with_borrow(|running| running.as_ref().is_some_and(stopped)) {
+        Err(Error::cancelled())
+    } else {
+        Ok(())
     }
 }
 
@@ -79,7 +102,7 @@ pub fn update<U: Update>(
     change: impl FnOnce(&mut U),
 ) -> Result<()> {
     RUNNING.with_borrow_mut(|running| {
-        let Some((_, updates)) = running else {
+        let Some(Running { updates, .. }) = running else {
             let mut update = Box::new(start());
             change(&mut update);
             return update.commit();

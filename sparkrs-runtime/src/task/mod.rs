@@ -2,6 +2,7 @@
 
 mod context;
 mod exchange;
+mod pace;
 mod stored_block;
 pub mod stream;
 
@@ -12,12 +13,13 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::time::Duration;
 
 pub use context::{TaskContext, Update, update};
-pub use exchange::{Exchange, Stored, StoredId};
+pub use exchange::{Exchange, Origin, Stored, StoredId};
+pub use pace::Pace;
 pub use stored_block::StoredBlock;
 pub use stream::{BoxStream, Emit, Flow, Stop, Stream};
 
 use crate::column::Block;
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, Result};
 use crate::formats::Quarantine;
 use crate::memory::Budget;
 use crate::metrics::JobMetrics;
@@ -107,7 +109,7 @@ impl Task {
             .map_or(self.rows_signalled.get(), |output| output.metrics.rows_read);
         self.signal_rows(read - self.rows_signalled.replace(read));
         if self.signals.stopped.load(Ordering::Relaxed) {
-            return Err(Error::new(ErrorKind::Cancelled, "the job was cancelled"));
+            return Err(Error::cancelled());
         }
         Ok(())
     }
@@ -120,8 +122,8 @@ impl Task {
 
     /// Runs `work`, which must not unwind, with this task as the thread's [`TaskContext`].
     pub fn enter<R>(&self, work: impl FnOnce() -> R) -> R {
-        let (result, updates) =
-            TaskContext { partition: self.partition, attempt: self.attempt }.enter(work);
+        let (result, updates) = TaskContext { partition: self.partition, attempt: self.attempt }
+            .enter(&self.signals, work);
         self.output.borrow_mut().updates.extend(updates.into_iter().map(|(_, update)| update));
         result
     }
@@ -164,10 +166,9 @@ impl Task {
         bucket: usize,
         (part, parts): (usize, usize),
     ) -> Result<BoxStream<'_>> {
-        let stored = self.worker.exchange.find(stored)?;
-        let mut positions = crate::shuffle::share(stored.bucket(bucket).len(), part, parts);
-        Ok(self
-            .read(move || positions.next().map(|position| stored.bucket(bucket)[position].load())))
+        let blocks = self.worker.exchange.find(stored)?.bucket(bucket);
+        let mut positions = crate::shuffle::share(blocks.len(), part, parts);
+        Ok(self.read(move || positions.next().map(|position| blocks[position].load())))
     }
 
     /// The stored blocks that `load` gives, one after another.

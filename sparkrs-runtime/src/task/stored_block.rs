@@ -61,6 +61,14 @@ impl StoredBlock {
         if matches!(self.place, Place::Disk(_)) { self.bytes as u64 } else { 0 }
     }
 
+    /// Whether the rows can be loaded. It reads them if they are on disk.
+    pub fn is_intact(&self) -> bool {
+        match &self.place {
+            Place::Memory { .. } => true,
+            Place::Disk(spilled) => spilled.is_intact(),
+        }
+    }
+
     /// The rows.
     pub fn load(&self) -> Result<Block> {
         match &self.place {

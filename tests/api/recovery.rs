@@ -1,0 +1,138 @@
+//! Cancelling, lost blocks, and sessions that are shared or live long.
+
+use std::fs;
+use std::os::unix::fs::FileExt;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::time::Duration;
+
+use sparkrs::prelude::*;
+
+use crate::support::{orders, session};
+
+/// A session that spills nearly every block to `folder`.
+pub fn spilling(folder: &Path, master: &str) -> Session {
+    let builder = Session::builder().master(master).memory_limit("64KiB").max_result_size("1GiB");
+    builder.spill_dir(folder).create().unwrap()
+}
+
+/// The spill files in `folder`, which have no name but the process's descriptors of them.
+pub fn spill_files(folder: &Path) -> Vec<PathBuf> {
+    let descriptors = fs::read_dir("/proc/self/fd").unwrap().flatten().map(|entry| entry.path());
+    descriptors
+        .filter(|link| fs::read_link(link).is_ok_and(|target| target.starts_with(folder)))
+        .collect()
+}
+
+/// Overwrites some bytes of the first block that was spilled.
+fn damage(folder: &Path) {
+    let file = fs::File::options().write(true).open(&spill_files(folder)[0]).unwrap();
+    file.write_all_at(b"damage", 20).unwrap();
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_damaged_shuffle_or_cache_block_is_computed_again_for_its_partition_only() {
+    static CALLS: AtomicU64 = AtomicU64::new(0);
+    let keeps: [fn(&Dataset<i64>) -> Dataset<i64>; 2] =
+        [|rows| rows.repartition(2), |rows| rows.persist(StorageLevel::DiskOnly)];
+    for keep in keeps {
+        let folder = tempfile::tempdir().unwrap();
+        let spark = spilling(folder.path(), "local[2]");
+        let kept = keep(&pipeline!(spark.parallelize(0..100_000, 5).map(|n| {
+            CALLS.fetch_add(1, Relaxed);
+            n
+        })));
+        let before = kept.collect().unwrap();
+        CALLS.store(0, Relaxed);
+        damage(folder.path());
+        assert_eq!((kept.collect().unwrap(), CALLS.load(Relaxed)), (before, 20_000));
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn the_loss_of_every_spilled_block_adds_nothing_to_accumulators() {
+    let folder = tempfile::tempdir().unwrap();
+    let spark = spilling(folder.path(), "local[2]");
+    let calls = spark.long_accumulator("calls");
+    let counted = pipeline!(spark.parallelize(orders(20_000), 4).map(|o| {
+        calls.add(1);
+        o
+    }));
+    let sorted = pipeline!(counted.repartition(3).sort_by(|o| o.order_id));
+    assert_eq!(sorted.collect().unwrap(), orders(20_000));
+    spill_files(folder.path()).iter().for_each(|file| fs::write(file, "").unwrap());
+    assert_eq!((sorted.collect().unwrap(), calls.value()), (orders(20_000), 20_000));
+    drop((counted, sorted));
+    assert_eq!(spill_files(folder.path()), [] as [PathBuf; 0]);
+}
+
+#[test]
+fn a_cancelled_write_stops_within_a_block_of_a_slow_closure_and_leaves_nothing() {
+    static CALLS: AtomicU64 = AtomicU64::new(0);
+    let (spark, folder, handle) = (session(), tempfile::tempdir().unwrap(), CancelHandle::new());
+    let slow = pipeline!(spark.range(0..i64::MAX).map(|n| {
+        CALLS.fetch_add(1, Relaxed);
+        std::thread::sleep(Duration::from_millis(10));
+        n
+    }));
+    let outcome = std::thread::scope(|scope| {
+        let job = scope.spawn(|| handle.run(|| slow.write().parquet(folder.path().join("table"))));
+        while CALLS.load(Relaxed) == 0 {
+            std::thread::yield_now();
+        }
+        handle.cancel();
+        job.join().unwrap()
+    });
+    assert_eq!(outcome.unwrap_err().kind(), ErrorKind::Cancelled);
+    assert!(CALLS.load(Relaxed) < 4096);
+    assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 0);
+    assert_eq!(handle.run(|| spark.range(0..1).count()).unwrap_err().kind(), ErrorKind::Cancelled);
+    assert_eq!(spark.range(0..1).count().unwrap(), 1);
+}
+
+#[test]
+fn cancel_all_jobs_spares_later_ones() {
+    let spark = session();
+    std::thread::scope(|scope| {
+        let job = scope.spawn(|| {
+            pipeline!(spark.range(0..i64::MAX).foreach_partition(|rows| rows.for_each(|_| ())))
+        });
+        while !job.is_finished() {
+            spark.cancel_all_jobs();
+            std::thread::sleep(Duration::from_millis(5));
+        }
+        assert_eq!(job.join().unwrap().unwrap_err().kind(), ErrorKind::Cancelled);
+    });
+    assert_eq!(spark.range(0..1).count().unwrap(), 1);
+}
+
+#[test]
+fn eight_threads_share_one_session_one_budget_and_one_cache() {
+    let folder = tempfile::tempdir().unwrap();
+    let rows = spilling(folder.path(), "local[2]").parallelize(orders(6000), 4).cache();
+    std::thread::scope(|scope| {
+        for thread in 1..=8 {
+            let rows = &rows;
+            scope.spawn(move || {
+                let ids = pipeline!(
+                    rows.map(|o| o.order_id / thread).distinct().sort_by(|id| id).collect()
+                );
+                assert_eq!(ids.unwrap(), Vec::from_iter(0..=5999 / thread));
+            });
+        }
+    });
+}
+
+#[test]
+fn a_job_runs_inside_the_users_own_rayon_pool() {
+    use rayon::prelude::*;
+    let (spark, pool) =
+        (session(), rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap());
+    let count = |size| spark.parallelize(0..size, 3).repartition(2).count().unwrap();
+    assert_eq!(
+        pool.install(|| (0..20).into_par_iter().map(count).collect::<Vec<_>>()),
+        Vec::from_iter(0..20)
+    );
+}
