@@ -2,3 +2,9 @@
 
 #[doc = include_str!("../docs/values.md")]
 mod values {}
+
+#[doc = include_str!("../docs/csv.md")]
+mod csv {}
+
+#[doc = include_str!("../docs/json.md")]
+mod json {}

@@ -1,5 +1,8 @@
 //! CSV files as people and programs save them.
 
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
+
 use sparkrs::prelude::*;
 
 use crate::samples::{AWKWARD, Plain, Samples, assert_fails, plain_rows, utf16};
@@ -90,6 +93,25 @@ fn a_missing_or_doubled_column_is_named() {
     assert_fails(samples.csv::<Sale>("Order ID,orderId,city\n1,2,x\n"), &["both match"]);
     assert_fails(samples.csv::<Sale>("order_id,city,city\n1,x,y\n"), &["both match"]);
     assert_eq!(samples.csv::<Sale>("Order ID,order_id,city\n1,2,x\n").unwrap(), [sale(2, "x")]);
+}
+
+#[test]
+fn rows_above_the_header_are_not_taken_for_a_title() {
+    let sorted = Samples::new().csv::<Sale>("1,Köln,x\n2,Rome,y\norder_id,city,note\n");
+    assert_fails(sorted, &["line 3", "look like rows", ".skip_lines("]);
+}
+
+#[test]
+fn text_that_looks_like_records_is_never_read_as_records() {
+    static SEEN: AtomicUsize = AtomicUsize::new(0);
+    let (samples, inner) = (Samples::new(), format!("7,{}\n", "x".repeat(500)).repeat(2000));
+    let rows: String = (0..9).map(|id| format!("{id},\"{inner}\"\n")).collect();
+    let path = samples.file("a.csv", format!("order_id,city\n{rows}"));
+    let sales = samples.spark.read().csv::<Sale>(path).unwrap();
+    assert!(sales.num_partitions() > 1);
+    assert_eq!(sales.count().unwrap(), 9);
+    let ids = pipeline!(sales.map(|sale| (SEEN.fetch_add(1, Relaxed), sale.order_id).1).collect());
+    assert_eq!((ids.unwrap(), SEEN.load(Relaxed)), (Vec::from_iter(0..9), 9));
 }
 
 #[test]

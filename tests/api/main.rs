@@ -12,6 +12,7 @@ mod faults;
 #[cfg(any(feature = "chrono", feature = "jiff", feature = "uuid"))]
 mod foreign_types;
 mod guide_data;
+mod inference;
 mod json;
 mod lineage;
 mod optimizer;

@@ -131,7 +131,7 @@ pub(super) fn unsupported(name: &str, arrow: &Arrow) -> Error {
 }
 
 /// A field's type as Rust spells it, where Spark's name would hide its range.
-pub(super) fn type_name(data_type: &DataType) -> String {
+pub(crate) fn type_name(data_type: &DataType) -> String {
     let rust = match data_type {
         DataType::Byte => "i8",
         DataType::Short => "i16",

@@ -73,6 +73,11 @@ impl Layout {
                     None => return Ok(None),
                 },
             };
+            if sample.has_rows_above(header) {
+                let message = "this is the header, but the lines above it look like rows; move it to the top, or say `.skip_lines(…)` if they are not";
+                let offset = pieces.offset() + sample.start(header) as u64;
+                return Err(pieces.error_at(offset, ErrorKind::Schema, message));
+            }
             let end = sample.index.extent(header).end;
             let names = named_columns(sample.cells(header).collect(), wanted);
             pieces.consume(after_line_end(&text, end));
@@ -91,7 +96,10 @@ impl Layout {
         }
         let find = |field: &Field| match exact.get(&field.name) {
             Some(&Some(position)) => Ok(Some(position)),
-            _ => position_of(&field.name, &self.names),
+            // A column that has the exact name of one field is no loose match for another.
+            _ => Ok(position_of(&field.name, &self.names)?.filter(|&position| {
+                !wanted.iter().any(|other| other.name == self.names[position])
+            })),
         };
         wanted.iter().map(find).collect()
     }
@@ -143,7 +151,9 @@ fn named_columns(cells: Vec<String>, wanted: &[Field]) -> Vec<String> {
     cells.iter().for_each(|cell| *counts.entry(cell).or_default() += 1);
     let name = |(position, cell): (usize, &String)| match counts[cell.as_str()] {
         _ if cell.is_empty() => format!("_c{position}"),
-        2.. if !wanted.iter().any(|field| key(&field.name) == key(cell)) => {
+        2.. if wanted.iter().any(|field| field.name == format!("{cell}{position}"))
+            || !wanted.iter().any(|field| key(&field.name) == key(cell)) =>
+        {
             format!("{cell}{position}")
         }
         _ => cell.clone(),
@@ -202,6 +212,19 @@ impl<'a> Sample<'a> {
 
     fn has_number(&self, record: Record) -> bool {
         self.cells(record).any(|cell| cell.replace(',', ".").parse().is_ok_and(f64::is_finite))
+    }
+
+    /// Whether skipping what stands above `header` might lose data, as in a file that was sorted.
+    fn has_rows_above(&self, header: Record) -> bool {
+        let above = self.records.iter().take_while(|record| record.before < header.before);
+        let is_row = |record: &&Record| {
+            let filled = self.cells(**record).filter(|cell| !cell.is_empty()).count() as u32;
+            record.fields == header.fields
+                && filled > 2
+                && 2 * filled > header.fields
+                && self.has_number(**record)
+        };
+        above.filter(is_row).count() > 1
     }
 
     /// The first record, or the first under titles and headings, which fill half the width at most.

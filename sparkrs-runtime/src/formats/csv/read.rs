@@ -75,16 +75,12 @@ impl CsvRead {
         splits::restrict(&mut pieces, &Split { range, settled: true }, &layout)?;
         let (spelling, width) = (self.spelling(&layout)?, layout.names.len());
         let mut table = Table::new(layout.dialect, width, false);
-        let (mut columns, mut rows, mut scratch) =
-            (vec![Evidence::default(); width], vec![], vec![]);
+        let (mut columns, mut rows) = (vec![Evidence::default(); width], Vec::new());
         while !columns.iter().all(|column| column.is_text())
             && table.next_piece(&mut pieces, &mut rows)?.is_some()
         {
             for (position, column) in columns.iter_mut().enumerate().filter(|(_, c)| !c.is_text()) {
-                let cells = table.cells(position, &rows, false);
-                for span in &cells.spans {
-                    column.observe(&cells.text.bytes()[span.range()], &spelling, &mut scratch);
-                }
+                column.observe_cells(&table.cells(position, &rows, false), &spelling);
             }
         }
         // Separators at the end of every line make no column.

@@ -168,7 +168,7 @@ impl Shape {
         let found = match self.by_literal.get(literal) {
             Some(&known) => known,
             None => {
-                if self.keys.len() > KNOWN_KEYS + 2 * self.slots.len() || literal.len() > 1 << 16 {
+                if self.keys.len() > KNOWN_KEYS + 2 * self.slots.len() || literal.len() > 4096 {
                     self.forget();
                     previous = usize::MAX;
                 }

@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 
+use crate::formats::arrow::type_name;
 use crate::schema::{DataType, Field};
 
 /// A cell that does not fit its field.
@@ -39,17 +40,6 @@ impl Fault {
 fn wanted(field: &Field) -> String {
     let name = match &field.data_type {
         DataType::Boolean => "bool",
-        DataType::Byte => "i8",
-        DataType::Short => "i16",
-        DataType::Integer => "i32",
-        DataType::Long => "i64",
-        DataType::UnsignedByte => "u8",
-        DataType::UnsignedShort => "u16",
-        DataType::UnsignedInteger => "u32",
-        DataType::UnsignedLong => "u64",
-        DataType::Float => "f32",
-        DataType::Double => "f64",
-        DataType::String if field.options.uuid => "Uuid",
         DataType::String => "String",
         DataType::Binary => "Vec<u8>",
         DataType::Date => "Date",
@@ -59,7 +49,8 @@ fn wanted(field: &Field) -> String {
         DataType::Enum(_) => return "an enum".to_owned(),
         DataType::Serde => return "a serde value".to_owned(),
         DataType::Array(..) => return "an array".to_owned(),
-        nested => return format!("a {nested}"),
+        nested if nested.is_nested() => return format!("a {nested}"),
+        number => &type_name(number),
     };
     format!("`{name}`")
 }

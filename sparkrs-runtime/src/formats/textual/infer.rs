@@ -4,7 +4,8 @@
 
 use std::ops::Range;
 
-use super::numbers::plain;
+use super::Cells;
+use super::numbers::{plain, short_decimal, short_integer};
 use super::parse::{Spelling, float, means_missing};
 use crate::schema::DataType;
 use crate::stores::InputFile;
@@ -30,7 +31,31 @@ pub(crate) struct Evidence {
 }
 
 impl Evidence {
-    pub fn observe(&mut self, found: &[u8], spelling: &Spelling, scratch: &mut Vec<u8>) {
+    pub fn observe_cells(&mut self, cells: &Cells, spelling: &Spelling) {
+        let (bytes, mark, mut scratch) = (cells.text.bytes(), spelling.mark.byte(), Vec::new());
+        for &span in &cells.spans {
+            let found = &bytes[span.range()];
+            let usual = match self.ruled_out {
+                u8::MAX => return,
+                _ if !spelling.null_values.is_empty() => None,
+                only if only == !TIMESTAMP => {
+                    text::parse_timestamp(found, &spelling.zone).ok().map(|_| TIMESTAMP)
+                }
+                only if only == !(DATE | TIMESTAMP) && found.len() == 10 => {
+                    text::parse_date(found).ok().map(|_| DATE | TIMESTAMP)
+                }
+                _ if is_code(found.strip_prefix(b"-").unwrap_or(found)) => None,
+                only if only == !DOUBLE => short_decimal(bytes, span, mark).map(|_| DOUBLE),
+                _ => short_integer(bytes, span).map(|value| whole_types(value.into())),
+            };
+            match usual {
+                Some(fits) => *self = self.merge(Self { ruled_out: !fits, definite: true }),
+                None => self.observe(found, spelling, &mut scratch),
+            }
+        }
+    }
+
+    fn observe(&mut self, found: &[u8], spelling: &Spelling, scratch: &mut Vec<u8>) {
         let text = found.trim_ascii();
         if self.is_text() || means_missing(text) || spelling.is_null_value(found) {
             return;
@@ -88,24 +113,32 @@ fn number_types(text: &[u8], spelling: &Spelling, scratch: &mut Vec<u8>) -> Opti
     if !whole {
         float::<f64>(number).ok()?;
     }
-    let code = matches!(digits, [b'0', b'0'..=b'9', ..]);
     let telephone = whole && number[0] == b'+' && digits.len() > 7;
     let list = match number.len() < text.len() {
         true => whole && text.starts_with(number.get(..1)?),
         false => number != text && spelling.mark.byte() == b'.',
     };
     Some(match whole.then(|| text::parse_decimal(number, 38, 0)) {
-        _ if code || telephone || list => 0,
+        _ if is_code(digits) || telephone || list => 0,
         None => DOUBLE,
         Some(Err(_)) => 0,
-        Some(Ok(value)) => {
-            let when = |fits: bool, types: u8| if fits { types } else { 0 };
-            when(i32::try_from(value).is_ok(), INTEGER)
-                | when(i64::try_from(value).is_ok(), LONG)
-                | when(value.unsigned_abs() <= 1 << 53, DOUBLE)
-                | WIDE
-        }
+        Some(Ok(value)) => whole_types(value),
     })
+}
+
+/// Whether a number without its sign has zeros in front, which its value would not keep.
+#[inline]
+fn is_code(digits: &[u8]) -> bool {
+    matches!(digits, [b'0', b'0'..=b'9', ..])
+}
+
+#[inline]
+fn whole_types(value: i128) -> u8 {
+    let when = |fits: bool, types: u8| if fits { types } else { 0 };
+    when(i32::try_from(value).is_ok(), INTEGER)
+        | when(i64::try_from(value).is_ok(), LONG)
+        | when(value.unsigned_abs() <= 1 << 53, DOUBLE)
+        | WIDE
 }
 
 /// The narrowest type that holds all of `values`, such as those of a Hive folder's column.
