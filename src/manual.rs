@@ -8,3 +8,5 @@ mod csv {}
 
 #[doc = include_str!("../docs/json.md")]
 mod json {}
+#[doc = include_str!("../docs/parquet.md")]
+mod parquet {}

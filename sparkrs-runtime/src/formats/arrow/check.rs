@@ -72,7 +72,7 @@ pub(crate) fn check(name: &str, stored: &Arrow, wanted: &Field) -> Result<Vec<Ab
     let placed =
         |error: Error| if name.is_empty() { error } else { error.at(format_args!("in `{name}`")) };
     let mut absent = Vec::new();
-    let held = match (Shape::of(stored), &wanted.data_type) {
+    let held = match (Shape::read_into(stored, wanted), &wanted.data_type) {
         (Shape::Null, _) => return Ok(absent),
         (Shape::Leaf(leaf), wanted) => match Found::of(leaf, Calendar::default()) {
             Some(found) if found.fits(wanted) => return Ok(absent),

@@ -99,6 +99,19 @@ impl<'a> Shape<'a> {
             leaf => Self::Leaf(leaf),
         }
     }
+
+    /// The shape of `arrow` when it is read into `wanted`. Engines that have no maps list pairs.
+    pub fn read_into(arrow: &'a Arrow, wanted: &Field) -> Self {
+        let shape = Self::of(arrow);
+        if let (Self::List(item), DataType::Map(..)) = (&shape, &wanted.data_type)
+            && let Arrow::Struct(parts) = item.data_type()
+            && let [key, value] = &parts[..]
+            && (key.name().as_str(), value.name().as_str()) == ("key", "value")
+        {
+            return Self::Map(key, value);
+        }
+        shape
+    }
 }
 
 /// The field that holds any value of `stored`.

@@ -14,7 +14,7 @@ use parquet::file::metadata::{
 use parquet::file::page_index::offset_index::PageLocation;
 use parquet::schema::types::{ColumnDescPtr, SchemaDescriptor, Type};
 
-use super::{damaged, depth, from_parquet, in_file};
+use super::{damaged, from_parquet, in_file, thrift};
 use crate::error::{Error, ErrorKind, Result};
 use crate::formats::arrow::{self, Absence, Calendar, Found};
 use crate::formats::position_of;
@@ -78,7 +78,7 @@ impl Footer {
             Some(at) => tail.slice(at..before.len()),
             None => file.read(start..size - 8)?,
         };
-        if depth::exceeds(&bytes, 2 * MAX_DEPTH + 1)
+        if thrift::is_deeper(&bytes, 2 * MAX_DEPTH + 1)
             .ok_or_else(|| damaged("the footer has no schema"))?
         {
             return Err(too_deep());
@@ -86,7 +86,11 @@ impl Footer {
         let options = ParquetMetaDataOptions::new()
             .with_encoding_stats_policy(ParquetStatisticsPolicy::SkipAll)
             .with_size_stats_policy(ParquetStatisticsPolicy::SkipAll);
-        let metadata = ParquetMetaDataReader::decode_metadata_with_options(&bytes, Some(&options));
+        let decode = |bytes: &[u8]| {
+            ParquetMetaDataReader::decode_metadata_with_options(bytes, Some(&options))
+        };
+        let metadata = decode(&bytes)
+            .or_else(|error| decode(&thrift::without_foreign_lists(&bytes).ok_or(error)?));
         Self::new(metadata.map_err(from_parquet)?)
     }
 

@@ -3,7 +3,6 @@
 //! The parquet crate reads footers and page headers, and everything that is nested or rarely
 //! met. Flat columns are decoded and encoded here, straight between pages and blocks.
 
-mod depth;
 mod filter;
 mod flat;
 mod footer;
@@ -18,6 +17,7 @@ mod source;
 mod split;
 #[cfg(test)]
 mod tests;
+mod thrift;
 mod write;
 
 use parquet::errors::ParquetError;

@@ -43,7 +43,7 @@ pub(super) fn needed_leaves(
     leaves: &mut Vec<usize>,
 ) -> Result<()> {
     let known = leaves.len();
-    match (Shape::of(stored), &wanted.data_type) {
+    match (Shape::read_into(stored, wanted), &wanted.data_type) {
         (Shape::List(stored), DataType::Array(item, _)) => {
             needed_leaves((stored.data_type(), first), item, &Fields::All, leaves)?;
         }

@@ -6,9 +6,9 @@ use parquet::column::writer::ColumnCloseResult;
 use parquet::schema::types::ColumnDescPtr;
 
 use super::bounds::{Bounds, Kind};
-use super::dictionary::{Dictionary, row_spans};
+use super::dictionary::{Dictionary, write_string};
 use super::pages::{Compressor, PageList, PageSummary};
-use crate::column::{BLOCK_BYTES, Column, Data, Strings, selection};
+use crate::column::{BLOCK_BYTES, Buffer, Column, Data, Strings, selection};
 use crate::error::{Error, Result};
 use crate::formats::arrow::signed;
 use crate::formats::parquet::hybrid;
@@ -57,7 +57,7 @@ impl ChunkWriter {
             kind,
             optional: field.nullable,
             names,
-            dictionary: Dictionary::default(),
+            dictionary: Dictionary::new(kind),
             coding: true,
             rows: 0,
             valid: Vec::new(),
@@ -103,7 +103,7 @@ impl ChunkWriter {
                 self.add_strings(&names.with_codes(variants.iter().map(|&at| at as u32).collect()));
             }
             (Data::I64(numbers), _) => self.add_numbers(numbers),
-            (Data::U64(_), _) => self.add_numbers(&signed(&values, field)?),
+            (Data::U64(_), _) => self.add_numbers(&signed(&values, field)?.into()),
             (Data::I32(numbers), _) => self.add_bits(numbers, i64::from),
             (Data::F32(numbers), _) => {
                 self.add_bits(numbers, |number| (number.to_bits() as i32).into())
@@ -121,14 +121,14 @@ impl ChunkWriter {
     }
 
     fn add_bits<T: Copy>(&mut self, numbers: &[T], bits: impl Fn(T) -> i64) {
-        self.add_numbers(&Vec::from_iter(numbers.iter().map(|&number| bits(number))));
+        self.add_numbers(&numbers.iter().map(|&number| bits(number)).collect());
     }
 
     /// Adds numbers, given as their bits with the sign extended.
-    fn add_numbers(&mut self, numbers: &[i64]) {
+    fn add_numbers(&mut self, numbers: &Buffer<i64>) {
         self.bounds.add_numbers(numbers, self.kind);
         match self.kind.size() {
-            size if self.coding => self.dictionary.code_numbers(numbers, size, &mut self.codes),
+            size if self.coding => self.codes.extend(self.dictionary.code_numbers(numbers, size)),
             4 => self.plain.extend(numbers.iter().flat_map(|&bits| (bits as i32).to_le_bytes())),
             _ => self.plain.extend(numbers.iter().flat_map(|bits| bits.to_le_bytes())),
         }
@@ -136,14 +136,12 @@ impl ChunkWriter {
 
     fn add_strings(&mut self, strings: &Strings) {
         if self.coding {
-            return self.dictionary.code_strings(strings, &mut self.codes);
+            return self.codes.extend(self.dictionary.code_strings(strings));
         }
-        let (spans, bytes) = (row_spans(strings), &**strings.data());
-        self.bounds.add_strings(bytes, spans.iter().copied());
-        for span in spans.iter() {
-            self.plain.extend_from_slice(&span.len.to_le_bytes());
-            self.plain.extend_from_slice(&bytes[span.range()]);
-        }
+        let (codes, spans) = (strings.codes(), strings.spans());
+        let span = |row: usize| spans[codes.map_or(row, |codes| codes[row] as usize)];
+        self.bounds.add_strings(strings.data(), (0..strings.len()).map(span));
+        strings.iter().for_each(|value| write_string(value, &mut self.plain));
     }
 
     /// Takes the text that the page's codes stand for into its bounds.
@@ -169,7 +167,7 @@ impl ChunkWriter {
         {
             self.plain = entries().collect::<Vec<_>>().concat();
             self.bound_entries();
-            (self.dictionary, self.codes) = Default::default();
+            (self.dictionary, self.codes) = (Dictionary::new(self.kind), Vec::new());
         } else {
             self.end_page(compressor)?;
         }

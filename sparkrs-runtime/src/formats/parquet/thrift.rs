@@ -1,7 +1,4 @@
-//! The depth of a footer's schema, found without recursion.
-//!
-//! The parquet crate builds a schema recursively, so a very deep one would overflow the stack
-//! before it could be refused. This reads just enough of Thrift's compact encoding to see that.
+//! Just enough of Thrift's compact encoding for two footers that the parquet crate cannot take.
 
 const I32: u8 = 5;
 const LIST: u8 = 9;
@@ -11,9 +8,12 @@ const STRUCT: u8 = 12;
 const SCHEMA: i64 = 2;
 const CHILDREN: i64 = 5;
 
+/// The fields that lead to `ColumnMetaData.bloom_filter_length`.
+const BLOOM_LENGTH: [i64; 4] = [4, 1, 3, 15];
+
 /// Whether the schema in `footer` has more than `limit` levels below its root, or `None` if the
-/// footer is damaged.
-pub(super) fn exceeds(footer: &[u8], limit: usize) -> Option<bool> {
+/// footer is damaged. The crate builds a schema recursively, and would overflow the stack.
+pub(super) fn is_deeper(footer: &[u8], limit: usize) -> Option<bool> {
     let (mut input, mut id) = (Thrift(footer), 0);
     loop {
         match input.field(&mut id)? {
@@ -43,6 +43,16 @@ pub(super) fn exceeds(footer: &[u8], limit: usize) -> Option<bool> {
         }
     }
     Some(false)
+}
+
+/// `footer` without the list that Dremio put in a field which Parquet later gave to a number, if it
+/// has any. The list gets a field's number that no reader knows.
+pub(super) fn without_foreign_lists(footer: &[u8]) -> Option<Vec<u8>> {
+    let mut distances = Vec::new();
+    Thrift(footer).find_lists(&BLOOM_LENGTH, &mut distances)?;
+    let mut repaired = Some(footer.to_vec()).filter(|_| !distances.is_empty())?;
+    distances.iter().for_each(|distance| repaired[footer.len() - distance] |= 0xF0);
+    Some(repaired)
 }
 
 struct Thrift<'a>(&'a [u8]);
@@ -82,7 +92,27 @@ impl Thrift<'_> {
         Some((if header >> 4 == 15 { self.unsigned()? } else { (header >> 4).into() }, header & 15))
     }
 
-    /// Passes a field's value, which lies inside `depth` others. No field in a schema is a map.
+    /// Passes a struct, and notes how far from the end each list at `path` has its field's header.
+    fn find_lists(&mut self, path: &[i64], distances: &mut Vec<usize>) -> Option<()> {
+        let ((&wanted, inner), mut id) = (path.split_first()?, 0);
+        loop {
+            let distance = self.0.len();
+            match self.field(&mut id)? {
+                0 => return Some(()),
+                LIST if id == wanted && inner.is_empty() => {
+                    distances.push(distance);
+                    self.skip(LIST, 0)?;
+                }
+                LIST if id == wanted => {
+                    (0..self.list()?.0).try_for_each(|_| self.find_lists(inner, distances))?
+                }
+                STRUCT if id == wanted => self.find_lists(inner, distances)?,
+                kind => self.skip(kind, 0)?,
+            }
+        }
+    }
+
+    /// Passes a field's value, which lies inside `depth` others. No field in a footer is a map.
     fn skip(&mut self, kind: u8, depth: usize) -> Option<()> {
         match kind {
             _ if depth > 16 => None,
