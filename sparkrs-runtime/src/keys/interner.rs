@@ -2,43 +2,44 @@
 
 use std::ops::Range;
 
-use hashbrown::HashTable;
-
 use super::NO_GROUP;
+use super::access::{Access, part_of};
 use super::dictionary::ByCode;
-use super::slots::{Access, Slots, part_of};
+use super::slots::{Misses, Slots};
 use super::words::{SHORT, hash_string, short_string};
 use crate::column::{Span, Strings};
 
 /// Words that no string has.
 const NULL: [u64; 2] = [0, u64::MAX];
 
+/// The key of a long string is its hash and this, plus the number of others that had the hash first.
+const LONG: u64 = 1 << 63;
+
 /// Numbers strings, and null, in the order of their first appearance.
 #[derive(Default)]
 pub(super) struct Interner {
-    short: Slots<2>,
-    long: HashTable<Long>,
+    slots: Slots<2>,
+    /// Where each long string's bytes are, by its id.
+    long: Vec<Range<usize>>,
     long_bytes: Vec<u8>,
 }
 
-struct Long {
-    hash: u64,
-    bytes: Range<usize>,
-    id: u32,
+/// What a thread keeps between its searches of one [`Interner`].
+#[derive(Default)]
+pub(super) struct Search {
+    /// The id of each entry and then of null, as far as they have been looked up.
+    dictionary: ByCode<u32>,
+    words: Vec<[u64; 2]>,
 }
 
 impl Interner {
-    pub(super) fn len(&self) -> usize {
-        self.short.len() + self.long.len()
-    }
-
     pub(super) fn bytes(&self) -> usize {
-        self.short.bytes() + self.long.allocation_size() + self.long_bytes.len()
+        self.slots.bytes() + size_of_val(&self.long[..]) + self.long_bytes.len()
     }
 
     /// Forgets the strings and keeps the memory.
     pub(super) fn clear(&mut self) {
-        self.short.clear();
+        self.slots.clear();
         self.long.clear();
         self.long_bytes.clear();
     }
@@ -49,87 +50,73 @@ impl Access<'_, Interner> {
     pub(super) fn ids(
         &mut self,
         (strings, valid): (&Strings, Option<&[bool]>),
-        dictionary: &mut ByCode<u32>,
+        Search { dictionary, words }: &mut Search,
         ids: &mut [u32],
-        misses: &mut Vec<u32>,
-    ) {
-        let (spans, bytes) = (strings.spans(), &**strings.data());
-        if let Some((codes, known)) = dictionary.of(strings) {
-            return self.ids_by_code((spans, bytes), (codes, valid), known, ids);
-        }
-        let codes = strings.codes();
-        let span = |row: usize| {
-            let span = spans[codes.map_or(row, |codes| codes[row] as usize)];
-            valid.is_none_or(|valid| valid[row]).then_some(span)
-        };
-        let words = |span: Span| short_string(bytes, span.start as usize, span.len as usize);
-        let short = &self.get().short;
-        if codes.is_none() && valid.is_none() {
-            short.find_at_home(spans.iter().copied().map(words), ids, misses);
-        } else {
-            let keys = (0..ids.len()).map(|row| span(row).map_or(NULL, words));
-            short.find_at_home(keys, ids, misses);
-        }
-        for row in misses.iter().map(|&row| row as usize) {
-            ids[row] = self.id(bytes, span(row));
-        }
-    }
-
-    /// `known` has the id of each entry and then of null, as far as they have been looked up.
-    fn ids_by_code(
-        &mut self,
-        (spans, bytes): (&[Span], &[u8]),
-        (codes, valid): (&[u32], Option<&[bool]>),
-        known: &mut Vec<u32>,
-        ids: &mut [u32],
+        misses: &mut Misses,
     ) {
         const UNSEEN: u32 = NO_GROUP - 1;
-        known.resize(spans.len() + 1, UNSEEN);
-        let known = &mut known[..];
-        let mut id_of = |entry: usize| match known[entry] {
-            UNSEEN => {
-                known[entry] = self.id_of_entry(bytes, spans.get(entry).copied());
-                known[entry]
-            }
-            id => id,
+        let (spans, bytes, len) = (strings.spans(), &**strings.data(), self.get().slots.len());
+        let codes = strings.codes();
+        // Null is the entry after the last.
+        let entry = |row: usize| match valid {
+            Some(valid) if !valid[row] => spans.len(),
+            _ => codes.map_or(row, |codes| codes[row] as usize),
         };
-        let rows = ids.iter_mut().zip(codes);
-        match valid {
-            None => rows.for_each(|(id, &code)| *id = id_of(code as usize)),
-            Some(valid) => rows.zip(valid).for_each(|((id, &code), &valid)| {
-                *id = id_of(if valid { code as usize } else { spans.len() });
-            }),
+        if let Some((codes, known)) = dictionary.of(strings) {
+            known.resize(spans.len() + 1, UNSEEN);
+            let known = &mut known[..];
+            match valid {
+                None => {
+                    ids.iter_mut().zip(codes).for_each(|(id, &code)| *id = known[code as usize])
+                }
+                Some(_) => ids.iter_mut().enumerate().for_each(|(row, id)| *id = known[entry(row)]),
+            }
+            misses.list(ids, UNSEEN);
+            return misses.settle(ids, len, |row| {
+                let entry = entry(row);
+                if known[entry] == UNSEEN {
+                    known[entry] = self.id(bytes, spans.get(entry));
+                }
+                known[entry]
+            });
         }
-    }
-
-    /// Kept out of the loop over codes, which rarely needs it.
-    #[inline(never)]
-    fn id_of_entry(&mut self, bytes: &[u8], span: Option<Span>) -> u32 {
-        self.id(bytes, span)
+        let short = |span: &Span| short_string(bytes, span.start as usize, span.len as usize);
+        words.clear();
+        if codes.is_none() && valid.is_none() {
+            words.extend(spans.iter().map(short));
+        } else {
+            words.extend((0..ids.len()).map(|row| spans.get(entry(row)).map_or(NULL, short)));
+        }
+        self.get().slots.find_at_home(words, ids, misses, true);
+        misses.settle(ids, len, |row| self.id(bytes, spans.get(entry(row))));
     }
 
     #[inline(always)]
-    fn id(&mut self, bytes: &[u8], span: Option<Span>) -> u32 {
-        let next = self.get().len() as u32;
-        let words = match span.map(Span::range) {
+    fn id(&mut self, bytes: &[u8], span: Option<&Span>) -> u32 {
+        let words = match span.map(|span| span.range()) {
             None => NULL,
             Some(range) if range.len() <= SHORT => short_string(bytes, range.start, range.len()),
-            Some(range) => return self.long_id(&bytes[range], next),
+            Some(range) => return self.long_id(&bytes[range]),
         };
-        part_of!(self, .short).id(words, next)
+        part_of!(self, .slots).id(words)
     }
 
-    fn long_id(&mut self, string: &[u8], next: u32) -> u32 {
-        let (hash, table) = (hash_string(string, 0, string.len()), self.get());
-        let same = |long: &Long| table.long_bytes[long.bytes.clone()] == *string;
-        match (table.long.find(hash, same).map(|long| long.id), self) {
-            (None, Self::Insert(table)) => {
-                let bytes = table.long_bytes.len()..table.long_bytes.len() + string.len();
+    fn long_id(&mut self, string: &[u8]) -> u32 {
+        let (mut key, next) =
+            ([hash_string(string, 0, string.len()), LONG], self.get().slots.len());
+        loop {
+            let id = part_of!(self, .slots).id(key);
+            if let (Self::Insert(table), true) = (&mut *self, id as usize == next) {
+                let start = table.long_bytes.len();
                 table.long_bytes.extend_from_slice(string);
-                table.long.insert_unique(hash, Long { hash, bytes, id: next }, |long| long.hash);
-                next
+                table.long.resize(next, 0..0);
+                table.long.push(start..start + string.len());
             }
-            (id, _) => id.unwrap_or(NO_GROUP),
+            let Interner { long, long_bytes, .. } = self.get();
+            if long.get(id as usize).is_none_or(|range| long_bytes[range.clone()] == *string) {
+                return id;
+            }
+            key[1] += 1;
         }
     }
 }

@@ -3,8 +3,10 @@
 //! Keys are equal when their parts are. All NaNs are equal, and so are 0.0 and -0.0; nulls equal
 //! each other; a `Dec` goes by its value; sets and maps go by their contents in any order.
 
+mod access;
 mod canonical;
 mod dictionary;
+mod grid;
 mod hash;
 mod interner;
 mod leaves;

@@ -1,188 +1,232 @@
-//! A hash table from keys of a few words to ids, searched a block at a time.
+//! A table from keys of a few words to ids, searched a block at a time.
+//!
+//! The keys lie in the order of their ids, so frequent ones, which come early, share cache lines.
+//! The slots hold only ids, which makes it cheap to keep most of them empty.
+
+use std::hint::select_unpredictable;
 
 use super::NO_GROUP;
+use super::access::Access;
+use super::grid::Grid;
 use super::words::{SEEDS, fold};
+use crate::column::selection;
+use crate::simd::widest;
 
-/// A table that is added to, or one that is only searched and so can be shared among threads.
-pub(super) enum Access<'a, T> {
-    Insert(&'a mut T),
-    Probe(&'a T),
+/// Numbers keys from 0, in the order of their first appearance.
+pub(super) struct Slots<const WORDS: usize> {
+    /// One more than an id, or 0 if it is empty. So an empty one yields `NO_GROUP`.
+    slots: Vec<u32>,
+    /// The keys, after one that stands for an empty slot.
+    keys: Vec<[u64; WORDS]>,
+    placing: Placing,
 }
-
-impl<T> Access<'_, T> {
-    #[inline(always)]
-    pub(super) fn get(&self) -> &T {
-        match self {
-            Self::Insert(table) => table,
-            Self::Probe(table) => table,
-        }
-    }
-
-    /// The same access to a part of the table.
-    #[inline(always)]
-    pub(super) fn part<U>(
-        &mut self,
-        shared: impl FnOnce(&T) -> &U,
-        unique: impl FnOnce(&mut T) -> &mut U,
-    ) -> Access<'_, U> {
-        match self {
-            Self::Insert(table) => Access::Insert(unique(table)),
-            Self::Probe(table) => Access::Probe(shared(table)),
-        }
-    }
-}
-
-/// The [`Access`] to a field of a table: `part_of!(table, .slots)`.
-macro_rules! part_of {
-    ($access:expr, $($path:tt)*) => {
-        $access.part(|table| &table$($path)*, |table| &mut table$($path)*)
-    };
-}
-pub(super) use part_of;
 
 #[derive(Clone, Copy)]
-#[repr(C, packed(4))]
-struct Slot<const WORDS: usize> {
-    key: [u64; WORDS],
-    id: u32,
+enum Placing {
+    /// By value. The last slot is for keys outside the grid, and stays empty.
+    Grid(Grid),
+    /// By the hash shifted right this far, and then in the next empty slot.
+    Hash(u32),
 }
 
-impl<const WORDS: usize> Slot<WORDS> {
-    const EMPTY: Self = Self { key: [0; WORDS], id: NO_GROUP };
+/// The rows of a block that a search has yet to settle; after an insertion, those of the new keys.
+#[derive(Default)]
+pub(super) struct Misses {
+    flags: Vec<bool>,
+    pub(super) rows: Vec<u32>,
+}
 
-    #[inline(always)]
-    fn holds(self, key: [u64; WORDS]) -> bool {
-        let own = self.key;
-        own.iter().zip(key).fold(0, |differing, (own, other)| differing | own ^ other) == 0
+impl Misses {
+    /// Lists the rows whose id is `missing`.
+    pub(super) fn list(&mut self, ids: &[u32], missing: u32) {
+        self.flags.resize(ids.len(), false);
+        widest(
+            #[inline(always)]
+            || self.flags.iter_mut().zip(ids).for_each(|(flag, &id)| *flag = id == missing),
+        );
+        selection(&self.flags, &mut self.rows);
     }
-}
 
-/// Open addressing with linear probing. The keys are in the slots, so a hit reads one cache line.
-pub(super) struct Slots<const WORDS: usize> {
-    slots: Vec<Slot<WORDS>>,
-    /// What a hash is shifted right by to give a position.
-    shift: u32,
-    len: usize,
-    /// The number of keys at which it grows.
-    limit: usize,
+    /// Sets the id of each listed row, and keeps those that are new to a table of `len` keys.
+    #[inline(always)]
+    pub(super) fn settle(
+        &mut self,
+        ids: &mut [u32],
+        len: usize,
+        mut id_of: impl FnMut(usize) -> u32,
+    ) {
+        let (rows, mut new) = (&mut self.rows[..], 0);
+        for index in 0..rows.len() {
+            let row = rows[index];
+            let id = id_of(row as usize);
+            ids[row as usize] = id;
+            rows[new] = row;
+            new += usize::from(id as usize == len + new);
+        }
+        self.rows.truncate(new);
+    }
 }
 
 impl<const WORDS: usize> Default for Slots<WORDS> {
     fn default() -> Self {
-        Self::with_slots(64)
+        let placing = if WORDS == 1 { Placing::Grid(Grid::default()) } else { Placing::Hash(63) };
+        Self { slots: vec![0; WORDS.min(2)], keys: vec![[0; WORDS]], placing }
     }
 }
 
-impl<const WORDS: usize> Slots<WORDS> {
-    fn with_slots(count: usize) -> Self {
-        // While the table is small, empty slots are cheaper than keys that are away from home.
-        let limit = count
-            / if count <= 1 << 13 {
-                8
-            } else if count <= 1 << 17 {
-                4
-            } else {
-                2
-            };
-        Self { slots: vec![Slot::EMPTY; count], shift: 64 - count.ilog2(), len: 0, limit }
-    }
+/// The most keys in a hash table of `slots` slots. A key away from its home costs a wrong guess of
+/// a branch, which is worth more than empty slots until those outgrow the cache.
+fn capacity(slots: usize) -> usize {
+    slots / if slots <= 1 << 19 { 8 } else { 4 }
+}
 
+#[inline(always)]
+fn home<const WORDS: usize>(key: [u64; WORDS], shift: u32) -> usize {
+    let step = |hash, pair: &[u64]| fold(pair[0] ^ SEEDS[3] ^ hash, pair[1] ^ SEEDS[0]);
+    let hash =
+        if WORDS == 1 { fold(key[0] ^ SEEDS[2], SEEDS[0]) } else { key.chunks(2).fold(0, step) };
+    (hash >> shift) as usize
+}
+
+#[inline(always)]
+fn same<const WORDS: usize>(left: [u64; WORDS], right: [u64; WORDS]) -> bool {
+    left.iter().zip(right).fold(0, |differing, (left, right)| differing | left ^ right) == 0
+}
+
+impl<const WORDS: usize> Slots<WORDS> {
     pub(super) fn len(&self) -> usize {
-        self.len
+        self.keys.len() - 1
     }
 
     pub(super) fn bytes(&self) -> usize {
-        size_of_val(self.slots.as_slice())
+        size_of_val(&self.slots[..]) + size_of_val(&self.keys[..])
     }
 
     /// Forgets the keys and keeps the memory.
     pub(super) fn clear(&mut self) {
-        if std::mem::take(&mut self.len) > 0 {
-            self.slots.fill(Slot::EMPTY);
+        if self.len() > 0 {
+            self.slots.fill(0);
+            self.keys.truncate(1);
         }
     }
 
-    #[inline(always)]
-    fn home(&self, key: [u64; WORDS]) -> usize {
-        let hash = match key[..] {
-            [word] => fold(word ^ SEEDS[2], SEEDS[0]),
-            _ => key
-                .chunks(2)
-                .fold(0, |hash, pair| fold(pair[0] ^ SEEDS[3] ^ hash, pair[1] ^ SEEDS[0])),
-        };
-        (hash >> self.shift) as usize
-    }
-
-    /// Sets each of `ids` whose key is in its home slot, and lists the other rows in `misses`.
+    /// Sets each of `ids` whose key is in its home slot, and the others to `NO_GROUP`. Of those,
+    /// it lists the ones whose home is taken, and if they are to be `added`, also the rest.
+    ///
     /// Nothing branches on what is loaded, so many cache misses are in flight at once.
-    #[inline(always)]
     pub(super) fn find_at_home(
         &self,
-        keys: impl Iterator<Item = [u64; WORDS]>,
+        keys: &[[u64; WORDS]],
         ids: &mut [u32],
-        misses: &mut Vec<u32>,
+        misses: &mut Misses,
+        added: bool,
     ) {
-        misses.resize(ids.len(), 0);
-        let (listed, mut missed) = (&mut misses[..], 0);
-        for (id, key) in ids.iter_mut().zip(keys) {
-            let slot = self.slots[self.home(key)];
-            *id = slot.id | u32::from(!slot.holds(key)).wrapping_neg();
+        let (slots, known) = (&self.slots[..], &self.keys[..]);
+        match self.placing {
+            Placing::Grid(grid) => {
+                widest(
+                    #[inline(always)]
+                    || ids.iter_mut().zip(keys).for_each(|(id, key)| *id = grid.position(key[0])),
+                );
+                ids.iter_mut().for_each(|id| *id = slots[*id as usize].wrapping_sub(1));
+                misses.list(if added { ids } else { &[] }, NO_GROUP);
+            }
+            Placing::Hash(shift) => {
+                ids.iter_mut().zip(keys).for_each(|(id, &key)| *id = slots[home(key, shift)]);
+                misses.flags.resize(ids.len(), false);
+                for ((id, &key), in_doubt) in ids.iter_mut().zip(keys).zip(&mut misses.flags) {
+                    let slot = select_unpredictable(same(known[*id as usize], key), *id, 0);
+                    *in_doubt = (slot == 0) & (added | (*id != 0));
+                    *id = slot.wrapping_sub(1);
+                }
+                selection(&misses.flags, &mut misses.rows);
+            }
         }
-        for (row, &id) in ids.iter().enumerate() {
-            listed[missed] = row as u32;
-            missed += usize::from(id == NO_GROUP);
-        }
-        misses.truncate(missed);
     }
 
-    /// The position of the slot that holds `key`, or of the empty one where it belongs.
+    /// The position of the slot that holds `key`, or of an empty one.
     #[inline(always)]
     fn position(&self, key: [u64; WORDS]) -> usize {
-        let mut position = self.home(key);
+        let mut position = match self.placing {
+            Placing::Grid(grid) => return grid.position(key[0]) as usize,
+            Placing::Hash(shift) => home(key, shift),
+        };
         loop {
             let slot = self.slots[position];
-            if slot.id == NO_GROUP || slot.holds(key) {
+            if slot == 0 || same(self.keys[slot as usize], key) {
                 return position;
             }
             position = (position + 1) & (self.slots.len() - 1);
         }
     }
 
-    #[cold]
-    fn grow(&mut self) {
-        let count = self.slots.len() * if self.slots.len() < 1 << 17 { 4 } else { 2 };
-        let old = std::mem::replace(self, Self::with_slots(count));
-        self.len = old.len;
-        for slot in old.slots.into_iter().filter(|slot| slot.id != NO_GROUP) {
-            let position = self.position(slot.key);
-            self.slots[position] = slot;
+    /// Adds `key`, for which the slot at `position` is empty.
+    #[inline(always)]
+    fn push(&mut self, key: [u64; WORDS], position: usize) -> u32 {
+        let id = self.len() as u32;
+        self.slots[position] = id + 1;
+        self.keys.push(key);
+        let outgrown = match self.placing {
+            Placing::Grid(_) => position == self.slots.len() - 1,
+            Placing::Hash(_) => self.len() > capacity(self.slots.len()),
+        };
+        if outgrown {
+            self.rebuild();
         }
+        id
+    }
+
+    /// Places all keys anew, with room for more.
+    #[cold]
+    #[inline(never)]
+    fn rebuild(&mut self) {
+        let keys = &self.keys[1..];
+        let before = if let Placing::Grid(grid) = self.placing { Some(grid) } else { None };
+        self.slots = Vec::new();
+        if WORDS == 1
+            && let Some(grid) = Grid::around(keys.as_flattened(), before)
+        {
+            (self.slots, self.placing) = (vec![0; grid.end() as usize + 1], Placing::Grid(grid));
+            (1..)
+                .zip(keys)
+                .for_each(|(slot, key)| self.slots[grid.position(key[0]) as usize] = slot);
+            return;
+        }
+        let wanted = (keys.len() - 1) * if keys.len() <= 1 << 13 { 4 } else { 2 };
+        let bits = (8..usize::BITS).find(|bits| capacity(1 << bits) >= wanted).unwrap_or(8);
+        let (mut slots, shift) = (vec![0; 1 << bits], 64 - bits);
+        // Most keys find their home empty. The others are placed once that is no longer in doubt.
+        for (index, &key) in keys.iter().enumerate().rev() {
+            slots[home(key, shift)] = index as u32 + 1;
+        }
+        for (slot, &key) in (1..).zip(keys) {
+            let mut position = home(key, shift);
+            if slots[position] != slot {
+                while slots[position] != 0 {
+                    position = (position + 1) & (slots.len() - 1);
+                }
+                slots[position] = slot;
+            }
+        }
+        (self.slots, self.placing) = (slots, Placing::Hash(shift));
     }
 }
 
 impl<const WORDS: usize> Access<'_, Slots<WORDS>> {
-    /// The id of `key`. A new one is given `next` if it may be inserted.
+    /// The id of `key`, which is added if it is new and may be.
     #[inline(always)]
-    pub(super) fn id(&mut self, key: [u64; WORDS], next: u32) -> u32 {
+    pub(super) fn id(&mut self, key: [u64; WORDS]) -> u32 {
         let position = self.get().position(key);
-        match (self.get().slots[position].id, self) {
-            (NO_GROUP, Self::Insert(table)) => {
-                table.slots[position] = Slot { key, id: next };
-                table.len += 1;
-                if table.len > table.limit {
-                    table.grow();
-                }
-                next
-            }
-            (id, _) => id,
+        match (self.get().slots[position], self) {
+            (0, Self::Insert(table)) => table.push(key, position),
+            (slot, _) => slot.wrapping_sub(1),
         }
     }
 
-    /// Sets `ids` to those of `keys`, which are numbered in the order of their first appearance.
-    pub(super) fn ids(&mut self, keys: &[[u64; WORDS]], ids: &mut [u32], misses: &mut Vec<u32>) {
-        self.get().find_at_home(keys.iter().copied(), ids, misses);
-        for row in misses.iter().map(|&row| row as usize) {
-            ids[row] = self.id(keys[row], self.get().len as u32);
-        }
+    /// Sets `ids` to those of `keys`.
+    pub(super) fn ids(&mut self, keys: &[[u64; WORDS]], ids: &mut [u32], misses: &mut Misses) {
+        let len = self.get().len();
+        self.get().find_at_home(keys, ids, misses, matches!(self, Self::Insert(_)));
+        misses.settle(ids, len, |row| self.id(keys[row]));
     }
 }

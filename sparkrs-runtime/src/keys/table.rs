@@ -5,10 +5,10 @@
 //! looked up in levels: the number of its first words stands for them in the next.
 
 use super::NO_GROUP;
-use super::dictionary::ByCode;
-use super::interner::Interner;
+use super::access::{Access, part_of};
+use super::interner::{Interner, Search};
 use super::leaves::{Leaf, leaves};
-use super::slots::{Access, Slots, part_of};
+use super::slots::{Misses, Slots};
 use super::words::Words;
 use crate::column::{Column, Data, match_data};
 use crate::schema::Field;
@@ -23,17 +23,16 @@ pub struct GroupTable {
     layout: Layout,
     tables: Tables,
     probe: Probe,
-    firsts: Vec<u32>,
     len: usize,
 }
 
 /// What one thread keeps between its searches of one [`GroupTable`] that no longer changes.
 #[derive(Default)]
 pub struct Probe {
-    dictionaries: Vec<ByCode<u32>>,
+    searches: Vec<Search>,
     /// The rows' words, for each level.
     words: Vec<Vec<u64>>,
-    misses: Vec<u32>,
+    misses: Misses,
 }
 
 struct Layout {
@@ -76,7 +75,7 @@ impl GroupTable {
             interners: strings.map(|_| Interner::default()).collect(),
             levels: layout.widths.iter().map(|_| Level::default()).collect(),
         };
-        Self { layout, tables, probe: Probe::default(), firsts: Vec::new(), len: 0 }
+        Self { layout, tables, probe: Probe::default(), len: 0 }
     }
 
     /// The number of groups.
@@ -104,7 +103,7 @@ impl GroupTable {
             two.clear();
             four.clear();
         }
-        self.probe.dictionaries.clear();
+        self.probe.searches.clear();
         self.len = 0;
     }
 
@@ -116,22 +115,13 @@ impl GroupTable {
     pub fn insert(&mut self, keys: &Column, groups: &mut Vec<u32>) -> &[u32] {
         assert!(self.len + keys.len < NO_GROUP as usize - 1, "a partition has 2^32 keys");
         self.layout.find(Access::Insert(&mut self.tables), keys, &mut self.probe, groups);
-        let len = match self.tables.levels.last() {
-            Some(Level { one, two, four }) => one.len() + two.len() + four.len(),
-            None => {
-                self.tables.interners.first().map_or(keys.len.min(1).max(self.len), Interner::len)
-            }
-        };
-        self.firsts.clear();
-        self.firsts.resize(len - self.len, 0);
-        let mut found = 0;
-        for (row, &group) in groups.iter().enumerate() {
-            let Some(first) = self.firsts.get_mut(found) else { break };
-            *first = row as u32;
-            found += usize::from(group as usize == self.len + found);
+        let firsts = &mut self.probe.misses.rows;
+        if self.layout.places.is_empty() {
+            firsts.clear();
+            firsts.extend((self.len == 0 && keys.len > 0).then_some(0));
         }
-        self.len = len;
-        &self.firsts
+        self.len += firsts.len();
+        firsts
     }
 
     /// Replaces `groups` with the group of each of `keys`, or [`NO_GROUP`]. The keys may have nulls
@@ -181,7 +171,7 @@ impl Layout {
         &self,
         mut tables: Access<'_, Tables>,
         keys: &Column,
-        Probe { dictionaries, words, misses }: &mut Probe,
+        Probe { searches, words, misses }: &mut Probe,
         groups: &mut Vec<u32>,
     ) {
         let leaves = leaves(keys, &self.key);
@@ -189,7 +179,7 @@ impl Layout {
         if leaves.is_empty() {
             groups.fill(0);
         }
-        dictionaries.resize_with(tables.get().interners.len(), ByCode::default);
+        searches.resize_with(tables.get().interners.len(), Search::default);
         words.resize_with(self.widths.len(), Vec::new);
         for (words, width) in words.iter_mut().zip(&self.widths) {
             words.clear();
@@ -201,9 +191,9 @@ impl Layout {
             match_data!(&leaf.column.data,
                 native(values) => self.pack(values, valid, places, words),
                 Data::Strings(strings) => {
-                    let dictionary = &mut dictionaries[strings_seen];
+                    let search = &mut searches[strings_seen];
                     let mut interner = part_of!(tables, .interners[strings_seen]);
-                    interner.ids((strings, valid), dictionary, groups, misses);
+                    interner.ids((strings, valid), search, groups, misses);
                     self.pack(groups, None, places, words);
                     strings_seen += 1;
                     continue;

@@ -57,6 +57,9 @@ fn groups_are_numbered_by_first_appearance_for_every_layout() {
     let some = |n: u64| (!n.is_multiple_of(7)).then_some(n / 7);
     agrees_with_a_map(|_| ());
     agrees_with_a_map(|n| n as i64 - 3);
+    agrees_with_a_map(|n| u64::MAX - n * n / 200);
+    agrees_with_a_map(|n| (n as i32 % 40, i32::MAX - n as i32 / 40));
+    agrees_with_a_map(|n| if n == 700 { 1 << 40 } else { n });
     agrees_with_a_map(some);
     agrees_with_a_map(text);
     agrees_with_a_map(|n| some(n).map(text));

@@ -14,8 +14,8 @@ use crate::task::Task;
 pub struct Scatter<'a> {
     task: &'a Task,
     count: usize,
-    /// Only for the buckets that have rows, as there may be far more buckets than rows.
-    unfinished: HashMap<u32, ColumnBuilder>,
+    /// Each with its size; only for the buckets that have rows, which may be very few of them.
+    unfinished: HashMap<u32, (ColumnBuilder, usize)>,
     /// The size of the unfinished blocks, and the most that they may take.
     bytes: usize,
     limit: usize,
@@ -50,13 +50,14 @@ impl<'a> Scatter<'a> {
             if rows.is_empty() {
                 continue;
             }
-            let builder = self.unfinished.entry(bucket).or_default();
-            self.bytes -= if builder.is_empty() { 0 } else { builder.bytes() };
+            let (builder, counted) = self.unfinished.entry(bucket).or_default();
+            self.bytes -= std::mem::take(counted);
             builder.append_taken(block, rows);
             let bytes = builder.bytes();
             if builder.len() + rows.len() > BLOCK_ROWS || bytes >= BLOCK_BYTES {
                 self.task.put(bucket as usize, builder.finish())?;
             } else {
+                *counted = bytes;
                 self.bytes += bytes;
             }
         }
@@ -69,7 +70,8 @@ impl<'a> Scatter<'a> {
         self.bytes = 0;
         self.reservation.resize(0);
         let mut unfinished = self.unfinished.drain();
-        unfinished.try_for_each(|(bucket, mut rows)| self.task.put(bucket as usize, rows.finish()))
+        unfinished
+            .try_for_each(|(bucket, (mut rows, _))| self.task.put(bucket as usize, rows.finish()))
     }
 
     fn arrange(&mut self, buckets: &[u32]) {
