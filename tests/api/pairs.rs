@@ -111,3 +111,28 @@ fn a_panic_in_a_reduction_names_its_operator() {
     let error = pipeline!(pairs.reduce_by_key(|a, b| a / b).collect()).unwrap_err().to_string();
     assert!(error.contains("divide by zero") && error.contains("in `reduce_by_key` at"), "{error}");
 }
+
+#[test]
+fn words_are_split_as_rust_splits_them() {
+    #[derive(Clone, Encoder)]
+    struct Line {
+        text: String,
+    }
+    impl Line {
+        fn split(self, _: char) -> [String; 1] {
+            [self.text]
+        }
+    }
+    let texts = ["", " to  be ", "é é", &"or not ".repeat(30)];
+    let lines = session().create_dataset(texts.map(|text| Line { text: text.to_owned() }));
+    let words = Vec::from_iter(texts.iter().flat_map(|text| text.split(' ')));
+    assert_eq!(pipeline!(lines.flat_map(|line| line.text.split(' ')).collect()).unwrap(), words);
+    let pairs = pipeline!(
+        lines.map(|line| line.text).flat_map(|text| text.split(" ").map(|word| (word, 1)))
+    );
+    assert_eq!(
+        pairs.collect().unwrap(),
+        Vec::from_iter(words.iter().map(|word| (word.to_string(), 1)))
+    );
+    assert_eq!(pipeline!(lines.flat_map(|line| line.split(' ')).collect()).unwrap(), texts);
+}

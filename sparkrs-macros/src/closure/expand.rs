@@ -176,7 +176,8 @@ impl Lambda {
 
     /// For `flat_map`.
     pub(crate) fn flattener(&self, row: &TokenStream, lending: Lending) -> Expanded {
-        let walked = self.walk_owner(Use::Value, lending);
+        let mut walked = self.walk_owner(Use::Value, lending);
+        super::splitting::offer(&mut walked.parts[0]);
         let (items, output, span) =
             (self.value(&walked), variable("output"), generated(self.body.span()));
         let body = quote_spanned! {span=>

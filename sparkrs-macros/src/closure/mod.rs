@@ -8,6 +8,7 @@ mod methods;
 mod outer;
 mod scope;
 mod source_text;
+mod splitting;
 mod terms;
 mod walk;
 

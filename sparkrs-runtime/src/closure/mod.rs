@@ -17,6 +17,7 @@ mod output;
 mod receiver;
 mod run;
 mod shapes;
+mod splitting;
 mod summary;
 mod summing;
 mod terms;
@@ -47,4 +48,5 @@ pub mod dispatch {
         ConsumeBuiltin as _, ConsumeOther as _, LendContainer as _, LendOther as _,
     };
     pub use super::named::arguments::{IsFunction as _, IsValue as _};
+    pub use super::splitting::{SplitOther as _, SplitText as _};
 }
