@@ -1,5 +1,8 @@
 //! The pages of the manual, so that their examples are compiled and run as doctests.
 
+#[doc = include_str!("../docs/aggregates.md")]
+mod aggregates {}
+
 #[doc = include_str!("../docs/values.md")]
 mod values {}
 

@@ -169,6 +169,17 @@ proptest! {
     }
 
     #[test]
+    fn counting_distinct_values_in_two_steps_changes_nothing(rows in readings(), partitions in 1..6_usize) {
+        let [optimized, reference] = [session(), reference_session()].map(|spark| {
+            let readings = spark.parallelize(&rows, partitions);
+            let by_site = pipeline!(readings.group_by(|r| r.site).agg(|site, r| (site, count_distinct(r.level))));
+            let named = sorted(&pipeline!(by_site.filter(|group| group.0.is_some())));
+            (named, sorted(&by_site), sorted(&pipeline!(readings.agg(|r| count_distinct((r.label, r.floor))))))
+        });
+        prop_assert_eq!(optimized, reference);
+    }
+
+    #[test]
     fn pruning_routing_and_saved_shuffles_change_nothing(rows in readings(), partitions in 1..6_usize) {
         let [optimized, reference] = [session(), reference_session()].map(|spark| {
             let grouped = pipeline!(
@@ -193,24 +204,41 @@ proptest! {
 fn many_keys_keep_their_order_whether_combined_or_passed_on() {
     const ROWS: i64 = 150_000;
     let spark = session();
-    // Keys that hardly repeat, that come in runs, and that come round again.
-    for (run, keys) in [(1, 140_000), (3, ROWS), (1, 35_000)] {
+    // Keys that hardly repeat, that come in runs, that come round again, and that are mostly one.
+    for (run, keys, rare) in [(1, 140_000, 1), (3, ROWS, 1), (1, 35_000, 1), (1, 140_001, 2)] {
         let found = pipeline!(
             spark
                 .parallelize(0..ROWS, 1)
-                .group_by(|n| n / run % keys)
-                .agg(|key, n| { (key, [count() as i64, sum(n), first(n), last(n)]) })
+                .group_by(|n| if n % rare == 0 { n / run % keys } else { 7 })
+                .agg(|key, n| (key, [count() as i64, sum(n), first(n), last(n)]))
         );
-        let mut expected = vec![[0; 4]; keys.min(ROWS / run) as usize];
+        let mut expected = BTreeMap::new();
         for n in 0..ROWS {
-            let [count, sum, first, _] = expected[(n / run % keys) as usize];
-            expected[(n / run % keys) as usize] =
-                [count + 1, sum + n, if count == 0 { n } else { first }, n];
+            let key = if n % rare == 0 { n / run % keys } else { 7 };
+            let [count, sum, _, last] = expected.entry(key).or_insert([0, 0, n, n]);
+            (*count, *sum, *last) = (*count + 1, *sum + n, n);
         }
-        let found = found.collect().unwrap();
-        assert_eq!(found.len(), expected.len());
-        assert!(found.iter().all(|(key, results)| *results == expected[*key as usize]));
+        assert!(sorted(&found) == Vec::from_iter(expected));
     }
+}
+
+#[test]
+fn sums_of_a_few_groups_are_exact() {
+    let values = |n: i64| (i64::MAX - n) * (1 - n / 3 % 2 * 2);
+    let rows = Vec::from_iter(
+        (0..1002).map(|n| (n % 3, values(n), Dec::from_unscaled(n.into(), n as u8 % 4))),
+    );
+    let found = pipeline!(session().parallelize(&rows, 1).group_by(|r| r.0).agg(|key, r| (
+        key,
+        sum(r.1),
+        sum(r.2),
+        count()
+    )));
+    let expected = |key| {
+        let rows = rows.iter().filter(|r| r.0 == key);
+        (key, rows.clone().map(|r| r.1).sum(), rows.fold(Dec::ZERO, |sum, r| sum + r.2), 334)
+    };
+    assert_eq!(sorted(&found), [0, 1, 2].map(expected));
 }
 
 #[test]

@@ -281,3 +281,24 @@ fn rows_that_are_partitioned_by_the_key_are_not_shuffled_again() {
     let coarser = pipeline!(counts.group_by(|c| c.0.0).agg(|_, c| sum(c.1)));
     assert_eq!((sorted(&coarser), spark.last_job().stages), (vec![20, 20, 20], 3));
 }
+
+#[test]
+fn describe_gives_the_table_that_spark_gives() {
+    let rows =
+        [(1, Some("10"), true, None::<f64>), (2, Some("x"), true, None), (6, None, false, None)];
+    let typed = session().parallelize(rows.map(|r| (r.0, r.1.map(str::to_owned), r.2, r.3)), 2);
+    let expected = "\
++-------+------------------+----+----+
+|summary|                _1|  _2|  _4|
++-------+------------------+----+----+
+|  count|                 3|   2|   0|
+|   mean|               3.0|10.0|NULL|
+| stddev|2.6457513110645907|NULL|NULL|
+|    min|                 1|  10|NULL|
+|    max|                 6|   x|NULL|
++-------+------------------+----+----+";
+    let dynamic = pipeline!(typed.to_rows().map(|row| row.clone()));
+    for table in [typed.describe(), typed.to_rows().describe(), dynamic.describe()] {
+        assert_eq!(table.unwrap().show_string(20, true).unwrap().trim_end(), expected);
+    }
+}

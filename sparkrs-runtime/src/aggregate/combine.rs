@@ -4,8 +4,9 @@
 //! happen to use, so partial results are cut at the same rows on every run.
 
 use super::groups::{Entries, Groups, Spec};
-use crate::column::{BLOCK_ROWS, Block};
+use crate::column::{BLOCK_ROWS, Block, Column, Data};
 use crate::error::Result;
+use crate::keys::Probe;
 use crate::shuffle::{Buckets, HashScatter};
 use crate::task::Task;
 
@@ -15,40 +16,51 @@ const WINDOW: usize = 1 << 14;
 /// A table of up to this many groups stays in the cache, and always pays.
 const CACHED_GROUPS: usize = 1 << 15;
 
-/// If a table is on its way to more groups than this, scattering the rows first is faster.
-const MOST_GROUPS: usize = 3 << 18;
+/// If a table is on its way to more groups than this, scattering the rows first is faster. Text
+/// costs more to scatter, and to look up again without its dictionary.
+const MOST_GROUPS: usize = 1 << 17;
+const MOST_GROUPS_OF_TEXT: usize = 3 << 18;
 
-/// The rows that are scattered as they are before a table gets another try.
-const PASSED_ROWS: usize = 256 * WINDOW;
+/// The rows that add no groups before a new table gets a try.
+const CLOSED_ROWS: usize = 256 * WINDOW;
 
 /// Turns blocks of [`Entries`] into fewer, in the buckets of the task's output.
 pub(super) struct Combiner<'a> {
     groups: Groups<'a>,
     scatter: HashScatter<'a>,
+    most_groups: usize,
     most_bytes: usize,
     phase: Phase,
     /// The rows until the phase ends.
     rows_left: usize,
 }
 
-#[derive(Clone, Copy)]
 enum Phase {
     /// One window of rows goes to the table. `hits` of them found one of its `known` first groups.
-    Combining { known: usize, hits: usize },
-    /// Rows go straight to their buckets.
-    Passing,
+    Open { known: usize, hits: usize },
+    /// The table takes the rows of the keys that it has, and the others go straight to their buckets.
+    Closed(Probe),
 }
 
 impl<'a> Combiner<'a> {
     pub(super) fn new(spec: &'a Spec, buckets: Buckets, task: &'a Task) -> Self {
+        fn is_fixed(column: &Column) -> bool {
+            !matches!(column.data, Data::Strings(_) | Data::List { .. })
+                && column.children().iter().all(is_fixed)
+        }
         let (phase, rows_left) = if spec.calls.iter().any(super::Call::keeps_rows) {
-            (Phase::Passing, usize::MAX)
+            (Phase::Closed(Probe::default()), usize::MAX)
         } else {
-            (Phase::Combining { known: 0, hits: 0 }, WINDOW)
+            (Phase::Open { known: 0, hits: 0 }, WINDOW)
         };
         Self {
             groups: Groups::new(spec, true, task),
             scatter: HashScatter::new(task, &spec.key, buckets),
+            most_groups: if is_fixed(&Column::zeroed(&spec.key, 0)) {
+                MOST_GROUPS
+            } else {
+                MOST_GROUPS_OF_TEXT
+            },
             most_bytes: task.worker.budget.limit() / task.worker.threads / 4,
             phase,
             rows_left,
@@ -63,49 +75,61 @@ impl<'a> Combiner<'a> {
         }
         self.rows_left -= block.len;
         match &mut self.phase {
-            Phase::Passing => self.scatter.push(&block, Entries::of(&block)?.keys)?,
-            Phase::Combining { known, hits } => {
+            Phase::Closed(probe) => {
+                if self.groups.len() > 0 {
+                    block = self.groups.add_known(&block, probe)?;
+                }
+                self.scatter.push(&block, Entries::of(&block)?.keys)?;
+            }
+            Phase::Open { known, hits } => {
                 let groups = self.groups.add(&block)?;
                 if *known >= CACHED_GROUPS {
-                    let known = *known as u32;
-                    *hits +=
-                        groups.iter().map(|&group| u32::from(group < known)).sum::<u32>() as usize;
-                }
-                if self.groups.bytes() > self.most_bytes {
-                    *known = 0;
-                    self.flush()?;
-                    self.groups.shrink();
+                    let is_known = |&group: &u32| u32::from(group < *known as u32);
+                    *hits += groups.iter().map(is_known).sum::<u32>() as usize;
                 }
             }
+        }
+        if self.groups.len() > 0 && self.groups.bytes() > self.most_bytes {
+            self.flush()?;
+            self.groups.shrink();
+            self.open();
         }
         if self.rows_left == 0 { self.next_phase() } else { Ok(()) }
     }
 
+    fn open(&mut self) {
+        (self.phase, self.rows_left) = (Phase::Open { known: self.groups.len(), hits: 0 }, WINDOW);
+    }
+
     fn next_phase(&mut self) -> Result<()> {
         match self.phase {
-            Phase::Passing => self.scatter.flush()?,
-            // If keys are drawn evenly, `hits / WINDOW` of them all are among the known ones.
-            Phase::Combining { known, hits } => {
-                if known >= CACHED_GROUPS
-                    && hits < WINDOW * known.min(MOST_GROUPS / 2) / MOST_GROUPS
-                {
-                    // Equal keys that come together are still worth combining, in a small table.
-                    let clustered = self.groups.len() - known < WINDOW / 2;
-                    self.flush()?;
-                    if !clustered {
-                        (self.phase, self.rows_left) = (Phase::Passing, PASSED_ROWS);
+            Phase::Closed(_) => self.flush()?,
+            Phase::Open { known, hits } => {
+                // If keys are drawn evenly, `hits / WINDOW` of them all are among the known ones.
+                let wanted = (WINDOW * known / self.most_groups).min(WINDOW * 3 / 4);
+                if known >= CACHED_GROUPS && hits < wanted {
+                    let new = self.groups.len() - known;
+                    // Frequent keys stay in the table, or they would swamp their buckets.
+                    let skewed = hits > WINDOW / 4;
+                    if !skewed {
+                        self.flush()?;
+                    }
+                    // Equal keys that come together are still worth combining, in a new table.
+                    if skewed || new > WINDOW / 2 {
+                        (self.phase, self.rows_left) =
+                            (Phase::Closed(Probe::default()), CLOSED_ROWS);
                         return Ok(());
                     }
                 }
             }
         }
-        (self.phase, self.rows_left) =
-            (Phase::Combining { known: self.groups.len(), hits: 0 }, WINDOW);
+        self.open();
         Ok(())
     }
 
     /// Hands over all that it holds.
     pub(super) fn flush(&mut self) -> Result<()> {
+        self.scatter.flush()?;
         if self.groups.len() > 0 {
             for block in self.groups.take_states().chunks(BLOCK_ROWS) {
                 self.scatter.push(&block, Entries::of(&block)?.keys)?;

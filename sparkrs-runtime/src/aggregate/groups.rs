@@ -3,9 +3,9 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Aggregates, Call};
-use crate::column::{Block, Column, ColumnBuilder, Data};
+use crate::column::{Block, Column, ColumnBuilder, Data, selection};
 use crate::error::{Error, Result};
-use crate::keys::GroupTable;
+use crate::keys::{GroupTable, NO_GROUP, Probe};
 use crate::memory::Reservation;
 use crate::schema::Field;
 use crate::task::Task;
@@ -89,6 +89,21 @@ impl<'a> Groups<'a> {
         }
         self.reservation.resize(self.bytes());
         Ok(&self.numbers)
+    }
+
+    /// Adds the [`Entries`] of arguments whose keys have groups, and gives the others.
+    pub(super) fn add_known(&mut self, block: &Block, probe: &mut Probe) -> Result<Block> {
+        let Entries { keys, arguments, .. } = Entries::of(block)?;
+        self.table.probe(keys, probe, &mut self.numbers);
+        let mut flags = Vec::from_iter(self.numbers.iter().map(|&group| group != NO_GROUP));
+        let mut rows = Vec::new();
+        selection(&flags, &mut rows);
+        let groups = Vec::from_iter(rows.iter().map(|&row| self.numbers[row as usize]));
+        self.aggregates.update(&arguments.filter(&rows), &groups, self.table.len())?;
+        self.reservation.resize(self.bytes());
+        flags.iter_mut().for_each(|flag| *flag = !*flag);
+        selection(&flags, &mut rows);
+        Ok(block.filter(&rows))
     }
 
     /// Takes the groups as a block of [`Entries`].

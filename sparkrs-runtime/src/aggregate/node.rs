@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::groups::Spec;
 use super::stages::{Combine, Evaluate, Finish};
 use super::typed::Calls;
-use super::{Call, Operand};
+use super::{Call, Function, Operand};
 use crate::dataset::Rows;
 use crate::error::Result;
 use crate::operators::fetch;
@@ -36,11 +36,43 @@ impl Aggregation {
     pub(crate) fn pairs(key: Operand, arguments: Operand, calls: Calls, row: Field) -> Self {
         Self { key: Some(key), key_at: Some(vec![0]), arguments, calls: calls.under(&[1]), row }
     }
+
+    /// If it only counts the different values of its one argument: an aggregation of rows of type
+    /// `input` to the different pairs of key and value, which this one is changed to count. The
+    /// values of one key are then shared among all tasks.
+    fn split_distinct(&mut self, input: &Field) -> Option<Self> {
+        let only_counts = |(_, call): &(Path, Call)| {
+            call.function == Function::CountDistinct && call.arguments[0].is_empty()
+        };
+        if self.calls.list.is_empty() || !self.calls.list.iter().all(only_counts) {
+            return None;
+        }
+        self.calls.list.iter_mut().for_each(|(_, call)| call.function = Function::Count);
+        let key = self.key.as_mut().map(|key| std::mem::replace(key, Operand::Part(vec![0])));
+        let value = std::mem::replace(&mut self.arguments, Operand::Part(vec![1]));
+        Some(Self::distinct(
+            Operand::Pair(Box::new([key.unwrap_or(Operand::Nothing), value])),
+            input,
+        ))
+    }
+
+    /// The different values of `key`, for rows of type `input`.
+    pub(crate) fn distinct(key: Operand, input: &Field) -> Self {
+        let (row, calls) = (key.field(input), Calls::default());
+        Self { key: Some(key), key_at: Some(Path::new()), arguments: Operand::Nothing, calls, row }
+    }
 }
 
 impl Rows {
     /// The rows of `aggregation`, which the operators at `sites` make up.
-    pub(crate) fn aggregate(&self, sites: Vec<Site>, aggregation: Aggregation) -> Self {
+    pub(crate) fn aggregate(&self, sites: Vec<Site>, mut aggregation: Aggregation) -> Self {
+        if self.session.settings().optimize
+            && let Some(pairs) = aggregation.split_distinct(&self.node.row)
+        {
+            return self
+                .aggregate(sites.clone(), pairs)
+                .aggregate(sites[sites.len() - 1..].to_vec(), aggregation);
+        }
         let Aggregation { key, key_at, arguments, calls, row } = aggregation;
         let Calls { list: results, refusal } = calls;
         let whole = key.is_none();

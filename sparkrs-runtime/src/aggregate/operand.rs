@@ -16,6 +16,8 @@ pub(crate) enum Operand {
     Part(Path),
     /// What a closure gives.
     Closure(Expr),
+    /// Both, as a pair.
+    Pair(Box<[Self; 2]>),
 }
 
 /// The task code of an [`Operand`].
@@ -23,6 +25,7 @@ pub(crate) enum Operand {
 pub(super) enum BoundOperand {
     Part(Path, Fields),
     Closure(Box<BoundRun>),
+    Pair(Box<[Self; 2]>),
 }
 
 impl Operand {
@@ -35,15 +38,24 @@ impl Operand {
             Self::Nothing => Field::tuple([]),
             Self::Part(path) => row.at(path).clone(),
             Self::Closure(expr) => Field::clone(expr.run().output()),
+            Self::Pair(parts) => Field::tuple(parts.iter().map(|part| part.field(row))),
         }
     }
 
     pub(super) fn refusal(&self) -> Option<Error> {
-        if let Self::Closure(expr) = self { expr.refusal() } else { None }
+        match self {
+            Self::Nothing | Self::Part(_) => None,
+            Self::Closure(expr) => expr.refusal(),
+            Self::Pair(parts) => parts.iter().find_map(Self::refusal),
+        }
     }
 
     pub(super) fn is_pure(&self) -> bool {
-        !matches!(self, Self::Closure(expr) if !expr.run().is_pure())
+        match self {
+            Self::Nothing | Self::Part(_) => true,
+            Self::Closure(expr) => expr.run().is_pure(),
+            Self::Pair(parts) => parts.iter().all(Self::is_pure),
+        }
     }
 
     /// The fields of the rows that it takes to give the `needed` fields of its values.
@@ -52,6 +64,9 @@ impl Operand {
             Self::Nothing => Fields::None,
             Self::Part(path) => Fields::under(path, needed.clone()),
             Self::Closure(expr) => expr.run().needs(needed),
+            Self::Pair(parts) => {
+                parts[0].needs(needed.child(0)).union(&parts[1].needs(needed.child(1)))
+            }
         }
     }
 
@@ -61,6 +76,7 @@ impl Operand {
             Self::Nothing => None,
             Self::Part(own) => Some([own, path].concat()),
             Self::Closure(expr) => expr.run().source_of(path),
+            Self::Pair(parts) => parts[*path.first()?].source_of(&path[1..]),
         }
     }
 
@@ -70,6 +86,9 @@ impl Operand {
             Self::Nothing => None,
             Self::Part(own) => path.strip_prefix(&own[..]).map(Vec::from),
             Self::Closure(expr) => expr.run().copy_of(path),
+            Self::Pair(parts) => {
+                (0..2).find_map(|at| Some([vec![at], parts[at].copy_of(path)?].concat()))
+            }
         }
     }
 
@@ -77,6 +96,9 @@ impl Operand {
         match self {
             Self::Nothing => BoundOperand::Part(Path::new(), Fields::None),
             Self::Part(path) => BoundOperand::Part(path.clone(), needed.clone()),
+            Self::Pair(parts) => BoundOperand::Pair(Box::new(
+                [0, 1].map(|at| parts[at].bind(needed.child(at), optimized)),
+            )),
             Self::Closure(expr) => {
                 BoundOperand::Closure(Box::new(expr.run().bind(needed, optimized)))
             }
@@ -89,10 +111,18 @@ impl BoundOperand {
         match self {
             Self::Part(path, needed) => Ok(rows.at(path).project(needed)),
             Self::Closure(run) => run.evaluate(rows),
+            Self::Pair(parts) => Ok(Column::structure(
+                rows.len,
+                vec![parts[0].evaluate(rows)?, parts[1].evaluate(rows)?],
+            )),
         }
     }
 
     pub(super) fn has_effects(&self) -> bool {
-        matches!(self, Self::Closure(run) if run.has_effects())
+        match self {
+            Self::Part(..) => false,
+            Self::Closure(run) => run.has_effects(),
+            Self::Pair(parts) => parts.iter().any(Self::has_effects),
+        }
     }
 }

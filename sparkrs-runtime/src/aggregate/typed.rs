@@ -228,15 +228,30 @@ of_one_argument! {
     count_if<T: Condition> -> u64 = Function::CountIf;
     count_distinct<T: Encoder> -> u64 = Function::CountDistinct;
     approx_count_distinct<T: Encoder> -> u64 = Function::ApproxCountDistinct;
-    sum<T: Number> -> T::Sum = Function::Sum;
-    avg<T: Number> -> T::Mean = Function::Avg;
     min<T: Encoder> -> T = Function::Min;
     max<T: Encoder> -> T = Function::Max;
     first<T: Encoder> -> T = Function::First;
     last<T: Encoder> -> T = Function::Last;
     stddev<T: Number> -> Option<f64> = Function::Stddev;
     variance<T: Number> -> Option<f64> = Function::Variance;
-    median<T: Number> -> T::Mean = Function::Percentile(0.5);
+}
+
+// The result of each of these is a parameter, and not `T::Sum` or `T::Mean`, which the compiler
+// would report a second time for a `T` that is no number.
+
+/// The aggregate `sum(x)`.
+pub fn sum<T: Number<Sum = R>, R: Encoder>(site: Site, x: &Argument<T>) -> Results<R> {
+    Results::of(site, Function::Sum, &[&x.0])
+}
+
+/// The aggregate `avg(x)`.
+pub fn avg<T: Number<Mean = R>, R: Encoder>(site: Site, x: &Argument<T>) -> Results<R> {
+    Results::of(site, Function::Avg, &[&x.0])
+}
+
+/// The aggregate `median(x)`.
+pub fn median<T: Number<Mean = R>, R: Encoder>(site: Site, x: &Argument<T>) -> Results<R> {
+    percentile(site, x, 0.5)
 }
 
 /// The aggregate `count()`.
@@ -245,7 +260,11 @@ pub fn count_rows(site: Site) -> Results<u64> {
 }
 
 /// The aggregate `percentile(x, fraction)`.
-pub fn percentile<T: Number>(site: Site, x: &Argument<T>, fraction: f64) -> Results<T::Mean> {
+pub fn percentile<T: Number<Mean = R>, R: Encoder>(
+    site: Site,
+    x: &Argument<T>,
+    fraction: f64,
+) -> Results<R> {
     let refusal = (!(0.0..=1.0).contains(&fraction)).then(|| {
         let message =
             format!("the fraction of `percentile` is {fraction}, but must be from 0 to 1");

@@ -1,6 +1,6 @@
 //! Dropping and counting repeated rows.
 
-use crate::aggregate::typed::{Calls, Results, count_rows};
+use crate::aggregate::typed::{Results, count_rows};
 use crate::aggregate::{Aggregation, Function, Operand};
 use crate::closure::{Func, InPipeline};
 use crate::dataset::Dataset;
@@ -21,13 +21,7 @@ impl<T: Encoder> Dataset<T> {
     #[track_caller]
     #[doc(alias = "dropDuplicates")]
     pub fn distinct(&self) -> Self {
-        let aggregation = Aggregation {
-            key: Some(Operand::ROW),
-            key_at: Some(Path::new()),
-            arguments: Operand::Nothing,
-            calls: Calls::default(),
-            row: Field::clone(&self.rows.node.row),
-        };
+        let aggregation = Aggregation::distinct(Operand::ROW, &self.rows.node.row);
         self.rows.aggregate(vec![Site::here("distinct")], aggregation).typed()
     }
 

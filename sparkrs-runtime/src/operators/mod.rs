@@ -7,6 +7,7 @@ mod coalesce;
 mod cogroup;
 mod collect;
 mod count;
+mod describe;
 mod distinct;
 mod fetch;
 mod filter;

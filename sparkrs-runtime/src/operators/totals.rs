@@ -20,9 +20,9 @@ impl<T: Encoder> Dataset<T> {
     /// # Ok::<(), sparkrs::Error>(())
     /// ```
     #[track_caller]
-    pub fn sum(&self) -> Result<T::Sum>
+    pub fn sum<S: Encoder>(&self) -> Result<S>
     where
-        T: Number,
+        T: Number<Sum = S>,
     {
         let sum = self.total(Site::here("sum"), None, sum)?;
         sum.ok_or_else(|| Error::internal("a sum gave no row"))

@@ -12,6 +12,9 @@ pub(super) trait Fold: 'static {
     /// The state of no values.
     const EMPTY: Self::State;
 
+    /// Whether the order of the values, and how they are shared among states, changes nothing.
+    const COMMUTES: bool = false;
+
     /// The column of values for `rows` rows of `arguments`. Its nulls are skipped.
     fn values(&self, arguments: &[Column], _rows: usize) -> Column {
         arguments[0].clone()
@@ -67,6 +70,28 @@ struct Folding<F: Fold> {
     states: Vec<F::State>,
 }
 
+/// With no more groups than this, a row would often wait for the one before it to store its state.
+const FEW: usize = 16;
+
+/// Gives neighbouring rows different copies of each state.
+fn add_in_lanes<F: Fold>(states: &mut [F::State], values: &[F::Value], groups: &[u32]) {
+    const LANES: usize = 4;
+    let mut lanes = [[F::EMPTY; FEW]; LANES];
+    let ((values, last_values), (groups, last_groups)) =
+        (values.as_chunks::<LANES>(), groups.as_chunks::<LANES>());
+    for (values, groups) in values.iter().zip(groups) {
+        for lane in 0..LANES {
+            F::add(&mut lanes[lane][groups[lane] as usize % FEW], values[lane]);
+        }
+    }
+    for (&value, &group) in last_values.iter().zip(last_groups) {
+        F::add(&mut states[group as usize], value);
+    }
+    for lane in lanes {
+        states.iter_mut().zip(lane).for_each(|(state, part)| F::merge(state, part));
+    }
+}
+
 impl<F: Fold> Accumulator for Folding<F> {
     fn grow(&mut self, count: usize) {
         self.states.resize(count.max(self.states.len()), F::EMPTY);
@@ -82,6 +107,9 @@ impl<F: Fold> Accumulator for Folding<F> {
                 let mut state = *only;
                 values.iter().for_each(|&value| F::add(&mut state, value));
                 *only = state;
+            }
+            (states, None) if F::COMMUTES && states.len() <= FEW && values.len() > 16 * FEW => {
+                add_in_lanes::<F>(states, values, groups);
             }
             (states, None) => rows.for_each(|(group, &value)| F::add(&mut states[group], value)),
             (states, Some(valid)) => {

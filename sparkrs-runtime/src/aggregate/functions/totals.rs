@@ -35,6 +35,7 @@ impl Fold for Count {
     type Value = bool;
     type State = u64;
     const EMPTY: u64 = 0;
+    const COMMUTES: bool = true;
 
     fn values(&self, arguments: &[Column], rows: usize) -> Column {
         match arguments.first().and_then(|values| values.valid.clone()) {
@@ -57,11 +58,12 @@ impl Fold for Count {
 struct Total<T>(PhantomData<T>);
 
 macro_rules! totals {
-    ($($value:ty => $total:ty),*) => {$(
+    ($commutes:literal: $($value:ty => $total:ty),*) => {$(
         impl Fold for Total<$value> {
             type Value = $value;
             type State = $total;
             const EMPTY: $total = 0 as $total;
+            const COMMUTES: bool = $commutes;
 
             #[inline(always)]
             fn add(total: &mut $total, value: $value) {
@@ -75,7 +77,8 @@ macro_rules! totals {
         }
     )*};
 }
-totals!(bool => u64, i32 => i128, i64 => i128, u64 => i128, f32 => f64, f64 => f64);
+totals!(true: bool => u64, i32 => i128, i64 => i128, u64 => i128);
+totals!(false: f32 => f64, f64 => f64);
 
 /// A total as (low, carries), which stands for `low + carries * 2^128`.
 type Carried = (i128, i128);
@@ -96,6 +99,7 @@ impl Fold for WideTotal {
     type Value = i128;
     type State = Carried;
     const EMPTY: Carried = (0, 0);
+    const COMMUTES: bool = true;
 
     #[inline(always)]
     fn add(total: &mut Carried, value: i128) {
@@ -123,18 +127,20 @@ impl Fold for DecTotal {
     type Value = Dec;
     type State = (Carried, i32);
     const EMPTY: Self::State = ((0, 0), 0);
+    const COMMUTES: bool = true;
 
     #[inline(always)]
     fn add(state: &mut Self::State, value: Dec) {
         if state.1 == i32::from(value.scale()) {
             carry(&mut state.0, value.unscaled());
         } else {
-            *state = rescaled_sum(*state, ((value.unscaled(), 0), value.scale().into()));
+            add_rescaled(state, value.unscaled(), value.scale());
         }
     }
 
     fn merge(state: &mut Self::State, later: Self::State) {
         match later {
+            Self::EMPTY => {}
             ((low, 0), scale) if scale == state.1 => carry(&mut state.0, low),
             _ => *state = rescaled_sum(*state, later),
         }
@@ -149,6 +155,13 @@ impl Fold for DecTotal {
 
 fn wide((low, carries): Carried) -> i256 {
     i256::from_parts(0, carries).wrapping_add(i256::from_i128(low))
+}
+
+/// The value comes in parts, so that the loop that calls this keeps it in registers.
+#[cold]
+#[inline(never)]
+fn add_rescaled(state: &mut (Carried, i32), unscaled: i128, scale: u8) {
+    *state = rescaled_sum(*state, ((unscaled, 0), scale.into()));
 }
 
 #[cold]
