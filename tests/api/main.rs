@@ -2,9 +2,9 @@
 
 mod aggregate_properties;
 mod aggregates;
+mod arrow;
 mod bad_rows;
 mod csv;
-mod arrow;
 mod date_spellings;
 mod dates;
 mod decimals;

@@ -14,7 +14,7 @@ use parquet::file::metadata::{
 use parquet::file::page_index::offset_index::PageLocation;
 use parquet::schema::types::{ColumnDescPtr, SchemaDescriptor, Type};
 
-use super::{damaged, from_parquet, in_file, thrift};
+use super::{damaged, from_parquet, guarded, in_file, thrift};
 use crate::error::{Error, ErrorKind, Result};
 use crate::formats::arrow::{self, Absence, Calendar, Found};
 use crate::formats::position_of;
@@ -38,8 +38,10 @@ pub(super) struct Footer {
     /// The first leaf of each top-level column, and then the number of leaves.
     first_leaves: Vec<usize>,
     /// Where the pages are in the chunks, by row group and leaf, that tasks share.
-    pub page_locations: Mutex<HashMap<(usize, usize), Arc<[PageLocation]>>>,
+    pub page_locations: Mutex<HashMap<(usize, usize), Locations>>,
 }
+
+type Locations = Arc<[PageLocation]>;
 
 /// A top-level column of a file.
 pub(super) struct FileColumn {
@@ -87,7 +89,7 @@ impl Footer {
             .with_encoding_stats_policy(ParquetStatisticsPolicy::SkipAll)
             .with_size_stats_policy(ParquetStatisticsPolicy::SkipAll);
         let decode = |bytes: &[u8]| {
-            ParquetMetaDataReader::decode_metadata_with_options(bytes, Some(&options))
+            guarded(|| ParquetMetaDataReader::decode_metadata_with_options(bytes, Some(&options)))
         };
         let metadata = decode(&bytes)
             .or_else(|error| decode(&thrift::without_foreign_lists(&bytes).ok_or(error)?));
@@ -133,8 +135,8 @@ impl Footer {
         let alone =
             Type::group_type_builder("schema").with_fields(vec![Arc::clone(stored)]).build();
         let schema = SchemaDescriptor::new(Arc::new(alone.map_err(from_parquet)?));
-        let converted =
-            parquet_to_arrow_schema(&schema, None).map_err(|error| unsupported(&error))?;
+        let converted = guarded(|| parquet_to_arrow_schema(&schema, None))
+            .map_err(|error| unsupported(&error))?;
         let arrow = converted.fields().first().ok_or_else(|| unsupported(&"it has no fields"))?;
         if arrow::depth(arrow.data_type()) > MAX_DEPTH {
             return Err(too_deep());

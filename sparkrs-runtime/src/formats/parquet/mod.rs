@@ -30,6 +30,7 @@ use super::arrow::{Absences, merge};
 use super::{ReadFormat, ScanRequest, Split, Splitting};
 use crate::error::{Error, ErrorKind, Result};
 use crate::schema::{Field, Schema};
+use crate::stage::catching;
 use crate::stores::InputFile;
 use crate::task::{BoxStream, Task, stream};
 
@@ -142,6 +143,14 @@ fn from_parquet(error: ParquetError) -> Error {
         }
         other => damaged(other),
     }
+}
+
+/// Makes a call into the parquet crate, which panics at some damage that it does not check for.
+fn guarded<T>(call: impl FnOnce() -> Result<T, ParquetError>) -> Result<T, ParquetError> {
+    catching(|| Ok(call())).unwrap_or_else(|panic| {
+        let message = panic.to_string();
+        Err(ParquetError::General(message.lines().next().unwrap_or_default().to_owned()))
+    })
 }
 
 fn to_parquet(error: Error) -> ParquetError {

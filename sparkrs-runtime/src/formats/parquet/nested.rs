@@ -13,7 +13,7 @@ use parquet::file::metadata::{ParquetMetaData, RowGroupMetaData};
 
 use super::footer::{FileColumn, lock};
 use super::pages::Pages;
-use super::{damaged, from_parquet};
+use super::{damaged, from_parquet, guarded};
 use crate::column::{BLOCK_BYTES, BLOCK_ROWS, Column};
 use crate::error::{Error, Result};
 use crate::formats::arrow::{Calendar, Fault, Shape, find_child, import};
@@ -113,7 +113,8 @@ impl NestedReader {
         let ready = match rest.filter(|rest| !rest.is_empty()) {
             Some(rest) => rest,
             None => {
-                let batch = self.batches.next().transpose().map_err(from_arrow)?;
+                let batch = guarded(|| Ok(self.batches.next())).map_err(from_parquet)?;
+                let batch = batch.transpose().map_err(from_arrow)?;
                 let column = batch.and_then(|batch| batch.columns().first().cloned());
                 column.ok_or_else(|| damaged("a column has fewer rows than its row group"))?
             }

@@ -10,9 +10,9 @@ use parquet::file::page_index::index_reader::decode_column_index;
 
 use super::flat::plain;
 use super::footer::Footer;
-use super::from_parquet;
 use super::group::RowGroup;
 use super::source::{Origin, Source};
+use super::{from_parquet, guarded};
 use crate::column::{BLOCK_ROWS, Column, Data};
 use crate::error::Result;
 use crate::formats::arrow::{Found, fit};
@@ -56,8 +56,9 @@ impl Pruner {
         let Some(index) = chunk.column_index_range().filter(|_| group.rows() > BLOCK_ROWS) else {
             return Ok(ranges);
         };
-        let index = decode_column_index(&group.file.read(index)?, chunk.column_type())
-            .map_err(from_parquet)?;
+        let index = group.file.read(index)?;
+        let index =
+            guarded(|| decode_column_index(&index, chunk.column_type())).map_err(from_parquet)?;
         let may_pass = |page: usize| {
             let (min, max) = self.bounds(group.footer, page_ends(&index, page), false).unzip();
             let values = !index.is_null_page(page);

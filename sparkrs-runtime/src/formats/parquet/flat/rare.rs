@@ -13,7 +13,7 @@ use parquet::schema::types::ColumnDescriptor;
 use super::plain::cut_off;
 use crate::column::{Column, Native, StringsBuilder};
 use crate::error::{Error, ErrorKind, Result};
-use crate::formats::parquet::from_parquet;
+use crate::formats::parquet::{from_parquet, guarded};
 
 /// Gives a page's next values, as many as it is asked for.
 pub(super) type Decoder = Box<dyn FnMut(usize) -> Result<Column>>;
@@ -59,7 +59,7 @@ fn typed<T: DataType>(
     let mut reader = ColumnReaderImpl::<T>::new(Arc::new(without_levels), Box::new(page));
     Box::new(move |count| {
         let mut values = Vec::with_capacity(count);
-        reader.read_records(count, None, None, &mut values).map_err(from_parquet)?;
+        guarded(|| reader.read_records(count, None, None, &mut values)).map_err(from_parquet)?;
         if values.len() == count { finish(values) } else { Err(cut_off()) }
     })
 }

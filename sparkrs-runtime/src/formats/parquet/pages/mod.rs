@@ -20,7 +20,7 @@ use parquet::file::serialized_reader::SerializedPageReader;
 
 use self::chunk::Chunk;
 use self::codec::Codec;
-use super::{damaged, from_parquet, to_parquet};
+use super::{damaged, from_parquet, guarded, to_parquet};
 use crate::error::{Error, ErrorKind, Result};
 
 /// The bytes of a column chunk. Some writers give a chunk without a dictionary one at offset 0.
@@ -38,7 +38,8 @@ pub(super) fn indexed_locations(
     rows: usize,
 ) -> Result<Option<Arc<[PageLocation]>>> {
     let Some(index) = chunk.offset_index_range() else { return Ok(None) };
-    let pages = decode_offset_index(&file.read(index)?).map_err(from_parquet)?.page_locations;
+    let index = file.read(index)?;
+    let pages = guarded(|| decode_offset_index(&index)).map_err(from_parquet)?.page_locations;
     let range = chunk_range(chunk);
     let inside = |page: &PageLocation| {
         range.contains(&(page.offset as u64)) && page.first_row_index <= rows as i64
@@ -152,15 +153,15 @@ impl Iterator for Pages {
 
 impl PageReader for Pages {
     fn get_next_page(&mut self) -> ParquetResult<Option<Page>> {
-        self.stored.get_next_page()?.map(|page| self.decompress(page)).transpose()
+        guarded(|| self.stored.get_next_page())?.map(|page| self.decompress(page)).transpose()
     }
 
     fn peek_next_page(&mut self) -> ParquetResult<Option<PageMetadata>> {
-        self.stored.peek_next_page()
+        guarded(|| self.stored.peek_next_page())
     }
 
     fn skip_next_page(&mut self) -> ParquetResult<()> {
-        self.stored.skip_next_page()
+        guarded(|| self.stored.skip_next_page())
     }
 
     fn supports_deferred_dictionary(&self) -> bool {
@@ -168,10 +169,12 @@ impl PageReader for Pages {
     }
 
     fn take_deferred_dictionary(&mut self) -> ParquetResult<Option<Page>> {
-        self.stored.take_deferred_dictionary()?.map(|page| self.decompress(page)).transpose()
+        guarded(|| self.stored.take_deferred_dictionary())?
+            .map(|page| self.decompress(page))
+            .transpose()
     }
 
     fn at_record_boundary(&mut self) -> ParquetResult<bool> {
-        self.stored.at_record_boundary()
+        guarded(|| self.stored.at_record_boundary())
     }
 }
