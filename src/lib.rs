@@ -32,6 +32,13 @@ pub use sparkrs_runtime::{date, dec, timestamp, zone};
 /// [`Dataset::collect_arrow`] use.
 pub use sparkrs_runtime::arrow;
 
+/// The PostgreSQL client, for closures that open their own connections.
+#[cfg(feature = "postgres")]
+pub use postgres;
+/// The Kafka client, for closures that make their own producers.
+#[cfg(feature = "kafka")]
+pub use rdkafka;
+
 /// Everything that a job usually names. It does not shadow `Result` or `Error`.
 pub mod prelude {
     pub use crate::{BadRows, Compression, SaveMode};

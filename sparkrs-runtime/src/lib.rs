@@ -20,6 +20,7 @@ pub mod read;
 pub mod row;
 pub mod scheduler;
 pub mod schema;
+mod servers;
 pub mod session;
 pub mod shared;
 pub mod ship;

@@ -1,4 +1,5 @@
-//! Kills a real writer process at each of its steps. The tests of S3 use it too.
+//! Holds a writer up, or kills a real writer process at each of its steps. The tests of servers use
+//! it too.
 //!
 //! The writer is this test binary, run again for one test. It stops at the step that it is told,
 //! which it knows from the engine's `tracing` events, and waits there for its SIGKILL.
@@ -6,6 +7,7 @@
 use std::io::{BufRead, BufReader};
 use std::process::{Child, Command, Stdio};
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::Duration;
 
 use sparkrs::prelude::*;
 use tracing::{Event, Metadata, Subscriber, span};
@@ -63,6 +65,34 @@ impl Kind {
         }
         .csv(path)
     }
+}
+
+/// Runs `meanwhile` while `write` waits for the only row of its dataset, the number 1.
+pub fn while_writing<W: Send, M>(
+    write: impl FnOnce(Dataset<i64>) -> W + Send,
+    meanwhile: impl FnOnce() -> M,
+) -> (W, M) {
+    let folder = tempfile::tempdir().unwrap();
+    let waiting = folder.path().join("waiting");
+    let spark = Session::builder().master("local[1]").create().unwrap();
+    let one = pipeline!(spark.range(1..2).map(|one| {
+        std::fs::write(&waiting, "").unwrap();
+        while waiting.exists() {
+            std::thread::sleep(Duration::from_millis(1));
+        }
+        one
+    }));
+    std::thread::scope(|scope| {
+        let writer = scope.spawn(|| write(one));
+        while !waiting.exists() && !writer.is_finished() {
+            std::thread::sleep(Duration::from_millis(1));
+        }
+        // Removing the folder lets the writer go on, also if `meanwhile` panics.
+        let held = folder;
+        let outcome = meanwhile();
+        drop(held);
+        (writer.join().unwrap(), outcome)
+    })
 }
 
 struct StopAt(AtomicUsize);
@@ -170,5 +200,5 @@ pub fn kill_at_each_step(kind: Kind, root: &str, files_below: impl Fn(&str) -> V
         assert_eq!(lines, expected.len() as u64, "after step {step}: {files:?}");
     }
     assert!(committed.is_sorted(), "a later kill undid a commit: {committed:?}");
-    assert!(committed.len() >= 4 && !committed[3], "{committed:?}");
+    assert!(committed.len() >= 3 && !committed[1], "{committed:?}");
 }

@@ -11,6 +11,7 @@ mod decimals;
 mod dynamic_rows;
 mod everything;
 mod faults;
+mod failure;
 #[cfg(any(feature = "chrono", feature = "jiff", feature = "uuid"))]
 mod foreign_types;
 mod guide_data;

@@ -6,6 +6,7 @@ use std::path::Path;
 use sparkrs::prelude::*;
 use tempfile::TempDir;
 
+use crate::failure::assert_fails;
 use crate::support::{Order, orders, reference_session, session};
 
 /// A folder with these files.
@@ -17,13 +18,6 @@ pub fn folder_of(files: &[(&str, &str)]) -> TempDir {
         fs::write(path, contents).unwrap();
     }
     folder
-}
-
-/// Checks the kind of an error and a part of its message.
-#[track_caller]
-pub fn assert_fails<T>(outcome: sparkrs::Result<T>, kind: ErrorKind, part: &str) {
-    let Err(error) = outcome else { panic!("no error, but one with {part:?} was expected") };
-    assert!(error.kind() == kind && error.to_string().contains(part), "{error:?}");
 }
 
 fn lines(path: impl sparkrs::Paths) -> Vec<String> {

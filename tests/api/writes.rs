@@ -3,15 +3,17 @@
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
-use std::sync::Barrier;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use sparkrs::prelude::*;
 use tempfile::TempDir;
 
-use crate::killed_writer::{Kind, Sale, contents, kill_at_each_step, sales, this_test_again};
+use crate::failure::assert_fails;
+use crate::killed_writer::{
+    Kind, Sale, contents, kill_at_each_step, sales, this_test_again, while_writing,
+};
 use crate::support::{Order, orders, session};
-use crate::tables::{assert_fails, folder_of};
+use crate::tables::folder_of;
 
 /// Every file below `folder`, hidden ones too.
 fn files_below(folder: &str) -> Vec<String> {
@@ -389,20 +391,11 @@ fn a_single_file_holds_all_partitions_in_order() {
 
 #[test]
 fn a_second_writer_fails_while_the_first_is_at_work() {
-    static MEETING: Barrier = Barrier::new(2);
     let (spark, _folder, table) = setting();
-    let slow = pipeline!(spark.parallelize([1_i64], 1).map(|n| {
-        MEETING.wait();
-        MEETING.wait();
-        n
-    }));
-    std::thread::scope(|scope| {
-        scope.spawn(|| slow.save_as_text_file(&table).unwrap());
-        MEETING.wait();
-        let second = session().range(5..9).write().mode(SaveMode::Append).text(&table);
-        MEETING.wait();
-        assert_fails(second, ErrorKind::Locked, "another job is writing");
-    });
+    let second = || spark.range(5..9).write().mode(SaveMode::Append).text(&table);
+    let (first, second) = while_writing(|one| one.save_as_text_file(&table), second);
+    first.unwrap();
+    assert_fails(second, ErrorKind::Locked, "another job is writing");
     assert_eq!(spark.read().text(&table).unwrap().collect().unwrap(), ["1"]);
 }
 

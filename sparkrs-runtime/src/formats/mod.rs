@@ -20,6 +20,10 @@ pub use bad_rows::{BadRow, BadRows, Quarantine};
 pub use compression::Compression;
 pub use names::{missing_column, position_of};
 use serde::{Deserialize, Serialize};
+#[cfg(feature = "kafka")]
+pub(crate) use textual::render_values;
+#[cfg(feature = "postgres")]
+pub(crate) use textual::{Fault, parse_values};
 pub use textual::{TextOptions, TextWriteOptions, infer_type, parse_value, render_value};
 
 use crate::column::Block;

@@ -33,6 +33,8 @@ pub struct DataReader {
     session: Session,
     text: TextOptions,
     bad_rows: BadRows,
+    #[cfg(feature = "postgres")]
+    split_on: Option<(String, usize)>,
 }
 
 impl Session {
@@ -55,7 +57,13 @@ impl Session {
     /// # Ok::<(), sparkrs::Error>(())
     /// ```
     pub fn read(&self) -> DataReader {
-        DataReader { session: self.clone(), text: TextOptions::default(), bad_rows: BadRows::Fail }
+        DataReader {
+            session: self.clone(),
+            text: TextOptions::default(),
+            bad_rows: BadRows::Fail,
+            #[cfg(feature = "postgres")]
+            split_on: None,
+        }
     }
 }
 
@@ -173,6 +181,41 @@ impl DataReader {
     #[doc(alias = "textFile")]
     pub fn text(&self, path: impl Paths) -> Result<Dataset<String>> {
         self.files(Format::Text, &path, String::field()).map(Rows::typed)
+    }
+
+    /// Reads a database in `partitions` ranges of `column` at once, all from one snapshot. The
+    /// column holds integers, dates or timestamps, and may hold nulls.
+    #[cfg(feature = "postgres")]
+    #[doc(alias("partitionColumn", "numPartitions"))]
+    pub fn split_on(mut self, column: &str, partitions: usize) -> Self {
+        self.split_on = Some((column.to_owned(), partitions));
+        self
+    }
+
+    /// The rows of a PostgreSQL table, or of a query. Each action reads them anew.
+    ///
+    /// ```no_run
+    /// # use sparkrs::prelude::*;
+    /// # let spark = Session::builder().get_or_create()?;
+    /// #[derive(Clone, Encoder)]
+    /// struct Customer {
+    ///     id: i64,
+    ///     name: String,
+    /// }
+    ///
+    /// let url = "postgres://app@localhost/shop";
+    /// let customers = spark.read().split_on("id", 8).postgres::<Customer>(url, "customers")?;
+    /// println!("{}", customers.count()?);
+    /// # Ok::<(), sparkrs::Error>(())
+    /// ```
+    #[cfg(feature = "postgres")]
+    #[track_caller]
+    #[doc(alias = "jdbc")]
+    pub fn postgres<T: Encoder>(&self, url: &str, table_or_query: &str) -> Result<Dataset<T>> {
+        let (place, source) = ((&self.session, Site::here("read postgres")), (url, table_or_query));
+        let (split_on, bad_rows) = (self.split_on.as_ref(), self.bad_rows.clone());
+        crate::servers::postgres::read(place, source, T::field(), split_on, bad_rows)
+            .map(Rows::typed)
     }
 
     #[track_caller]

@@ -2,6 +2,8 @@
 
 mod input;
 pub(crate) mod local;
+#[cfg(feature = "s3")]
+mod s3;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -117,9 +119,14 @@ pub(crate) fn parse(path: &Path) -> Result<PathBuf> {
 
 /// The store that holds `path`.
 pub(crate) fn at(path: &Path) -> Result<&'static dyn Store> {
-    if is_local(path) {
-        return Ok(&local::Local);
+    match is_local(path) {
+        true => Ok(&local::Local),
+        #[cfg(feature = "s3")]
+        false => Ok(&s3::S3),
+        #[cfg(not(feature = "s3"))]
+        false => {
+            let message = "S3 needs the cargo feature `s3` of sparkrs";
+            Err(Error::new(ErrorKind::Unsupported, message).at(path.display()))
+        }
     }
-    let message = "S3 needs the cargo feature `s3` of sparkrs";
-    Err(Error::new(ErrorKind::Unsupported, message).at(path.display()))
 }

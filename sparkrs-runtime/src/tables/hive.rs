@@ -76,7 +76,7 @@ pub(super) fn escape(text: &str) -> String {
 }
 
 /// Escapes are UTF-8 as DuckDB and Polars write them, or else single characters as Hive reads them.
-pub(super) fn unescape(text: &str) -> String {
+pub(crate) fn unescape(text: &str) -> String {
     let digit = |byte: u8| char::from(byte).to_digit(16);
     let (mut bytes, mut rest) = (Vec::with_capacity(text.len()), text.as_bytes());
     while let [first, tail @ ..] = rest {

@@ -56,8 +56,12 @@ pub(crate) fn part_number(name: &str) -> Option<usize> {
     digits.parse::<u32>().ok().map(|number| number as usize)
 }
 
+/// A number that no other call gives, in any process.
+pub(crate) fn random() -> u64 {
+    RandomState::new().hash_one((std::time::SystemTime::now(), std::process::id()))
+}
+
 /// 32 hexadecimal digits that no other write has.
 pub(crate) fn unique_id() -> String {
-    let random = || RandomState::new().hash_one((std::time::SystemTime::now(), std::process::id()));
     format!("{:016x}{:016x}", random(), random())
 }

@@ -44,7 +44,7 @@ pub(super) struct Written {
 }
 
 /// The error for `Row`s that are not all alike.
-pub(super) fn mixed_rows(first: &Field, other: &Field) -> Error {
+pub(crate) fn mixed_rows(first: &Field, other: &Field) -> Error {
     let columns = |row| {
         let schema = Schema::of_row(row);
         Vec::from_iter(
@@ -57,7 +57,7 @@ pub(super) fn mixed_rows(first: &Field, other: &Field) -> Error {
 }
 
 /// The type of a partition's rows and its blocks as flat columns, unless it has no rows.
-pub(super) fn flat_blocks<'a>(
+pub(crate) fn flat_blocks<'a>(
     input: BoxStream<'a>,
     row: &'a Field,
 ) -> Result<Option<(Field, impl Iterator<Item = Result<Block>> + 'a)>> {

@@ -29,7 +29,7 @@ pub(super) fn check(
     let stored = shape.into_iter().flat_map(|shape| shape.stored.fields());
     let keys = shape.into_iter().flat_map(|shape| &shape.keys).map(|(_, field)| field);
     let written: Vec<_> = stored.chain(keys).cloned().collect();
-    for (node, source) in sources(&write.rows.node) {
+    for (node, source) in sources::<FileSource>(&write.rows.node) {
         let doomed = doomed(&source.files, removed)?;
         if doomed.is_empty() {
             continue;
@@ -61,8 +61,8 @@ fn has_partition(file: &Path, table: &Path, column: &str) -> bool {
     crate::tables::hive::partitions(&relative).any(|partition| partition.column == column)
 }
 
-/// The scans that `result` rests on.
-fn sources(result: &Arc<Node>) -> Vec<(&Node, &FileSource)> {
+/// The operators of type `S` that `result` rests on.
+pub(crate) fn sources<S: Any>(result: &Arc<Node>) -> Vec<(&Node, &S)> {
     let (mut pending, mut seen, mut sources) = (vec![result], HashSet::new(), Vec::new());
     while let Some(node) = pending.pop() {
         pending.extend(node.inputs.iter().filter(|input| seen.insert(Arc::as_ptr(input))));

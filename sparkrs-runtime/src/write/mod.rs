@@ -3,6 +3,8 @@
 mod files;
 mod lost_columns;
 mod partitions;
+#[cfg(any(feature = "kafka", feature = "postgres"))]
+mod servers;
 mod shape;
 mod single;
 mod table;
@@ -10,7 +12,11 @@ mod table;
 use std::marker::PhantomData;
 use std::path::Path;
 
+#[cfg(any(feature = "kafka", feature = "postgres"))]
+pub(crate) use self::files::flat_blocks;
 use self::shape::Replaced;
+#[cfg(feature = "postgres")]
+pub(crate) use self::{files::mixed_rows, lost_columns::sources, shape::distinct_columns};
 use crate::dataset::{Dataset, Rows};
 use crate::encoder::{Encoder, View, encode};
 use crate::error::{Error, ErrorKind, Result};
@@ -59,6 +65,8 @@ struct Write {
     single_file: bool,
     force: bool,
     text: TextWriteOptions,
+    #[cfg(feature = "kafka")]
+    kafka: crate::servers::kafka::KafkaOptions,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -97,6 +105,8 @@ impl<T: Encoder> Dataset<T> {
             single_file: false,
             force: false,
             text: TextWriteOptions::default(),
+            #[cfg(feature = "kafka")]
+            kafka: Default::default(),
         };
         DataWriter { write, row: PhantomData }
     }
@@ -271,18 +281,20 @@ impl Write {
             self.table(site, format, store, &path)
         }
     }
+}
 
+impl SaveMode {
     /// Whether to go on with a write to `output`, which exists.
-    fn may_change(&self, output: impl std::fmt::Display) -> Result<bool> {
-        match self.mode.unwrap_or_default() {
-            SaveMode::ErrorIfExists => {
+    pub(crate) fn may_change(self, output: impl std::fmt::Display) -> Result<bool> {
+        match self {
+            Self::ErrorIfExists => {
                 let message = format!(
                     "{output} already exists; choose another name, or a mode such as \
                      `.mode(SaveMode::Overwrite)`"
                 );
                 Err(Error::new(ErrorKind::AlreadyExists, message))
             }
-            mode => Ok(mode != SaveMode::Ignore),
+            mode => Ok(mode != Self::Ignore),
         }
     }
 }

@@ -27,7 +27,7 @@ pub(super) struct Shape {
 }
 
 /// The columns of `row`, unless two have one name.
-pub(super) fn distinct_columns(row: &Field) -> Result<Schema> {
+pub(crate) fn distinct_columns(row: &Field) -> Result<Schema> {
     let schema = Schema::of_row(row);
     let mut names = std::collections::HashSet::new();
     match schema.fields().iter().find(|field| !names.insert(field.name.to_lowercase())) {

@@ -46,7 +46,9 @@ impl Write {
         tables::refuse_inside_managed(store, path)?;
         let workspace = Workspace::beside(store, path)?;
         let is_folder = store.is_folder(path)?;
-        if (is_folder || store.file(path)?.is_some()) && !self.may_change(path.display())? {
+        if (is_folder || store.file(path)?.is_some())
+            && !self.mode.unwrap_or_default().may_change(path.display())?
+        {
             return Ok(());
         }
         if is_folder {

@@ -29,7 +29,7 @@ impl Write {
         let mut shape = (!layout::is_dynamic(row)).then(|| shape_of(row)).transpose()?;
 
         let is_file = store.file(path)?.is_some();
-        if is_file && !self.may_change(path.display())? {
+        if is_file && !self.mode.unwrap_or_default().may_change(path.display())? {
             return Ok(());
         }
         if is_file
@@ -45,7 +45,7 @@ impl Write {
         }
         let mut table = TableWrite::begin(store, path)?;
         let existing = table.existing()?;
-        if !existing.is_empty() && !self.may_change(path.display())? {
+        if !existing.is_empty() && !self.mode.unwrap_or_default().may_change(path.display())? {
             return Ok(());
         }
         let mut first_number = 0;

@@ -18,10 +18,15 @@ mod source;
 
 pub(super) use cells::{Cells, Checked};
 pub(super) use decode::{BadRecord, Decoder, Records};
-pub(super) use faults::{Fault, excerpt, readable};
+pub(crate) use faults::Fault;
+pub(super) use faults::{excerpt, readable};
 pub use infer::infer_type;
 pub use options::{TextOptions, TextWriteOptions};
 pub(super) use parse::Spelling;
 pub use parse::parse_value;
+#[cfg(feature = "postgres")]
+pub(crate) use parse::parse_values;
 pub(super) use pieces::{MAX_RECORD_BYTES, Pieces, Reading};
 pub use render::render_value;
+#[cfg(feature = "kafka")]
+pub(crate) use render::render_values;

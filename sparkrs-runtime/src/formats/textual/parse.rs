@@ -334,9 +334,22 @@ impl Outcome<'_> {
 pub fn parse_value(text: Option<&str>, field: &Field) -> Result<Column> {
     let bytes = Bytes::copy_from_slice(text.unwrap_or_default().as_bytes());
     let spans = vec![Span { start: 0, len: bytes.len() as u32 }];
-    let cells =
-        Cells { text: Checked::new(bytes), spans, valid: text.is_none().then(|| vec![false]) };
-    let mut faults = Vec::new();
-    let column = Spelling::default().parse(&field.name, field, cells, &mut faults);
+    let (valid, mut faults) = (text.is_none().then(|| vec![false]), Vec::new());
+    let column = parse_values(&field.name, field, (bytes, spans, valid), &mut faults);
     faults.pop().map_or(Ok(column), |fault| Err(Error::new(ErrorKind::BadRow, fault.reason)))
+}
+
+/// Reads spans of `bytes`, null where `valid` is `false`, as [`parse_value`] reads one.
+pub(crate) fn parse_values(
+    name: &str,
+    field: &Field,
+    (bytes, spans, valid): (Bytes, Vec<Span>, Option<Vec<bool>>),
+    faults: &mut Vec<Fault>,
+) -> Column {
+    Spelling::default().parse(
+        name,
+        field,
+        Cells { text: Checked::new(bytes), spans, valid },
+        faults,
+    )
 }

@@ -185,6 +185,19 @@ fn float(value: impl ryu::Float + Into<f64>, out: &mut Vec<u8>) -> Rendered<'sta
     Rendered::NotFinite
 }
 
+/// The text of each value, with the same nulls.
+#[cfg(feature = "kafka")]
+pub(crate) fn render_values(column: &Column, field: &Field) -> Result<Column> {
+    let (renderer, mut text) = (Renderer::new(column, field)?, Vec::new());
+    let mut texts = crate::column::StringsBuilder::with_capacity(column.len);
+    for row in 0..column.len {
+        text.clear();
+        renderer.append(row, &mut text)?;
+        texts.push_bytes(&text);
+    }
+    Ok(Column::from(texts.finish()).with_valid(column.valid.clone()))
+}
+
 /// The text of one value, as [`parse_value`](super::parse_value) reads it. `None` is null.
 pub fn render_value(column: &Column, row: usize, field: &Field) -> Result<Option<String>> {
     let mut text = Vec::new();

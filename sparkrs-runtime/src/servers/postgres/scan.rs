@@ -1,0 +1,158 @@
+//! The task code that reads a range of a table.
+
+use std::sync::{Arc, mpsc};
+
+use serde::{Deserialize, Serialize};
+
+use super::connection::Database;
+use super::decode::{CopyReader, Matched, RawRows};
+use super::names::{quoted, text_literal};
+use crate::column::{Block, Column};
+use crate::error::{Error, ErrorKind, Result};
+use crate::formats::{BadRow, BadRows};
+use crate::predicate::{Test, Tests};
+use crate::schema::{Field, Fields, Schema, StructType, layout};
+use crate::stage::{Inputs, Operator};
+use crate::task::{BoxStream, Task, stream};
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Scan {
+    pub database: Database,
+    /// For each partition, what follows `FROM`.
+    pub sources: Vec<String>,
+    /// The snapshot that all partitions share.
+    pub snapshot: Option<String>,
+    /// One for each flat column; `None` if the database lacks it.
+    pub columns: Vec<Option<Matched>>,
+    /// The flat columns to fetch.
+    pub read: Fields,
+    pub row: Field,
+    pub dynamic: Option<StructType>,
+    pub tests: Vec<Test>,
+    pub needed: Fields,
+    pub bad_rows: BadRows,
+}
+
+/// Sends the rows of `copy` until they end or nothing receives them. `Ok(None)` is sent last.
+fn fetch(
+    database: &Database,
+    begin: &str,
+    copy: &str,
+    width: usize,
+    out: &mpsc::SyncSender<Result<Option<RawRows>>>,
+) -> Result<()> {
+    let mut client = database.connect()?;
+    client.batch_execute(begin).map_err(database.failed())?;
+    let rows = client.copy_out(copy).map_err(database.failed())?;
+    let mut rows = CopyReader::new(rows, width).map_err(database.interrupted())?;
+    loop {
+        let next = rows.next_rows().map_err(database.interrupted())?;
+        let is_last = next.is_none();
+        if out.send(Ok(next)).is_err() || is_last {
+            return Ok(());
+        }
+    }
+}
+
+impl Scan {
+    /// The columns that are fetched, each with its position.
+    fn fetched(&self) -> impl Iterator<Item = (usize, &Matched)> {
+        let columns =
+            self.columns.iter().enumerate().filter(|(at, _)| !self.read.child(*at).is_none());
+        columns.filter_map(|(at, column)| Some((at, column.as_ref()?)))
+    }
+
+    /// The flat columns of the good rows among `raw`.
+    fn decode(&self, raw: &RawRows, schema: &Schema, task: &Task) -> Result<Block> {
+        let unread = |(field, column): (_, &Option<_>)| match column {
+            Some(_) => Column::absent(raw.len),
+            None => Column::missing(field, raw.len),
+        };
+        let mut columns: Vec<_> = schema.fields().iter().zip(&self.columns).map(unread).collect();
+        let mut faults = Vec::new();
+        for ((at, column), cells) in self.fetched().zip(&raw.columns) {
+            columns[at] = column.decode(&raw.bytes, cells, &mut faults);
+        }
+        let block = Column::structure(raw.len, columns);
+        faults.sort_by_key(|fault| fault.cell);
+        faults.dedup_by_key(|fault| fault.cell);
+        let mut good: Vec<_> = (0..raw.len as u32).collect();
+        good.retain(|&row| {
+            faults.binary_search_by_key(&(row as usize), |fault| fault.cell).is_err()
+        });
+        for fault in faults {
+            if self.bad_rows == BadRows::Fail {
+                return Err(Error::new(ErrorKind::BadRow, fault.reason).at(&self.database));
+            }
+            self.bad_rows.set_aside(task, || {
+                let cells = raw.columns.iter().map(|column| column[fault.cell]);
+                let text = cells.map(|cell| {
+                    cell.map_or("\\N".into(), |span| {
+                        String::from_utf8_lossy(&raw.bytes[span.range()])
+                    })
+                });
+                Ok(BadRow {
+                    text: Vec::from_iter(text).join("\t"),
+                    file: None,
+                    line: None,
+                    reason: fault.reason,
+                })
+            })?;
+        }
+        Ok(block.filter(&good))
+    }
+}
+
+impl Operator for Scan {
+    fn open<'a>(
+        &'a self,
+        partition: usize,
+        _: Inputs<'a>,
+        task: &'a Task,
+    ) -> Result<BoxStream<'a>> {
+        self.bad_rows.begin(task);
+        let mut begin = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY".to_owned();
+        if let Some(snapshot) =
+            self.snapshot.as_ref().and_then(|name| text_literal(name.as_bytes()))
+        {
+            begin += &format!("; SET TRANSACTION SNAPSHOT {snapshot}");
+        }
+        let list = self
+            .fetched()
+            .map(|(_, column)| format!("{}::{}", quoted(&column.name), column.cast()));
+        let list: Vec<_> = list.collect();
+        let copy = format!(
+            "COPY (SELECT {} FROM {}) TO STDOUT (FORMAT binary)",
+            list.join(", "),
+            self.sources[partition]
+        );
+
+        // A thread of its own keeps the server busy while the task works, and owns the connection.
+        let (database, (sender, receiver)) = (self.database.clone(), mpsc::sync_channel(2));
+        std::thread::Builder::new().name("sparkrs-postgres".into()).spawn(move || {
+            if let Err(error) = fetch(&database, &begin, &copy, list.len(), &sender) {
+                drop(sender.send(Err(error)));
+            }
+        })?;
+        let (schema, mut tests) = (Schema::of_row(&self.row), Tests::new(&self.tests));
+        let dynamic = self.dynamic.clone().map(Arc::new);
+        Ok(stream::from_fn(move || {
+            let raw = loop {
+                task.check_stopped()?;
+                match receiver.recv_timeout(std::time::Duration::from_millis(100)) {
+                    Err(mpsc::RecvTimeoutError::Timeout) => {}
+                    received => break received.map_err(Error::internal)??,
+                }
+            };
+            let Some(raw) = raw else { return Ok(None) };
+            task.metrics().rows_read += raw.len as u64;
+            task.metrics().bytes_read += raw.bytes.len() as u64;
+            let rows = layout::nest(&self.decode(&raw, &schema, task)?, &self.row)?;
+            Ok(Some(Column { dynamic: dynamic.clone(), ..tests.filter(&rows, &self.needed)? }))
+        }))
+    }
+
+    fn has_effects(&self) -> bool {
+        false
+    }
+}

@@ -1,0 +1,165 @@
+//! Writing a table, all or nothing.
+//!
+//! Each attempt at a task loads a staging table, with a marker of its own on its rows. One
+//! transaction then publishes the rows of the attempts that succeeded.
+
+use std::io::Write;
+
+use serde::{Deserialize, Serialize};
+
+use super::connection::Database;
+use super::names::TableName;
+use super::publish::Target;
+use super::source::PostgresSource;
+use super::{COPY_END, COPY_HEADER, encode};
+use crate::dataset::Rows;
+use crate::error::{Error, ErrorKind, Result};
+use crate::formats::position_of;
+use crate::schema::{Field, Fields, Schema, layout};
+use crate::ship::part;
+use crate::stage::{Inputs, Operator, Site};
+use crate::tables::guard;
+use crate::tables::names::random;
+use crate::task::{BoxStream, Task, stream};
+use crate::write::{SaveMode, distinct_columns, flat_blocks, mixed_rows, sources};
+
+/// Writes `rows` to `table`.
+pub(crate) fn write(
+    rows: &Rows,
+    site: Site,
+    (url, table): (&str, &str),
+    mode: SaveMode,
+    force: bool,
+) -> Result<()> {
+    let database = Database::new(url)?;
+    let mut target = Target::lock(&database, &TableName::parse(table)?)?;
+    if target.oid.is_some() && !mode.may_change(format_args!("{database}: {}", target.name))? {
+        return Ok(());
+    }
+    let row = resolved_row(rows, &site)?;
+    let schema = distinct_columns(&row)?;
+    if schema.fields().is_empty() {
+        return Err(Error::new(ErrorKind::Schema, "cannot write rows that have no columns"));
+    }
+    if mode == SaveMode::Overwrite && !force {
+        check_lost_columns(rows, &database, &mut target, &schema)?;
+    }
+    target.prepare(&schema)?;
+    let load = Load {
+        database: database.clone(),
+        staging: target.staging.clone(),
+        declared: Field::clone(&rows.node.row),
+        row,
+    };
+    rows.run(site, &Fields::All, |pipeline, job| {
+        let loaded =
+            job.run(&pipeline.then(part!(load => dyn Operator)))?.reports::<(i64, u64)>()?;
+        let (attempts, counts): (Vec<_>, Vec<_>) = loaded.into_iter().unzip();
+        job.publish_quarantine()?;
+        target.publish(&schema, &attempts, counts.iter().sum(), mode == SaveMode::Overwrite)
+    })
+}
+
+/// The type of `rows`. Only their first can tell that of computed `Row`s.
+fn resolved_row(rows: &Rows, site: &Site) -> Result<Field> {
+    if !layout::is_dynamic(&rows.node.row) {
+        return Ok(Field::clone(&rows.node.row));
+    }
+    let first =
+        rows.limit(site.clone(), 1).collect(site.clone(), 0)?.into_blocks().next().transpose()?;
+    let unknown =
+        "there are no rows, so the columns of these `Row`s are not known; use `as_typed` first";
+    Ok(layout::resolve(
+        &rows.node.row,
+        &first.ok_or_else(|| Error::new(ErrorKind::Schema, unknown))?,
+    ))
+}
+
+/// Fails if the job reads the table that it overwrites, and the new rows lack one of its columns.
+fn check_lost_columns(
+    rows: &Rows,
+    database: &Database,
+    target: &mut Target<'_>,
+    schema: &Schema,
+) -> Result<()> {
+    let reads_target = |(_, source): &(_, &PostgresSource)| {
+        source.database.is_same(database)
+            && target.oid.is_some_and(|oid| source.tables.contains(&oid))
+    };
+    if !sources(&rows.node).iter().any(reads_target) {
+        return Ok(());
+    }
+    let written: Vec<_> = schema.fields().iter().map(|field| &field.name).collect();
+    for column in target.columns()? {
+        if !column.is_generated && position_of(&column.name, &written)?.is_none() {
+            let why = format!(
+                "the job reads it, and the new rows lack its column {:?}, which would be lost",
+                column.name
+            );
+            return Err(guard::refusal(target.name.as_ref(), &why));
+        }
+    }
+    Ok(())
+}
+
+#[derive(Serialize, Deserialize)]
+struct Load {
+    database: Database,
+    staging: String,
+    /// The type of the rows as the plan has it, and as the staging table has it.
+    declared: Field,
+    row: Field,
+}
+
+impl Operator for Load {
+    fn open<'a>(
+        &'a self,
+        partition: usize,
+        inputs: Inputs<'a>,
+        task: &'a Task,
+    ) -> Result<BoxStream<'a>> {
+        let Some((row, blocks)) = flat_blocks(inputs.open(0, partition)?, &self.declared)? else {
+            return Ok(stream::from_blocks([]));
+        };
+        if row != self.row {
+            return Err(mixed_rows(&self.row, &row));
+        }
+        let (schema, attempt) = (Schema::of_row(&row), random().cast_signed());
+        let width = (1 + schema.fields().len() as i16).to_be_bytes();
+        let row_start = [&width[..], &8_i32.to_be_bytes(), &attempt.to_be_bytes()].concat();
+        let mut client = self.database.connect()?;
+        let copy = format!("COPY {} FROM STDIN (FORMAT binary)", self.staging);
+        let mut out = client.copy_in(&copy).map_err(self.database.failed())?;
+        let mut bytes = COPY_HEADER.to_vec();
+        for block in blocks {
+            let block = block?;
+            task.check_stopped()?;
+            for index in 0..block.len {
+                bytes.extend_from_slice(&row_start);
+                let mut columns = block.children().iter().zip(schema.fields());
+                columns.try_for_each(|(column, field)| {
+                    encode::put(column, field, index, &mut bytes)
+                })?;
+            }
+            if out.write_all(&bytes).is_err() {
+                // The server has refused a row, and `finish` says why.
+                break;
+            }
+            bytes.clear();
+        }
+        let ended = bytes.is_empty() && out.write_all(&COPY_END.to_be_bytes()).is_ok();
+        let rows = out.finish().map_err(self.database.failed())?;
+        if !ended {
+            return Err(Error::new(ErrorKind::Io, "the connection broke while rows were sent")
+                .at(&self.database));
+        }
+        task.metrics().rows_written += rows;
+        task.report(&(attempt, rows))?;
+        Ok(stream::from_blocks([]))
+    }
+
+    /// Staged rows count only once their attempt is reported and published.
+    fn has_effects(&self) -> bool {
+        false
+    }
+}

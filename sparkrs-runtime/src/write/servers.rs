@@ -1,0 +1,89 @@
+//! The sinks that are servers.
+
+use super::{DataWriter, SaveMode, invalid};
+use crate::encoder::Encoder;
+use crate::error::Result;
+use crate::servers;
+use crate::stage::Site;
+
+impl<T: Encoder> DataWriter<T> {
+    /// Writes the rows to a PostgreSQL table, all of them or none, and makes it if it is missing.
+    ///
+    /// `table` is spelt exactly, as `orders` or `sales.orders`. `Overwrite` replaces its rows, and
+    /// keeps its indexes, constraints and grants.
+    ///
+    /// ```no_run
+    /// # use sparkrs::prelude::*;
+    /// # let spark = Session::builder().get_or_create()?;
+    /// let url = "postgres://app@localhost/shop";
+    /// spark.range(0..100).write().mode(SaveMode::Append).postgres(url, "ids")?;
+    /// # Ok::<(), sparkrs::Error>(())
+    /// ```
+    #[cfg(feature = "postgres")]
+    #[track_caller]
+    #[doc(alias = "jdbc")]
+    pub fn postgres(self, url: &str, table: &str) -> Result<()> {
+        let (write, site) = (self.write, Site::here("write postgres"));
+        write.check_whole("a PostgreSQL table")?;
+        servers::postgres::write(
+            &write.rows,
+            site,
+            (url, table),
+            write.mode.unwrap_or_default(),
+            write.force,
+        )
+    }
+
+    /// Makes `column` the key of each Kafka message. The value is then the whole row, as JSON.
+    #[cfg(feature = "kafka")]
+    pub fn kafka_key(mut self, column: &str) -> Self {
+        self.write.kafka.key = Some(column.to_owned());
+        self
+    }
+
+    /// Sets a property of the Kafka client, librdkafka, such as `security.protocol`.
+    #[cfg(feature = "kafka")]
+    pub fn kafka_option(mut self, name: &str, value: &str) -> Self {
+        self.write.kafka.settings.push((name.to_owned(), value.to_owned()));
+        self
+    }
+
+    /// Sends each row to a Kafka topic, and waits until the brokers have acknowledged them all.
+    ///
+    /// A pair, or a struct of `key` and `value`, is a message's key and value. A plain value is a
+    /// value without a key. Any other struct is sent as JSON. Messages that were sent before a
+    /// failure stay sent.
+    ///
+    /// ```no_run
+    /// # use sparkrs::prelude::*;
+    /// # let spark = Session::builder().get_or_create()?;
+    /// let prices = spark.create_dataset([("tea", 3.5), ("cake", 4.0)]);
+    /// prices.write().kafka("localhost:9092", "prices")?;
+    /// # Ok::<(), sparkrs::Error>(())
+    /// ```
+    #[cfg(feature = "kafka")]
+    #[track_caller]
+    pub fn kafka(self, brokers: &str, topic: &str) -> Result<()> {
+        let (write, site) = (self.write, Site::here("write kafka"));
+        write.check_whole("a Kafka topic")?;
+        if let Some(mode) = write.mode.filter(|&mode| mode != SaveMode::Append) {
+            return Err(invalid(format!(
+                "a Kafka topic is only added to, so `SaveMode::{mode:?}` cannot be used"
+            )));
+        }
+        servers::kafka::write(&write.rows, site, brokers, topic, write.kafka)
+    }
+}
+
+impl super::Write {
+    /// Fails if the options speak of partitions, which `output` does not have.
+    fn check_whole(&self, output: &str) -> Result<()> {
+        if self.partition_by.is_empty()
+            && self.replaced.is_empty()
+            && self.mode != Some(SaveMode::OverwritePartitions)
+        {
+            return Ok(());
+        }
+        Err(invalid(format!("{output} has no folders, so partitions cannot be chosen or replaced")))
+    }
+}

@@ -1,0 +1,13 @@
+//! Tests against real servers and other engines. `scripts/test-servers` starts those and runs these.
+
+mod examples;
+#[path = "../api/failure.rs"]
+mod failure;
+mod kafka;
+#[path = "../api/killed_writer.rs"]
+mod killed_writer;
+mod peers;
+mod postgres;
+mod proxy;
+mod s3;
+mod setting;

@@ -1,0 +1,34 @@
+//! Where the servers are, and names that tests do not share.
+
+use std::process::Command;
+
+use sparkrs::prelude::*;
+
+/// The address of a server that `scripts/servers` started. No other is ever used.
+pub fn server(variable: &str) -> String {
+    let address = std::env::var(variable).unwrap_or_default();
+    assert!(
+        address.contains("127.0.0.1:"),
+        "{variable} is not on loopback; run scripts/test-servers"
+    );
+    address
+}
+
+/// A name that no other test, and no other run, has.
+pub fn unique(name: &str) -> String {
+    format!("{name}_{}", std::process::id())
+}
+
+/// A session whose stages go through bytes, with two attempts at each task.
+pub fn session() -> Session {
+    Session::builder().master("local[2,2]").ship_stages(true).create().unwrap()
+}
+
+/// What `command` prints. It must succeed.
+#[track_caller]
+pub fn output_of(command: &mut Command) -> String {
+    let output = command.output().unwrap();
+    let printed = String::from_utf8_lossy(&output.stdout);
+    assert!(output.status.success(), "{printed}\n{}", String::from_utf8_lossy(&output.stderr));
+    printed.into_owned()
+}
