@@ -23,6 +23,7 @@ mod pairs;
 mod parquet;
 mod parquet_corpus;
 mod killed_writer;
+mod pairs;
 mod parsers;
 mod partitions;
 mod recovery;

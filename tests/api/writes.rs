@@ -172,6 +172,17 @@ fn overwrite_removes_only_a_table_unless_it_is_forced() {
 }
 
 #[test]
+fn overwrite_does_not_remove_a_quarantine_inside_the_table() {
+    let (spark, folder) = (session(), folder_of(&[("in.csv", "id\n1\nx\n"), ("out/_SUCCESS", "")]));
+    let quarantine = folder.path().join("out/_bad.json");
+    let read = spark.read().on_bad_row(BadRows::Quarantine(quarantine.clone()));
+    let write =
+        read.csv::<Id>(folder.path().join("in.csv")).unwrap().write().mode(SaveMode::Overwrite);
+    assert_fails(write.csv(folder.path().join("out")), ErrorKind::AlreadyExists, "_bad.json");
+    assert!(fs::read_to_string(quarantine).unwrap().contains("\"x\""));
+}
+
+#[test]
 fn overwrite_keeps_a_link_to_the_table_and_its_permissions() {
     let (spark, folder, table) = setting();
     spark.range(0..3).write().csv(&table).unwrap();

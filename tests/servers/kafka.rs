@@ -32,7 +32,11 @@ struct Price {
 fn pairs_plain_values_and_structs_make_messages() {
     let (spark, brokers, topic) = (session(), server("KAFKA_BROKERS"), unique("shapes"));
     let tea = || Price { item: "tea\n".into(), euros: 3.5 };
-    spark.create_dataset([(1, Some("one")), (2, None)]).write().kafka(&brokers, &topic).unwrap();
+    spark
+        .create_dataset([(1, Some("one".to_owned())), (2, None)])
+        .write()
+        .kafka(&brokers, &topic)
+        .unwrap();
     assert_eq!(spark.last_job().rows_written, 2);
     spark.range(7..8).write().kafka(&brokers, &topic).unwrap();
     spark.create_dataset([tea()]).write().kafka(&brokers, &topic).unwrap();

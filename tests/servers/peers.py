@@ -9,7 +9,12 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any, Protocol
 
+import duckdb
+import polars as pl
 import pyarrow as pa
+from pyspark.sql import SparkSession
+from pyspark.sql.pandas.types import from_arrow_schema
+from pyspark.sql.types import StructType
 
 Row = dict[str, Any]
 
@@ -104,8 +109,6 @@ class Engine(Protocol):
 
 class Spark:
     def __init__(self) -> None:
-        from pyspark.sql import SparkSession
-
         os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
         os.environ["LC_ALL"] = "C.UTF-8"
         builder = SparkSession.Builder().master("local[1]").config("spark.ui.enabled", "false")
@@ -114,9 +117,7 @@ class Spark:
             builder = builder.config(f"spark.sql.parquet.{calendar}RebaseModeInWrite", "CORRECTED")
         self.session = builder.getOrCreate()
 
-    def schema(self, kind: str) -> Any:
-        from pyspark.sql.pandas.types import from_arrow_schema
-
+    def schema(self, kind: str) -> StructType:
         return from_arrow_schema(arrow(kind).schema)
 
     def read(self, kind: str, path: Path) -> list[Row]:
@@ -140,8 +141,6 @@ class Spark:
 
 class DuckDB:
     def __init__(self) -> None:
-        import duckdb
-
         self.connection = duckdb.connect(config={"autoinstall_known_extensions": False})
         self.connection.execute("SET TimeZone = 'UTC'")
 
@@ -166,8 +165,6 @@ class DuckDB:
 
 class Polars:
     def read(self, kind: str, path: Path) -> list[Row]:
-        import polars as pl
-
         schema = pl.DataFrame(arrow(kind)).schema
         if kind == "csv":
             frame = pl.scan_csv(path, schema=schema)
@@ -176,8 +173,6 @@ class Polars:
         return frame.collect().to_dicts()
 
     def write(self, kind: str, path: Path) -> None:
-        import polars as pl
-
         frame = pl.DataFrame(arrow(kind))
         if kind == "csv":
             frame.write_csv(path)
@@ -187,7 +182,7 @@ class Polars:
             frame.write_parquet(path, partition_by=PARTITIONS if kind == "folders" else None)
 
 
-def comparable(name: str, value: Any) -> Any:
+def comparable(name: str, value: object) -> object:
     """One form for what engines give in several: NaN, an instant, bytes and maps."""
     if isinstance(value, float) and math.isnan(value):
         return "NaN"

@@ -85,8 +85,12 @@ impl TableWrite {
 
     /// What the table holds apart from this write, by name. Only partitions are sure to be entered.
     pub(crate) fn existing(&self) -> Result<Vec<Entry>> {
-        let entries =
-            self.list(&|folder| is_partition(names::split(folder).1) || folder == ICEBERG_LOG)?;
+        let entries = self.list(&|folder| {
+            let (above, name) = names::split(folder);
+            is_partition(name)
+                || is_partition(above) && !self.is_link(folder)
+                || folder == ICEBERG_LOG
+        })?;
         match entries.iter().find_map(foreign::managed) {
             Some((below, kind)) => Err(foreign::refusal(&self.table.join(below), kind)),
             None => Ok(entries),
@@ -177,10 +181,13 @@ impl TableWrite {
 
     /// All old files. A link counts as one, so that nothing outside the table is removed.
     fn everything(&self) -> Result<BTreeSet<String>> {
-        let is_link = |relative: &str| self.table.join(relative).is_symlink();
-        let entries = self.list(&|folder| !is_link(folder))?.into_iter();
-        let files = entries.filter(|entry| entry.file.is_some() || is_link(&entry.relative));
+        let entries = self.list(&|folder| !self.is_link(folder))?.into_iter();
+        let files = entries.filter(|entry| entry.file.is_some() || self.is_link(&entry.relative));
         Ok(files.map(|entry| entry.relative).filter(|file| file != SUCCESS).collect())
+    }
+
+    fn is_link(&self, relative: &str) -> bool {
+        stores::is_local(&self.table) && self.table.join(relative).is_symlink()
     }
 
     fn undo(&self) -> Result<()> {

@@ -92,8 +92,9 @@ impl Write {
                     &Task::detached(),
                 )?;
             }
-            let change = self.change(path, &table.existing()?, shape.as_ref(), &written.files)?;
+            // A quarantine inside the table is a foreign file, which the last check must see.
             job.publish_quarantine()?;
+            let change = self.change(path, &table.existing()?, shape.as_ref(), &written.files)?;
             table.commit(&written.files, change)
         })
     }
