@@ -12,11 +12,13 @@ mod dynamic_rows;
 mod everything;
 mod faults;
 mod failure;
+mod faults;
 #[cfg(any(feature = "chrono", feature = "jiff", feature = "uuid"))]
 mod foreign_types;
 mod guide_data;
 mod inference;
 mod json;
+mod killed_writer;
 mod lineage;
 mod optimizer;
 mod pairs;

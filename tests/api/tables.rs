@@ -349,3 +349,17 @@ fn rows_that_only_look_like_records_at_a_cut_reach_no_closure() {
         assert_eq!(checked.collect().unwrap(), Vec::from_iter(0..12));
     }
 }
+
+#[test]
+fn rows_take_their_columns_from_files_and_folders_and_can_be_written_by_them() {
+    let (spark, table, copy) = (session(), visits(), TempDir::new().unwrap());
+    let rows = spark.read().csv::<Row>(table.path()).unwrap();
+    assert_eq!(format!("{rows:?}"), "Dataset[page: string, day: date, zip: string]");
+    let computed = pipeline!(rows.map(|row| row.with("n", 1)));
+    computed.write().partition_by(["page"]).parquet(&copy).unwrap();
+    let copied = spark.read().parquet::<Visit>(copy.path().join("page=cart")).unwrap();
+    assert_eq!(copied.single().unwrap().zip.unwrap(), "00501");
+
+    computed.limit(0).write().replace_partition("page", "home").parquet(&copy).unwrap();
+    assert_eq!(spark.read().parquet::<Row>(copy.path()).unwrap().count().unwrap(), 2);
+}

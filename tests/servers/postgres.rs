@@ -71,22 +71,20 @@ fn every_type_is_written_as_the_server_means_it_and_read_back() {
         spark.read().postgres::<Everything>(&database.url, "SELECT * FROM everything ORDER BY id;");
     assert_eq!(read.unwrap().collect().unwrap(), rows);
 
-    /*ROW
-        let untyped = spark.read().postgres::<Row>(&database.url, "everything").unwrap();
-        assert!(untyped.schema().tree_string().contains("price: decimal(12,2)"));
-        let without_huge = "SELECT id, price, list, at FROM everything";
-        spark
-            .read()
-            .postgres::<Row>(&database.url, without_huge)
-            .unwrap()
-            .write()
-            .postgres(&database.url, "copy")
-            .unwrap();
-        assert_eq!(
-            database.text("TABLE copy ORDER BY id"),
-            database.text(&format!("{without_huge} ORDER BY id"))
-        );
-    ROW*/
+    let untyped = spark.read().postgres::<Row>(&database.url, "everything").unwrap();
+    assert!(untyped.schema().tree_string().contains("price: decimal(12,2)"));
+    let without_huge = "SELECT id, price, list, at FROM everything";
+    spark
+        .read()
+        .postgres::<Row>(&database.url, without_huge)
+        .unwrap()
+        .write()
+        .postgres(&database.url, "copy")
+        .unwrap();
+    assert_eq!(
+        database.text("TABLE copy ORDER BY id"),
+        database.text(&format!("{without_huge} ORDER BY id"))
+    );
 }
 
 #[derive(Debug, Clone, PartialEq, Encoder)]
