@@ -13,3 +13,19 @@ mod csv {}
 mod json {}
 #[doc = include_str!("../docs/parquet.md")]
 mod parquet {}
+#[doc = include_str!("../docs/files.md")]
+mod files {}
+
+#[doc = include_str!("../docs/writing.md")]
+mod writing {}
+
+#[doc = include_str!("../docs/s3.md")]
+mod s3 {}
+
+#[cfg(feature = "postgres")]
+#[doc = include_str!("../docs/postgres.md")]
+mod postgres {}
+
+#[cfg(feature = "kafka")]
+#[doc = include_str!("../docs/kafka.md")]
+mod kafka {}

@@ -35,6 +35,6 @@ mod row_operators;
 mod samples;
 mod spans;
 mod support;
-mod text;
 mod tables;
+mod text;
 mod writes;
