@@ -6,6 +6,7 @@ mod failure;
 mod kafka;
 #[path = "../api/killed_writer.rs"]
 mod killed_writer;
+mod parquet_peers;
 mod peers;
 mod postgres;
 mod proxy;

@@ -150,11 +150,11 @@ class DuckDB:
         files = str(path if path.is_file() else path / "**" / "part-*")
         if kind == "csv":
             options = "header = true, quote = '\"', escape = '\"', allow_quoted_nulls = false, types = $2"
-            result = self.connection.execute(f"FROM read_csv($1, {options})", [files, types])
+            result = self.connection.sql(f"FROM read_csv($1, {options})", params=[files, types])
         elif kind == "json":
-            result = self.connection.execute("FROM read_json($1, columns = $2)", [files, types])
+            result = self.connection.sql("FROM read_json($1, columns = $2)", params=[files, types])
         else:
-            result = self.connection.execute("FROM read_parquet($1)", [files])
+            result = self.connection.sql("FROM read_parquet($1)", params=[files])
         return list(result.to_arrow_table().to_pylist())
 
     def write(self, kind: str, path: Path) -> None:
@@ -168,8 +168,11 @@ class Polars:
         schema = pl.DataFrame(arrow(kind)).schema
         if kind == "csv":
             frame = pl.scan_csv(path, schema=schema)
+        elif kind == "json":
+            # Polars reads a JSON number only as a float.
+            frame = pl.scan_ndjson(path, schema={**schema, "price": pl.Float64, "wide": pl.Float64})
         else:
-            frame = pl.scan_ndjson(path, schema=schema) if kind == "json" else pl.scan_parquet(path)
+            frame = pl.scan_parquet(path)
         return frame.collect().to_dicts()
 
     def write(self, kind: str, path: Path) -> None:
@@ -201,6 +204,7 @@ def differences(found: list[Row], expected: list[Row]) -> list[str]:
         for left, right in zip(sorted(found, key=lambda row: row["id"]), expected, strict=True)
         for name, value in right.items()
         if comparable(name, left[name]) != comparable(name, value)
+        and not (isinstance(left[name], float) and isinstance(value, Decimal) and math.isclose(left[name], value))
     ]
 
 

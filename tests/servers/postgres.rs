@@ -184,7 +184,7 @@ fn a_second_writer_fails_and_a_killed_one_leaves_nothing_after_the_next() {
         let dying = pipeline!(session().range(0..20_000).map(|id| if id == 19_999 {
             std::process::exit(9)
         } else {
-            Id { id }
+            id
         }));
         return dying.write().mode(SaveMode::Overwrite).postgres(&url, "ids").unwrap();
     }

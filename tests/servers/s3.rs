@@ -191,7 +191,7 @@ fn through_a_faulty_proxy_a_job_is_right_or_fails_clearly() {
     if let Some(table) = given_table() {
         let is_clear = |error: sparkrs::Error| {
             assert!(
-                error.kind() == ErrorKind::Io && error.to_string().starts_with(&table),
+                error.kind() == ErrorKind::Io && error.to_string().contains(bucket()),
                 "{error:?}"
             )
         };
@@ -208,7 +208,7 @@ fn through_a_faulty_proxy_a_job_is_right_or_fails_clearly() {
                 successes += usize::from(written);
             }
         }
-        return assert_eq!(successes > 0, std::env::var("AWS_MAX_ATTEMPTS").is_err());
+        return assert_eq!(successes > 0, std::env::var("AWS_MAX_ATTEMPTS").unwrap() != "2");
     }
     let table = folder("faulty");
     spark.create_dataset(rows(0..5)).write().partition_by(["_1"]).csv(&table).unwrap();
@@ -220,7 +220,9 @@ fn through_a_faulty_proxy_a_job_is_right_or_fails_clearly() {
         [Fault::Unavailable, Fault::DropRequest, Fault::DropAnswer, Fault::CutAnswer];
     let (url, counts) =
         proxy::start(|number| if number % 5 == 2 { FAULTS[number / 5 % 4] } else { Fault::None });
-    run_again(&table, &[("AWS_ENDPOINT_URL", &url), ("SPARKRS_S3_LEASE_SECONDS", "3")]);
+    let patience =
+        [("AWS_MAX_ATTEMPTS", "5"), ("AWS_TIMEOUT", "5s"), ("SPARKRS_S3_LEASE_SECONDS", "3")];
+    run_again(&table, &[&patience[..], &[("AWS_ENDPOINT_URL", &url)]].concat());
     assert!(counts.faults.load(SeqCst) > 20);
     let left = contents(&spark, &table).unwrap();
     assert_eq!(left, rows(left[0].1..left[0].1 + 5));

@@ -8,6 +8,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::formats::{WriteFormat, parse_value, render_value};
 use crate::schema::{DataType, Field, Schema};
 use crate::tables::hive::Partition;
+use crate::values::Timestamp;
 
 /// A value that every row must have in a partition column.
 #[derive(Clone, Serialize, Deserialize)]
@@ -90,7 +91,7 @@ impl Shape {
     /// The partitions of row `index` of flat `rows`.
     pub(super) fn partitions(&self, rows: &Block, index: usize) -> Result<Vec<Partition>> {
         let partition = |(at, field): &(usize, Field)| {
-            let value = render_value(&rows.children()[*at], index, field)?;
+            let value = spell(&rows.children()[*at], index, field)?;
             Ok(Partition { column: field.name.clone(), value })
         };
         self.keys.iter().map(partition).collect()
@@ -105,9 +106,19 @@ impl Shape {
     }
 }
 
+/// A value as a folder has it. Other engines recognise a timestamp only in Spark's spelling.
+fn spell(column: &Column, row: usize, field: &Field) -> Result<Option<String>> {
+    match (column.values::<i64>(), &field.data_type, &field.options.format) {
+        (Some(micros), DataType::Timestamp, None) if !column.is_null(row) => {
+            Ok(Some(Timestamp::from_micros(micros[row]).to_string()))
+        }
+        _ => render_value(column, row, field),
+    }
+}
+
 /// `partition` with its value spelt as we would write it in `field`.
 pub(super) fn respelt(partition: Partition, field: &Field) -> Result<Partition> {
-    let value = render_value(&parse_value(partition.value.as_deref(), field)?, 0, field)?;
+    let value = spell(&parse_value(partition.value.as_deref(), field)?, 0, field)?;
     Ok(Partition { value, ..partition })
 }
 
@@ -117,7 +128,7 @@ impl Replaced {
         let mut keys = shape.iter().flat_map(|shape| &shape.keys).map(|(_, field)| field);
         let column = keys.find(|field| field.name == self.field.name).unwrap_or(&self.field);
         let spelling = if column.data_type == self.field.data_type { column } else { &self.field };
-        let value = render_value(&self.value, 0, spelling)?;
+        let value = spell(&self.value, 0, spelling)?;
         let partition = respelt(Partition { column: column.name.clone(), value }, column);
         partition.map_err(|error| invalid(format!("`replace_partition`: {error}")))
     }

@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError, mpsc};
 use std::time::Duration;
 
 use object_store::aws::{AmazonS3, AmazonS3Builder, AmazonS3ConfigKey};
+use object_store::client::{HttpError, HttpErrorKind};
 use object_store::{ClientConfigKey, RetryConfig};
 use tokio::runtime::Runtime;
 
@@ -13,6 +14,9 @@ use crate::error::{Error, ErrorKind, Result};
 
 /// The threads that drive all connections.
 const THREADS: usize = 4;
+
+/// How often a request is made whose answer breaks off.
+const BROKEN_ATTEMPTS: usize = 4;
 
 /// An object, or a prefix of some, with its bucket's client.
 #[derive(Clone)]
@@ -90,14 +94,20 @@ impl Object {
         Pending { answer, task: task.abort_handle() }
     }
 
-    /// Waits for the request that `request` makes of this object.
+    /// Waits for the request that `request` makes of this object, which must be safe to repeat.
     pub(super) fn run<T: Send + 'static, F>(
         &self,
-        request: impl FnOnce(Self) -> F,
+        request: impl Fn(Self) -> F,
     ) -> object_store::Result<T>
     where
         F: Future<Output = object_store::Result<T>> + Send + 'static,
     {
+        for _ in 1..BROKEN_ATTEMPTS {
+            match self.start(request(self.clone())).wait() {
+                Err(error) if is_broken_off(&error) => {}
+                outcome => return outcome,
+            }
+        }
         self.start(request(self.clone())).wait()
     }
 
@@ -120,12 +130,23 @@ impl<T> Drop for Pending<T> {
     }
 }
 
+fn causes(error: &object_store::Error) -> impl Iterator<Item = &(dyn std::error::Error + 'static)> {
+    std::iter::successors(Some(error as &(dyn std::error::Error + 'static)), |error| error.source())
+}
+
+/// The client itself repeats a request that gets no answer, but not a listing or a deletion whose
+/// answer stops halfway.
+fn is_broken_off(error: &object_store::Error) -> bool {
+    use HttpErrorKind::{Connect, Request, Timeout};
+    let mut transport = causes(error).filter_map(|cause| cause.downcast_ref::<HttpError>());
+    transport.any(|error| !matches!(error.kind(), Connect | Request | Timeout))
+}
+
 /// The error has no source, because the body of an S3 error repeats the key and the token.
 fn describe(error: &object_store::Error, path: &Path) -> Error {
     use object_store::Error::{NotFound, PermissionDenied, Unauthenticated};
     let mut text = error.to_string();
-    if let Some(cause) =
-        std::iter::successors(Some(error as &dyn std::error::Error), |error| error.source()).last()
+    if let Some(cause) = causes(error).last()
         && !text.contains(&cause.to_string())
     {
         text = format!("{text} ({cause})");

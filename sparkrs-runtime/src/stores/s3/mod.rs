@@ -5,12 +5,13 @@ mod download;
 mod lease;
 mod upload;
 
+use std::future::ready;
 use std::path::{Path, PathBuf};
 
 use bytes::Bytes;
 use futures_util::{StreamExt, TryStreamExt, stream};
 use object_store::Error::{AlreadyExists, Generic, NotFound, Precondition};
-use object_store::{ObjectMeta, ObjectStore, ObjectStoreExt, PutMode, UpdateVersion};
+use object_store::{ObjectMeta, ObjectStore, ObjectStoreExt, PutMode, PutPayload, UpdateVersion};
 
 use self::client::Object;
 use super::{Entry, InputFile, Lock, Output, ReadAt, Store, Version, step};
@@ -62,11 +63,12 @@ impl Object {
             let mode = e_tag.map_or(PutMode::Create, |e_tag| {
                 PutMode::Update(UpdateVersion { e_tag, version: None })
             });
-            let payload = new.to_vec().into();
+            let payload = PutPayload::from(new.to_vec());
             attempts += 1;
-            match self.run(|object| async move {
-                object.client.put_opts(&object.key, payload, mode.into()).await
-            }) {
+            let object = self.clone();
+            let put =
+                async move { object.client.put_opts(&object.key, payload, mode.into()).await };
+            match self.start(put).wait() {
                 Ok(_) => return Ok(true),
                 Err(AlreadyExists { .. } | Precondition { .. } | Generic { .. })
                     if attempts < CONDITIONAL_ATTEMPTS => {}
@@ -76,21 +78,21 @@ impl Object {
     }
 
     fn put(&self, contents: Vec<u8>) -> Result<()> {
-        let put =
-            self.run(|object| async move { object.client.put(&object.key, contents.into()).await });
+        let payload = PutPayload::from(contents);
+        let put = self.run(|object| {
+            let payload = payload.clone();
+            async move { object.client.put(&object.key, payload).await }
+        });
         put.map(drop).map_err(|error| self.failed(&error))
     }
 
     /// Deletes `keys` of the same bucket, a thousand to a request.
     fn delete(&self, keys: Vec<object_store::path::Path>) -> Result<()> {
-        let deleted = self.run(|object| async move {
-            let mut outcomes = object.client.delete_stream(stream::iter(keys).map(Ok).boxed());
-            while let Some(outcome) = outcomes.next().await {
-                if !matches!(outcome, Err(NotFound { .. })) {
-                    outcome?;
-                }
-            }
-            Ok(())
+        let deleted = self.run(|object| {
+            let outcomes = object.client.delete_stream(stream::iter(keys.clone()).map(Ok).boxed());
+            let present =
+                outcomes.filter(|outcome| ready(!matches!(outcome, Err(NotFound { .. }))));
+            present.try_for_each(|_| ready(Ok(())))
         });
         deleted.map_err(|error| self.failed(&error))
     }
@@ -133,7 +135,7 @@ impl Store for S3 {
             (objects, entered) = (Vec::new(), vec![object.key.clone()]);
         }
         let below = object.run(|object| {
-            let listings = stream::iter(entered)
+            let listings = stream::iter(entered.clone())
                 .map(move |key| object.client.list(Some(&key)).try_collect::<Vec<_>>());
             listings.buffer_unordered(SEPARATE_LISTINGS).try_concat()
         });

@@ -52,13 +52,14 @@ impl Upload {
         }
         self.wait_for_all_but(0)?;
         let Some(mut upload) = self.upload.take() else { return Ok(()) };
-        self.object.run(|_| async move {
+        let complete = async move {
             let outcome = upload.complete().await;
             if outcome.is_err() {
                 drop(upload.abort().await);
             }
             outcome.map(drop)
-        })
+        };
+        self.object.start(complete).wait()
     }
 }
 
@@ -91,7 +92,7 @@ impl Drop for Upload {
     fn drop(&mut self) {
         self.sent.clear();
         if let Some(mut upload) = self.upload.take() {
-            drop(self.object.run(|_| async move { upload.abort().await }));
+            drop(self.object.start(async move { upload.abort().await }).wait());
         }
     }
 }
