@@ -12,17 +12,14 @@ mod dynamic_rows;
 mod everything;
 mod failure;
 mod faults;
-mod faults;
 #[cfg(any(feature = "chrono", feature = "jiff", feature = "uuid"))]
 mod foreign_types;
 mod guide_data;
 mod inference;
 mod json;
 mod killed_writer;
-mod killed_writer;
 mod lineage;
 mod optimizer;
-mod pairs;
 mod pairs;
 mod parquet;
 mod parquet_corpus;
