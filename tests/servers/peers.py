@@ -154,7 +154,9 @@ class DuckDB:
         elif kind == "json":
             result = self.connection.sql("FROM read_json($1, columns = $2)", params=[files, types])
         else:
-            result = self.connection.sql("FROM read_parquet($1)", params=[files])
+            # DuckDB takes an escaped timestamp in a folder for text, also where Spark wrote it.
+            options = ", hive_types = {'at': 'TIMESTAMPTZ'}" if kind == "folders" else ""
+            result = self.connection.sql(f"FROM read_parquet($1{options})", params=[files])
         return list(result.to_arrow_table().to_pylist())
 
     def write(self, kind: str, path: Path) -> None:
