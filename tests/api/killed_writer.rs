@@ -12,6 +12,8 @@ use std::time::Duration;
 use sparkrs::prelude::*;
 use tracing::{Event, Metadata, Subscriber, span};
 
+use crate::failure::assert_fails;
+
 const ORDERS: &str = "SPARKRS_TEST_WRITER";
 
 /// A day and a number.
@@ -93,6 +95,16 @@ pub fn while_writing<W: Send, M>(
         drop(held);
         (writer.join().unwrap(), outcome)
     })
+}
+
+/// Checks that a second writer of `table` fails while the first is at work, and adds nothing.
+pub fn write_twice_at_once(table: &str) {
+    let spark = Session::builder().master("local[1]").create().unwrap();
+    let second = || spark.range(5..9).write().mode(SaveMode::Append).text(table);
+    let (first, second) = while_writing(|one| one.save_as_text_file(table), second);
+    first.unwrap();
+    assert_fails(second, ErrorKind::Locked, "another job is writing");
+    assert_eq!(spark.read().text(table).unwrap().collect().unwrap(), ["1"]);
 }
 
 struct StopAt(AtomicUsize);

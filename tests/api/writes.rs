@@ -10,7 +10,7 @@ use tempfile::TempDir;
 
 use crate::failure::assert_fails;
 use crate::killed_writer::{
-    Kind, Sale, contents, kill_at_each_step, sales, this_test_again, while_writing,
+    Kind, Sale, contents, kill_at_each_step, sales, this_test_again, write_twice_at_once,
 };
 use crate::support::{Order, orders, session};
 use crate::tables::folder_of;
@@ -402,12 +402,8 @@ fn a_single_file_holds_all_partitions_in_order() {
 
 #[test]
 fn a_second_writer_fails_while_the_first_is_at_work() {
-    let (spark, _folder, table) = setting();
-    let second = || spark.range(5..9).write().mode(SaveMode::Append).text(&table);
-    let (first, second) = while_writing(|one| one.save_as_text_file(&table), second);
-    first.unwrap();
-    assert_fails(second, ErrorKind::Locked, "another job is writing");
-    assert_eq!(spark.read().text(&table).unwrap().collect().unwrap(), ["1"]);
+    let (_, _folder, table) = setting();
+    write_twice_at_once(&table);
 }
 
 #[test]

@@ -194,7 +194,7 @@ def comparable(name: str, value: object) -> object:
     if isinstance(value, datetime):
         return value.astimezone(UTC)
     if name == "map" and isinstance(value, list):
-        return dict(entry.values() if isinstance(entry, dict) else entry for entry in value)
+        return dict((entry["key"], entry["value"]) if isinstance(entry, dict) else entry for entry in value)
     return value
 
 

@@ -9,6 +9,7 @@ use sparkrs::prelude::*;
 use crate::failure::assert_fails;
 use crate::killed_writer::{
     Kind, Sale, contents, kill_at_each_step, sales, this_test_again, while_writing,
+    write_twice_at_once,
 };
 use crate::proxy::{self, Fault};
 use crate::setting::{output_of, server, session, unique};
@@ -247,12 +248,7 @@ fn wrong_credentials_are_an_error_that_does_not_show_them() {
 
 #[test]
 fn a_second_writer_fails_while_the_first_is_at_work() {
-    let (spark, table) = (session(), folder("rivals"));
-    let second = || spark.range(5..9).write().mode(SaveMode::Append).text(&table);
-    let (first, second) = while_writing(|one| one.save_as_text_file(&table), second);
-    first.unwrap();
-    assert_fails(second, ErrorKind::Locked, "another job is writing");
-    assert_eq!(spark.read().text(&table).unwrap().collect().unwrap(), ["1"]);
+    write_twice_at_once(&folder("rivals"));
 }
 
 #[test]

@@ -43,6 +43,8 @@ impl Write {
         let mut shape =
             (!layout::is_dynamic(row)).then(|| Shape::new(row, &[], &*whole)).transpose()?;
 
+        // A device is refused before anything is made beside it.
+        store.file(path)?;
         tables::refuse_inside_managed(store, path)?;
         let workspace = Workspace::beside(store, path)?;
         let is_folder = store.is_folder(path)?;
