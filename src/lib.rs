@@ -14,7 +14,7 @@ pub use sparkrs_runtime::error::{Error, ErrorKind, Result};
 pub use sparkrs_runtime::formats::{BadRows, Compression};
 pub use sparkrs_runtime::metrics::JobMetrics;
 pub use sparkrs_runtime::operators::Grouped;
-pub use sparkrs_runtime::operators::{Iter, PartitionRows, Truncate};
+pub use sparkrs_runtime::operators::{Iter, Ordered, PartitionRows, Truncate};
 pub use sparkrs_runtime::plan::StorageLevel;
 pub use sparkrs_runtime::read::{DataReader, Paths};
 pub use sparkrs_runtime::row::{ColumnIndex, Row};
@@ -60,7 +60,9 @@ pub mod __private {
     pub use sparkrs_runtime::encoder::*;
     pub use sparkrs_runtime::entry::run_main;
     pub use sparkrs_runtime::operators::grouped;
+    pub use sparkrs_runtime::operators::same_key;
     pub use sparkrs_runtime::schema::{DataType, Field, Fields, StructType};
     pub use sparkrs_runtime::ship::Code;
     pub use sparkrs_runtime::stage::Site;
+    pub use sparkrs_runtime::window::typed as windows;
 }

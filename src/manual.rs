@@ -29,3 +29,8 @@ mod postgres {}
 #[cfg(feature = "kafka")]
 #[doc = include_str!("../docs/kafka.md")]
 mod kafka {}
+#[doc = include_str!("../docs/joins.md")]
+mod joins {}
+
+#[doc = include_str!("../docs/windows.md")]
+mod windows {}

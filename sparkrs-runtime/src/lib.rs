@@ -10,6 +10,7 @@ pub mod encoder;
 pub mod entry;
 pub mod error;
 pub mod formats;
+pub mod join;
 pub mod keys;
 pub mod memory;
 pub mod metrics;
@@ -33,6 +34,7 @@ mod tables;
 pub mod task;
 pub mod testing;
 pub mod values;
+pub mod window;
 pub mod write;
 
 pub use arrow_array as arrow;

@@ -12,6 +12,12 @@ pub fn reference_session() -> Session {
     Session::builder().master("local[2]").optimize(false).create().unwrap()
 }
 
+/// A session with so little memory that even a few rows take the paths for large inputs.
+pub fn cramped_session(memory: &str) -> Session {
+    let builder = Session::builder().master("local[2]").ship_stages(true).shuffle_partitions(4);
+    builder.memory_limit(memory).max_result_size("1GiB").create().unwrap()
+}
+
 #[derive(Debug, Clone, PartialEq, Encoder)]
 pub struct Order {
     pub order_id: i64,

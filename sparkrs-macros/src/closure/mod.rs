@@ -89,6 +89,14 @@ impl Lambda {
         }
     }
 
+    /// The body as statements.
+    pub(crate) fn statements(&self) -> Vec<Stmt> {
+        match &self.body {
+            Expr::Block(body) if body.label.is_none() => body.block.stmts.clone(),
+            body => vec![Stmt::Expr(body.clone(), None)],
+        }
+    }
+
     pub(crate) fn of(operator: &Ident, closure: &ExprClosure) -> Self {
         Self {
             operator: operator.clone(),

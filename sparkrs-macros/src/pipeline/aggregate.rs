@@ -1,10 +1,10 @@
 //! `agg`, which becomes a closure for the aggregates' arguments, the aggregates, and a `map`.
 
 use quote::{ToTokens, format_ident, quote, quote_spanned};
-use syn::{Expr, ExprMethodCall, Pat, Stmt, parse_quote_spanned};
+use syn::{Expr, ExprMethodCall, Pat, parse_quote_spanned};
 
 use super::Chain;
-use super::aggregate_calls::{Arguments, pairs, replace_calls, tree};
+use super::aggregate_calls::{Arguments, Calls, pairs, replace_calls, tree};
 use super::aggregate_scope::Scope;
 use super::operators::{Receiver, TypeOf, arguments};
 use crate::closure::{Lambda, bare};
@@ -22,23 +22,26 @@ pub(super) fn agg(chain: &mut Chain, call: &ExprMethodCall, _: &mut Errors) -> s
         Lambda::parse(operator, argument, if is_grouped { &["key", "row"] } else { &["row"] })?;
     let (row, key) =
         (&lambda.parameters[usize::from(is_grouped)], is_grouped.then(|| &lambda.parameters[0]));
-    let mut rest = match &lambda.body {
-        Expr::Block(body) if body.label.is_none() => body.block.stmts.clone(),
-        body => vec![Stmt::Expr(body.clone(), None)],
-    };
+    let mut rest = lambda.statements();
 
     let mut errors = Errors::default();
-    let scope = Scope::take(key, row, &mut rest, &mut errors);
+    let scope = Scope::take(Calls::Aggregates, key, row, &mut rest, &mut errors);
     let checked = scope.check(&rest, &mut errors);
     errors.finish().and(checked)?;
 
     let (mut calls, mut names) = (Vec::new(), Vec::new());
-    let rest = replace_calls(quote!(#(#rest)*), &mut Errors::default(), &mut |call, _| {
-        let name = format_ident!("aggregate{}", calls.len(), span = generated(call.name.span()));
-        calls.push(call);
-        names.push(name.to_token_stream());
-        name.into_token_stream()
-    });
+    let rest = replace_calls(
+        quote!(#(#rest)*),
+        Calls::Aggregates,
+        &mut Errors::default(),
+        &mut |call, _| {
+            let name =
+                format_ident!("aggregate{}", calls.len(), span = generated(call.name.span()));
+            calls.push(call);
+            names.push(name.to_token_stream());
+            name.into_token_stream()
+        },
+    );
     let span = generated(lambda.span);
     let block = |statements| {
         syn::parse2(quote_spanned!(span=> { #statements })).map(|block| bare(&block).clone())

@@ -1,5 +1,7 @@
 //! The calls of aggregates in a closure: finding them, and the code that gives them their types.
 
+use std::collections::VecDeque;
+
 use proc_macro2::{Delimiter, Group, Spacing, Span, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::parse::Parser;
@@ -33,11 +35,29 @@ pub(super) struct Function {
     total: bool,
 }
 
+/// The functions that a closure can call.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Calls {
+    Aggregates,
+    /// Aggregates, each perhaps with a frame, and the functions that only a window has.
+    Window,
+}
+
+const fn of(usage: &'static str, parameters: &'static [Parameter], total: bool) -> Function {
+    Function { usage, parameters, total }
+}
+
+const WINDOW_FUNCTIONS: &[Function] = &[
+    of("row_number()", &[], true),
+    of("rank()", &[], true),
+    of("dense_rank()", &[], true),
+    of("ntile(tiles)", &[Parameter::Fraction], true),
+    of("lag(x, 1)", &[Parameter::Present, Parameter::Fraction], true),
+    of("lead(x, 1)", &[Parameter::Present, Parameter::Fraction], true),
+];
+
 const FUNCTIONS: &[Function] = {
     use Parameter::{Fold, Fraction, Merge, Present, Row, Zero};
-    const fn of(usage: &'static str, parameters: &'static [Parameter], total: bool) -> Function {
-        Function { usage, parameters, total }
-    }
     &[
         of("count()", &[], true),
         of("count(x)", &[Row], true),
@@ -67,13 +87,17 @@ pub(super) struct Call {
     pub(super) name: Ident,
     function: &'static Function,
     arguments: Vec<Expr>,
+    /// In a window: `rows` or `range` after it, with its argument.
+    frame: Option<(Ident, Expr)>,
 }
 
 impl Call {
     /// The call of `name`, unless that is no aggregate.
-    fn parse(name: &Ident, arguments: TokenStream) -> Option<syn::Result<Self>> {
+    fn parse(name: &Ident, arguments: TokenStream, calls: Calls) -> Option<syn::Result<Self>> {
         let called = format!("{name}(");
-        let named = FUNCTIONS.iter().filter(|function| function.usage.starts_with(&called));
+        let known =
+            FUNCTIONS.iter().chain(if calls == Calls::Window { WINDOW_FUNCTIONS } else { &[] });
+        let named = known.filter(|function| function.usage.starts_with(&called));
         named.clone().next()?;
         let arguments = Punctuated::<Expr, Token![,]>::parse_terminated.parse2(arguments).ok()?;
         if let Some(function) =
@@ -83,6 +107,7 @@ impl Call {
                 name: name.clone(),
                 function,
                 arguments: arguments.into_iter().collect(),
+                frame: None,
             }));
         }
         // With two arguments, these are the functions in `std::cmp`.
@@ -95,7 +120,56 @@ impl Call {
     }
 
     pub(super) fn arguments(&self) -> impl Iterator<Item = (Parameter, &Expr)> {
-        self.function.parameters.iter().copied().zip(&self.arguments)
+        let frame = self.frame.iter().map(|(_, distances)| (Parameter::Fraction, distances));
+        self.function.parameters.iter().copied().zip(&self.arguments).chain(frame)
+    }
+
+    fn is_aggregate(&self) -> bool {
+        !WINDOW_FUNCTIONS.iter().any(|function| function.usage == self.function.usage)
+    }
+
+    /// Takes a frame from the start of `later`, the tokens after the call, if there is one.
+    fn take_frame(&mut self, later: &mut VecDeque<TokenTree>) -> syn::Result<()> {
+        let (
+            Some(TokenTree::Punct(dot)),
+            Some(TokenTree::Ident(unit)),
+            Some(TokenTree::Group(distances)),
+        ) = (later.front(), later.get(1), later.get(2))
+        else {
+            return Ok(());
+        };
+        if dot.as_char() != '.' || unit != "rows" && unit != "range" {
+            return Ok(());
+        }
+        let (unit, distances) = (unit.clone(), syn::parse2(distances.stream()));
+        later.drain(..3);
+        if !self.is_aggregate() {
+            return Err(syn::Error::new(
+                unit.span(),
+                format!("only an aggregate takes a frame, and `{}` is none", self.name),
+            ));
+        }
+        let usage = |_| {
+            syn::Error::new(
+                unit.span(),
+                format!("`{unit}` takes one range, as in `.{unit}(-6..=0)`"),
+            )
+        };
+        self.frame = Some((unit.clone(), distances.map_err(usage)?));
+        Ok(())
+    }
+
+    /// An expression of type `Windowed`.
+    pub(super) fn windowed(&self, arguments: &Arguments) -> syn::Result<TokenStream> {
+        let (typed, span) = (self.typed(arguments, false)?, generated(self.name.span()));
+        let private = private(span);
+        Ok(match &self.frame {
+            Some((unit, distances)) => {
+                quote_spanned!(span=> #private::windows::#unit(#typed, #distances))
+            }
+            None if self.is_aggregate() => quote_spanned!(span=> #private::windows::over(#typed)),
+            None => typed,
+        })
     }
 
     /// An expression of type `Results`. With `maybe_empty`, there may be no rows.
@@ -107,7 +181,7 @@ impl Call {
         let span = generated(self.name.span());
         let (private, site, zero) = (private(span), site(&self.name), variable("zero"));
         let (mut prelude, mut values) = (TokenStream::new(), Vec::new());
-        for (parameter, argument) in self.arguments() {
+        for (parameter, argument) in self.arguments().take(self.arguments.len()) {
             let span = generated(argument.span());
             let state = quote!(#private::type_of(&#zero));
             let binary = |second: TokenStream| {
@@ -126,12 +200,13 @@ impl Call {
                 Parameter::Merge => binary(state.clone())?,
             });
         }
-        let suffix = if self.arguments.is_empty() { "_rows" } else { "" };
+        let suffix = if self.arguments.is_empty() && self.is_aggregate() { "_rows" } else { "" };
+        let module = Ident::new(if self.is_aggregate() { "aggregates" } else { "windows" }, span);
         let function = format_ident!("{}{suffix}", self.name, span = span);
         let optional =
             (maybe_empty && !self.function.total).then(|| quote_spanned!(span=> .or_none()));
         Ok(
-            quote_spanned!(span=> ({ #prelude #private::aggregates::#function(#site, #(#values),*) }) #optional),
+            quote_spanned!(span=> ({ #prelude #private::#module::#function(#site, #(#values),*) }) #optional),
         )
     }
 }
@@ -140,11 +215,13 @@ impl Call {
 /// reach into macros too.
 pub(super) fn replace_calls(
     tokens: TokenStream,
+    calls: Calls,
     errors: &mut Errors,
     replace: &mut dyn FnMut(Call, &mut Errors) -> TokenStream,
 ) -> TokenStream {
     let mut replaced: Vec<TokenTree> = Vec::new();
-    for token in tokens {
+    let mut later = VecDeque::from_iter(tokens);
+    while let Some(token) = later.pop_front() {
         let TokenTree::Group(group) = token else {
             replaced.push(token);
             continue;
@@ -153,19 +230,26 @@ pub(super) fn replace_calls(
             [before @ .., TokenTree::Ident(name)]
                 if group.delimiter() == Delimiter::Parenthesis && starts_path(before) =>
             {
-                Call::parse(name, group.stream())
+                Call::parse(name, group.stream(), calls)
             }
             _ => None,
         };
         match call {
-            Some(Ok(call)) => {
+            Some(Ok(mut call)) => {
+                if calls == Calls::Window
+                    && let Err(error) = call.take_frame(&mut later)
+                {
+                    errors.add(error);
+                }
                 replaced.pop();
                 replaced.extend(replace(call, errors));
             }
             Some(Err(error)) => errors.add(error),
             None => {
-                let mut inner =
-                    Group::new(group.delimiter(), replace_calls(group.stream(), errors, replace));
+                let mut inner = Group::new(
+                    group.delimiter(),
+                    replace_calls(group.stream(), calls, errors, replace),
+                );
                 inner.set_span(group.span());
                 replaced.push(inner.into());
             }
@@ -248,7 +332,12 @@ impl Arguments {
     }
 
     /// The runtime's `Argument` for `argument`, from the variable `arguments`, between two affixes.
-    fn find(&self, argument: &Expr, prefix: TokenStream, suffix: TokenStream) -> TokenStream {
+    pub(super) fn find(
+        &self,
+        argument: &Expr,
+        prefix: TokenStream,
+        suffix: TokenStream,
+    ) -> TokenStream {
         let (mut position, mut count) = (self.position(argument).unwrap_or_default(), self.0.len());
         let ends: Vec<_> =
             argument.to_token_stream().into_iter().map(|token| generated(token.span())).collect();

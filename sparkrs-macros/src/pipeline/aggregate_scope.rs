@@ -4,7 +4,7 @@ use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident, quote};
 use syn::{Expr, Ident, Pat, Stmt};
 
-use super::aggregate_calls::{Call, Parameter, replace_calls};
+use super::aggregate_calls::{Call, Calls, Parameter, replace_calls};
 use crate::closure::{Outer, bound_by, same_variable};
 use crate::output::Errors;
 
@@ -21,6 +21,7 @@ enum Level {
 
 /// The parameters and the leading `let`s of a closure.
 pub(super) struct Scope {
+    calls: Calls,
     /// Later ones shadow earlier ones.
     variables: Vec<(Ident, Level)>,
     lets: Vec<(Stmt, Level)>,
@@ -29,16 +30,17 @@ pub(super) struct Scope {
 impl Scope {
     /// Takes the leading `let`s, which hold no aggregate, out of `body`.
     pub(super) fn take(
+        calls: Calls,
         key: Option<&Pat>,
         row: &Pat,
         body: &mut Vec<Stmt>,
         errors: &mut Errors,
     ) -> Self {
-        let mut scope = Self { variables: Vec::new(), lets: Vec::new() };
+        let mut scope = Self { calls, variables: Vec::new(), lets: Vec::new() };
         key.into_iter().for_each(|key| scope.declare(key, Level::Key));
         scope.declare(row, Level::Row);
         while let Some(statement @ Stmt::Local(local)) = body.first()
-            && first_call(statement.to_token_stream()).is_none()
+            && first_call(statement.to_token_stream(), calls).is_none()
         {
             let outer = uses(statement);
             let used = |level| outer.variables().find(|used| scope.level(used) == Some(level));
@@ -47,14 +49,18 @@ impl Scope {
                 .iter()
                 .any(|(name, level)| *level == Level::Row && outer.hides(name));
             let of_group = used(Level::Key).or(used(Level::Changing));
-            let level = if used(Level::Row).is_some() || hidden_row {
+            let changing = of_group.is_some() || bound_by(&local.pat).any(|(_, mutable)| mutable);
+            // A window's result is computed for each row too, so there a row's variable may change.
+            let level = if changing && calls == Calls::Window {
+                Level::Changing
+            } else if used(Level::Row).is_some() || hidden_row {
                 of_group
                     .into_iter()
                     .for_each(|variable| scope.refuse_in_argument(variable, errors));
                 Level::Row
             } else if used(Level::Key).is_some() {
                 Level::Key
-            } else if of_group.is_some() || bound_by(&local.pat).any(|(_, mutable)| mutable) {
+            } else if changing {
                 Level::Changing
             } else {
                 Level::Constant
@@ -72,6 +78,10 @@ impl Scope {
     fn level(&self, variable: &Ident) -> Option<Level> {
         let found = self.variables.iter().rfind(|(known, _)| same_variable(known, variable));
         found.map(|&(_, level)| level)
+    }
+
+    pub(super) fn lets(&self) -> impl DoubleEndedIterator<Item = &Stmt> {
+        self.lets.iter().map(|(statement, _)| statement)
     }
 
     /// The leading `let`s that go before `code`: that of each row, or else that of each group.
@@ -94,26 +104,40 @@ impl Scope {
         // Each variable in an argument is marked with a field of its own. If it is then not among
         // what the body takes from around it, the body declares it.
         let mut marked = Vec::new();
-        let probe = replace_calls(quote!({ #(#rest)* }), errors, &mut |call: Call, errors| {
-            let start = marked.len();
-            for (parameter, argument) in call.arguments() {
-                if let Some(inner) = first_call(argument.to_token_stream()) {
-                    let message = format!(
-                        "the aggregate `{inner}` is inside an argument of `{}`, which is computed for each row; \
-                         aggregate in two steps, or use a window",
-                        call.name
-                    );
-                    errors.at(inner, message);
+        let probe = replace_calls(
+            quote!({ #(#rest)* }),
+            self.calls,
+            errors,
+            &mut |call: Call, errors| {
+                let start = marked.len();
+                for (parameter, argument) in call.arguments() {
+                    if let Some(inner) = first_call(argument.to_token_stream(), self.calls) {
+                        let (what, advice) = match self.calls {
+                            Calls::Aggregates => {
+                                ("aggregate", "aggregate in two steps, or use a window")
+                            }
+                            Calls::Window => (
+                                "function",
+                                "compute it in a `.window(…)` of its own, right before this one",
+                            ),
+                        };
+                        let message = format!(
+                            "the {what} `{inner}` is inside an argument of `{}`, which is computed for each row; {advice}",
+                            call.name
+                        );
+                        errors.at(inner, message);
+                    }
+                    for variable in Outer::of(argument).variables() {
+                        let mark =
+                            format_ident!("__argument{}", marked.len(), span = Span::mixed_site());
+                        marked.push((variable.clone(), mark, parameter, call.name.clone()));
+                    }
                 }
-                for variable in Outer::of(argument).variables() {
-                    let mark =
-                        format_ident!("__argument{}", marked.len(), span = Span::mixed_site());
-                    marked.push((variable.clone(), mark, parameter, call.name.clone()));
-                }
-            }
-            let places = marked[start..].iter().map(|(variable, mark, ..)| quote!(#variable.#mark));
-            quote!((#(#places,)*))
-        });
+                let places =
+                    marked[start..].iter().map(|(variable, mark, ..)| quote!(#variable.#mark));
+                quote!((#(#places,)*))
+            },
+        );
         let outer = Outer::of(&syn::parse2(probe)?);
         let is_marked =
             |members: &[String], mark: &Ident| members.first().is_some_and(|first| mark == first);
@@ -134,7 +158,7 @@ impl Scope {
                 ),
             }
         }
-        for (variable, members) in &outer.places {
+        for (variable, members) in outer.places.iter().filter(|_| self.calls == Calls::Aggregates) {
             if self.level(variable) == Some(Level::Row)
                 && !marked.iter().any(|(_, mark, ..)| is_marked(members, mark))
             {
@@ -176,9 +200,9 @@ fn uses(statement: &Stmt) -> Outer {
 }
 
 /// The name of the first aggregate that `tokens` call.
-fn first_call(tokens: TokenStream) -> Option<Ident> {
+fn first_call(tokens: TokenStream, calls: Calls) -> Option<Ident> {
     let mut first = None;
-    replace_calls(tokens, &mut Errors::default(), &mut |call, _| {
+    replace_calls(tokens, calls, &mut Errors::default(), &mut |call, _| {
         first.get_or_insert(call.name);
         TokenStream::new()
     });

@@ -4,9 +4,11 @@ mod aggregate;
 mod aggregate_calls;
 mod aggregate_scope;
 mod fuse;
+mod join;
 mod operators;
 mod partitions;
 mod table;
+mod window;
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
@@ -35,6 +37,8 @@ struct Chain {
     code: TokenStream,
     /// The row operators that follow it, and may yet be fused with more.
     run: fuse::Run,
+    /// What finishes the last operator, unless the next one continues it.
+    ending: Option<TokenStream>,
     /// The name of the last method.
     last: String,
     /// An action has been passed, so what follows is plain Rust.
@@ -44,7 +48,13 @@ struct Chain {
 impl Chain {
     /// The expression so far.
     fn take(&mut self) -> TokenStream {
-        std::mem::take(&mut self.run).finish(std::mem::take(&mut self.code), None)
+        self.take_for(None)
+    }
+
+    /// The same, with its last run fused with `action` if there is one.
+    fn take_for(&mut self, action: Option<&syn::Ident>) -> TokenStream {
+        self.code.extend(self.ending.take());
+        std::mem::take(&mut self.run).finish(std::mem::take(&mut self.code), action)
     }
 
     fn append(&mut self, tokens: TokenStream) {
@@ -55,8 +65,7 @@ impl Chain {
     fn call(&mut self, call: &ExprMethodCall, errors: &mut Errors) {
         let name = call.method.to_string();
         if name == "sum" {
-            self.code = std::mem::take(&mut self.run)
-                .finish(std::mem::take(&mut self.code), Some(&call.method));
+            self.code = self.take_for(Some(&call.method));
         }
         match table::find(&name).filter(|_| !self.ended) {
             Some(operator) => {
@@ -85,7 +94,13 @@ fn rewrite(expr: &Expr, errors: &mut Errors) -> TokenStream {
 }
 
 fn follow(expr: &Expr, errors: &mut Errors) -> Chain {
-    let start = |code| Chain { code, run: fuse::Run::default(), last: String::new(), ended: false };
+    let start = |code| Chain {
+        code,
+        run: fuse::Run::default(),
+        ending: None,
+        last: String::new(),
+        ended: false,
+    };
     let mut then = |receiver: &Expr, tokens: TokenStream| {
         let mut chain = follow(receiver, errors);
         chain.append(tokens);

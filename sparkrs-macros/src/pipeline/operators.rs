@@ -47,7 +47,32 @@ pub(super) enum Argument {
     Binary(TypeOf, TypeOf),
 }
 
-fn argument_variable(index: usize) -> Ident {
+impl Argument {
+    /// What the hidden method of `operator` is given for `argument`.
+    pub(super) fn expand(
+        self,
+        operator: &Ident,
+        argument: &Expr,
+        errors: &mut Errors,
+    ) -> syn::Result<TokenStream> {
+        Ok(match self {
+            Argument::Value => argument.to_token_stream(),
+            Argument::Dataset => {
+                let (span, chain) = (generated(argument.span()), rewrite(argument, errors));
+                let private = private(span);
+                quote_spanned!(span=> &::core::clone::Clone::clone(#private::dataset(&#chain)))
+            }
+            Argument::Key(row) => func(operator, argument, &row.to_token_stream(), Lambda::key)?,
+            Argument::Binary(state, value) => {
+                Lambda::parse(operator, argument, &["a", "b"])?
+                    .binary(&quote!((#state, #value)))
+                    .code
+            }
+        })
+    }
+}
+
+pub(super) fn argument_variable(index: usize) -> Ident {
     variable(&format!("argument{index}"))
 }
 
@@ -106,20 +131,7 @@ pub(super) fn hidden(
     let (operator, span) = (&call.method, generated(call.method.span()));
     let mut values = Vec::new();
     for (kind, argument) in kinds.iter().zip(arguments(call, kinds.len())?) {
-        values.push(match *kind {
-            Argument::Value => argument.to_token_stream(),
-            Argument::Dataset => {
-                let (span, chain) = (generated(argument.span()), rewrite(argument, errors));
-                let private = private(span);
-                quote_spanned!(span=> &::core::clone::Clone::clone(#private::dataset(&#chain)))
-            }
-            Argument::Key(row) => func(operator, argument, &row.to_token_stream(), Lambda::key)?,
-            Argument::Binary(state, value) => {
-                Lambda::parse(operator, argument, &["a", "b"])?
-                    .binary(&quote!((#state, #value)))
-                    .code
-            }
-        });
+        values.push(kind.expand(operator, argument, errors)?);
     }
     let names: Vec<_> = (0..values.len()).map(argument_variable).collect();
     let (input, method, site) =

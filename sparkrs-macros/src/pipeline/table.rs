@@ -2,9 +2,9 @@
 
 use syn::ExprMethodCall;
 
-use super::operators::Argument::{self, Binary, Dataset, Key, Value};
+use super::operators::Argument::{self, Binary, Key, Value};
 use super::operators::{Receiver, TypeOf, hidden, with_dataset};
-use super::{Chain, aggregate, fuse, partitions};
+use super::{Chain, aggregate, fuse, join, partitions, window};
 use crate::output::Errors;
 
 pub(super) struct Operator {
@@ -56,15 +56,25 @@ const OPERATORS: &[Operator] = &[
     twin!("repartition_by" on Dataset: Value, Key(TypeOf::Row)),
     twin!("partition_with" on Dataset: Value, Key(TypeOf::Row)),
     twin!("order_by" on Any: Key(TypeOf::Row)),
+    Operator { name: "window", rewrite: window::window },
+    Operator { name: "flat_map_groups", rewrite: window::flat_map_groups },
     // Joins.
-    twin!("join" on Dataset: Dataset, Key(TypeOf::Row), Key(TypeOf::RowOf(0))),
+    Operator { name: "join", rewrite: join::keyed },
+    Operator { name: "left_join", rewrite: join::keyed },
+    Operator { name: "right_join", rewrite: join::keyed },
+    Operator { name: "full_join", rewrite: join::keyed },
+    Operator { name: "semi_join", rewrite: join::keyed },
+    Operator { name: "anti_join", rewrite: join::keyed },
+    Operator { name: "and_join", rewrite: join::keyed },
+    Operator { name: "and_left_join", rewrite: join::keyed },
+    Operator { name: "cross_join", rewrite: join::cross },
+    Operator { name: "on", rewrite: join::on },
     // Operators whose only code is in the chain that is their argument.
     Operator { name: "union", rewrite: with_dataset },
     Operator { name: "intersect", rewrite: with_dataset },
     Operator { name: "except", rewrite: with_dataset },
     Operator { name: "cogroup", rewrite: with_dataset },
     Operator { name: "join_by_key", rewrite: with_dataset },
-    Operator { name: "cross_join", rewrite: with_dataset },
 ];
 
 pub(super) fn find(name: &str) -> Option<&'static Operator> {

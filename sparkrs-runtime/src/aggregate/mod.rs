@@ -16,6 +16,6 @@ pub mod typed;
 
 pub use call::{Call, Function};
 pub(crate) use functions::UserAggregate;
-pub(crate) use node::Aggregation;
+pub(crate) use node::{Aggregation, equals_are_alike};
 pub(crate) use operand::Operand;
 pub use set::Aggregates;

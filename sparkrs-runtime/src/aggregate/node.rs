@@ -9,7 +9,7 @@ use super::{Call, Function, Operand};
 use crate::dataset::Rows;
 use crate::error::Result;
 use crate::operators::fetch;
-use crate::plan::{Logical, Planned, Route};
+use crate::plan::{Estimate, Logical, Planned, Route};
 use crate::predicate::Test;
 use crate::schema::{ArrayKind, DataType, Field, Fields, Path};
 use crate::session::Job;
@@ -174,6 +174,15 @@ impl Logical for Aggregate {
         true
     }
 
+    fn estimate(&self, inputs: &[Estimate]) -> Estimate {
+        let Estimate { rows, unfiltered } = inputs[0];
+        if self.whole {
+            Estimate::of(1.0)
+        } else {
+            Estimate { rows: rows / 10.0, unfiltered: unfiltered / 10.0 }
+        }
+    }
+
     fn route(&self, test: &Test) -> Route {
         let locate = |path: &Path| {
             let inside = path.strip_prefix(self.key_at.as_deref()?)?;
@@ -192,7 +201,7 @@ impl Logical for Aggregate {
 }
 
 /// Whether no test can tell apart two equal keys of this type, as one can 0.0 and -0.0.
-fn equals_are_alike(key: &Field) -> bool {
+pub(crate) fn equals_are_alike(key: &Field) -> bool {
     match &key.data_type {
         DataType::Float | DataType::Double | DataType::Dec => false,
         DataType::Array(_, ArrayKind::Set) | DataType::Map(..) | DataType::Dynamic => false,

@@ -9,11 +9,14 @@ use super::chain::Source;
 use super::kernel::Kernels;
 use super::run::Shape;
 use super::summary::{always_read, read_fields};
-use super::{BoundRun, CaptureList, Closure, Output, Run, Term, terms};
-use crate::encoder::{Encoder, Reads};
+use super::{
+    BoundRun, CaptureList, Capturing, Closure, Output, Pass, Run, Summary, Term, Type, terms,
+};
+use crate::encoder::{Encoder, Everything, Reads};
 use crate::error::{Error, ErrorKind};
 use crate::predicate::Test;
 use crate::schema::{Field, Fields};
+use crate::stage::Site;
 use crate::task::Flow;
 
 /// A checked closure from `&T` to `U`, made by `func!`.
@@ -61,6 +64,29 @@ impl<T: Encoder, U: Encoder> Func<T, U> {
             expr: Expr::new(closure.description, T::field(), U::field(), kernels),
             signature: PhantomData,
         }
+    }
+}
+
+impl<K: Encoder, V: Encoder> Func<(K, V), K> {
+    /// The first of a pair.
+    pub(crate) fn first(site: Site) -> Self {
+        const FIRST: Summary = Summary::copying(&[Pass { to: &[], from: &["0"], except: None }]);
+        let capturing = Capturing::new(site, &FIRST, Vec::new());
+        let code =
+            super::emit_by_ref(Type::<(K, V)>::new(), capturing, |(), row, out| out.put(&row.0));
+        Self::__new(Everything {}, code)
+    }
+}
+
+impl<T: Encoder> Func<T, ()> {
+    /// The key that all rows share.
+    pub(crate) fn unit(site: Site) -> Self {
+        const NOTHING: Summary = Summary::copying(&[]);
+        let capturing = Capturing::new(site, &NOTHING, Vec::new());
+        Self::__new(
+            Everything {},
+            super::emit_by_ref(Type::<T>::new(), capturing, |(), _, out| out.put(&())),
+        )
     }
 }
 

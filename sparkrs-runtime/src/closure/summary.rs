@@ -63,6 +63,11 @@ pub enum Op {
 impl Summary {
     /// A closure of which nothing is known.
     pub const OPAQUE: Self = Self { reads: &[&[]], passes: &[], pure: false, terms: &[] };
+
+    /// A closure that does nothing but pass fields on.
+    pub(super) const fn copying(passes: &'static [Pass]) -> Self {
+        Self { reads: &[], passes, pure: true, terms: &[] }
+    }
 }
 
 /// Follows `names` as far as they are known fields, and says whether all were.

@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use super::{Column, Data, Native, StringsBuilder};
+use super::coded::CodedBuilder;
+use super::{Column, Data, Native};
 use crate::schema::StructType;
 use crate::values::Dec;
 
@@ -40,7 +41,7 @@ macro_rules! values {
             #[default]
             Absent,
             $($variant(Vec<$native>),)*
-            Strings(StringsBuilder),
+            Strings(CodedBuilder),
             List { offsets: Vec<u32>, items: Box<ColumnBuilder> },
             Struct(Vec<ColumnBuilder>),
         }
@@ -50,7 +51,7 @@ macro_rules! values {
                 match data {
                     Data::Absent => Self::Absent,
                     $(Data::$variant(_) => Self::$variant(Vec::new()),)*
-                    Data::Strings(_) => Self::Strings(StringsBuilder::default()),
+                    Data::Strings(_) => Self::Strings(CodedBuilder::default()),
                     Data::List { .. } => Self::List { offsets: vec![0], items: Box::default() },
                     Data::Struct(children) => {
                         Self::Struct(children.iter().map(|_| ColumnBuilder::default()).collect())
@@ -62,7 +63,7 @@ macro_rules! values {
                 match self {
                     Self::Absent => {}
                     $(Self::$variant(to) => to.resize(to.len() + count, <$native>::default()),)*
-                    Self::Strings(to) => (0..count).for_each(|_| to.push_str("")),
+                    Self::Strings(to) => to.pad(count),
                     Self::List { offsets, items } => {
                         offsets.resize(offsets.len() + count, items.len as u32);
                     }
@@ -102,7 +103,7 @@ macro_rules! values {
                 match self {
                     Self::Absent => Data::Absent,
                     $(Self::$variant(values) => Native::wrap(values.into()),)*
-                    Self::Strings(mut strings) => Data::Strings(strings.finish()),
+                    Self::Strings(strings) => Data::Strings(strings.finish()),
                     Self::List { offsets, mut items } => {
                         Data::List { offsets: offsets.into(), items: Box::new(items.finish()) }
                     }

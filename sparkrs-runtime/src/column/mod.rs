@@ -5,6 +5,7 @@
 
 mod buffer;
 mod builder;
+mod coded;
 mod select;
 mod strings;
 mod wire;

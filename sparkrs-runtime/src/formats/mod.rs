@@ -50,6 +50,11 @@ pub trait ReadFormat: Send + Sync {
     /// The columns of `files`, for rows that have no struct.
     fn infer(&self, files: &[InputFile]) -> Result<Schema>;
 
+    /// A guess at the bytes of `file` that hold one row.
+    fn bytes_per_row(&self, _file: &InputFile) -> f64 {
+        100.0
+    }
+
     /// How `file` can be shared among tasks.
     fn splitting(&self, file: &InputFile) -> Splitting;
 

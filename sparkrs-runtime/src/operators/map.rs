@@ -1,5 +1,6 @@
 //! Row operators: `map`, `filter_map`, `flat_map` and `try_map`. Adjacent ones run as one loop.
 
+use std::any::Any;
 use std::fmt::Display;
 use std::sync::Arc;
 
@@ -9,7 +10,7 @@ use crate::closure::{BoundRun, Expr, InPipeline, Run};
 use crate::dataset::{Dataset, Rows};
 use crate::encoder::{Encoder, View};
 use crate::error::{Error, Result};
-use crate::plan::{Logical, Planned, Route};
+use crate::plan::{Logical, Node, Planned, Route};
 use crate::predicate::Test;
 use crate::schema::Fields;
 use crate::session::Job;
@@ -102,6 +103,11 @@ impl Rows {
 }
 
 pub(super) struct MapRows(pub(super) Arc<Run>);
+
+/// The closures that `node` applies, if it is a run of row operators.
+pub(super) fn run_of(node: &Node) -> Option<&Arc<Run>> {
+    (&*node.operator as &dyn Any).downcast_ref().map(|MapRows(run)| run)
+}
 
 impl Logical for MapRows {
     fn needs(&self, needed: &Fields) -> Vec<Fields> {

@@ -9,7 +9,7 @@ use super::scan::{Assembly, Scan};
 use crate::column::Column;
 use crate::error::{Error, ErrorKind, Result};
 use crate::formats::{BadRows, ReadFormat, ScanRequest};
-use crate::plan::{Logical, Node, Planned, Route};
+use crate::plan::{Estimate, Logical, Node, Planned, Route};
 use crate::predicate::{Test, Tests};
 use crate::schema::{DataType, Field, Fields, Schema, StructType, layout};
 use crate::session::Job;
@@ -177,6 +177,13 @@ impl Logical for FileSource {
             settled: std::sync::OnceLock::new(),
         };
         Ok(Pipeline::new(part!(scan => dyn Operator), Vec::new(), self.partitions.len()))
+    }
+
+    fn estimate(&self, _: &[Estimate]) -> Estimate {
+        let largest =
+            self.files.iter().max_by_key(|file| file.size()).filter(|file| file.size() > 0);
+        let bytes: u64 = self.files.iter().map(InputFile::size).sum();
+        Estimate::of(largest.map_or(0.0, |file| bytes as f64 / self.format.bytes_per_row(file)))
     }
 
     fn route(&self, test: &Test) -> Route {

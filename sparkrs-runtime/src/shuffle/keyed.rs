@@ -4,7 +4,6 @@ use serde::{Deserialize, Serialize};
 
 use crate::closure::{BoundRun, Run};
 use crate::column::{Block, Column};
-use crate::error::Result;
 use crate::schema::{Field, Fields, Path};
 use crate::task::{BoxStream, stream};
 
@@ -14,8 +13,8 @@ use crate::task::{BoxStream, stream};
 pub struct Keyed {
     /// The type of the keys.
     pub key: Field,
-    /// Gives the parts of a key that are not copies.
-    computed: BoundRun,
+    /// Each gives the parts of the key at its path that are not copies.
+    computed: Vec<(Path, BoundRun)>,
     /// Each is (path in the key, path in the row).
     copies: Vec<(Path, Path)>,
     carried: Fields,
@@ -24,41 +23,55 @@ pub struct Keyed {
 impl Keyed {
     /// For the `needed` fields of rows whose keys `key` gives.
     pub fn new(key: &Run, needed: &Fields, optimized: bool) -> Self {
-        let field = Field::clone(key.output());
-        let mut copies = Vec::new();
+        Self::empty(Field::clone(key.output()), needed).with(&[], key, optimized)
+    }
+
+    /// For keys that are a tuple of what `parts` give.
+    pub fn tuple(parts: &[&Run], needed: &Fields, optimized: bool) -> Self {
+        let empty =
+            Self::empty(Field::tuple(parts.iter().map(|part| Field::clone(part.output()))), needed);
+        parts.iter().enumerate().fold(empty, |keyed, (at, part)| keyed.with(&[at], part, optimized))
+    }
+
+    fn empty(key: Field, needed: &Fields) -> Self {
+        Self { key, computed: Vec::new(), copies: Vec::new(), carried: needed.clone() }
+    }
+
+    fn with(mut self, at: &[usize], run: &Run, optimized: bool) -> Self {
+        let mut rest = Fields::All;
         let mut pending = if optimized { vec![Path::new()] } else { Vec::new() };
         while let Some(path) = pending.pop() {
-            let part = field.at(&path);
-            match key.source_of(&path) {
-                Some(source) => copies.push((path, source)),
-                None if part.nullable => {}
-                None => {
-                    pending.extend((0..part.children().len()).map(|at| [&path[..], &[at]].concat()))
-                }
+            let part = run.output().at(&path);
+            if let Some(source) = run.source_of(&path) {
+                rest = rest.without(&path, run.output());
+                self.carried = self.carried.union(&Fields::of([&source]));
+                self.copies.push(([at, &path].concat(), source));
+            } else if !part.nullable {
+                pending
+                    .extend((0..part.children().len()).map(|child| [&path[..], &[child]].concat()));
             }
         }
-        let rest = copies.iter().fold(Fields::All, |rest, (path, _)| rest.without(path, &field));
-        let carried = needed.union(&Fields::of(copies.iter().map(|(_, source)| source)));
-        Self { computed: key.bind(&rest, optimized), key: field, copies, carried }
+        self.computed.push((at.to_vec(), run.bind(&rest, optimized)));
+        self
     }
 
-    /// Whether the key's closure may have effects.
+    /// Whether a key's closure may have effects.
     pub fn has_effects(&self) -> bool {
-        self.computed.has_effects()
+        self.computed.iter().any(|(_, run)| run.has_effects())
     }
 
-    /// Runs the key's closure, and gives the block of `rows` with their keys.
-    pub fn attach(&self, rows: &Block) -> Result<Block> {
-        let parts = vec![rows.project(&self.carried), self.computed.evaluate(rows)?];
-        Ok(Column::structure(rows.len, parts))
-    }
-
-    /// Does [`attach`](Self::attach) for each block of `rows`.
+    /// Runs the key's closures, and gives the blocks of `rows` with their keys.
     pub fn attach_all<'a>(&'a self, rows: BoxStream<'a>) -> BoxStream<'a> {
-        stream::flat_map(rows, |block, emit| emit(self.attach(&block)?))
+        stream::flat_map(rows, |rows, emit| {
+            let mut keys = Column::absent(rows.len);
+            for (path, run) in &self.computed {
+                keys.set(path, &self.key, run.evaluate(&rows)?);
+            }
+            emit(Column::structure(rows.len, vec![rows.project(&self.carried), keys]))
+        })
     }
 
-    /// The keys in a block that [`attach`](Self::attach) made.
+    /// The keys in a block that [`attach_all`](Self::attach_all) made.
     pub fn keys(&self, block: &Block) -> Column {
         let (rows, mut keys) = (Self::rows(block), block.at(&[1]));
         for (path, source) in &self.copies {
@@ -67,7 +80,7 @@ impl Keyed {
         keys
     }
 
-    /// The rows in a block that [`attach`](Self::attach) made.
+    /// The rows in such a block.
     pub fn rows(block: &Block) -> Block {
         block.at(&[0])
     }

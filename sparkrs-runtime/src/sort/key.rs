@@ -73,6 +73,28 @@ impl SortKey {
         self.len
     }
 
+    /// Whether each row's key differs from that of the row before, as the first one's does.
+    pub fn changes(&self) -> Vec<bool> {
+        let mut changes = vec![false; self.len];
+        let Some((first, later)) = changes.split_first_mut() else { return changes };
+        *first = true;
+        for part in &self.parts {
+            match part {
+                Part::Words(words) => {
+                    let pairs = words.iter().zip(&words[1..]);
+                    later.iter_mut().zip(pairs).for_each(|(changes, (a, b))| *changes |= a != b);
+                }
+                Part::Bytes(bytes) => {
+                    let rows = later.iter_mut().enumerate();
+                    rows.for_each(|(row, changes)| {
+                        *changes |= bytes.get(row) != bytes.get(row + 1)
+                    });
+                }
+            }
+        }
+        changes
+    }
+
     /// The order of two rows by the parts from `first` on.
     pub(super) fn compare_from(&self, first: usize, left: usize, right: usize) -> Ordering {
         let compare = |part: &Part| match part {

@@ -37,9 +37,8 @@ impl Keys for Keyed {
 }
 
 /// Rows in their first order that all sort after those of the pieces before.
-pub struct Piece {
-    /// The rows.
-    pub rows: Block,
+struct Piece {
+    rows: Block,
     _reservation: Reservation,
 }
 
@@ -53,7 +52,7 @@ impl Piece {
 }
 
 /// The rows of `input` in pieces that are each small enough to sort at once.
-pub fn pieces<'a>(
+fn pieces<'a>(
     input: BoxStream<'a>,
     keys: &'a dyn Keys,
     task: &'a Task,

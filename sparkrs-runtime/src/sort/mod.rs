@@ -12,7 +12,7 @@ mod splitters;
 mod top;
 
 pub use key::SortKey;
-pub use local::{Keys, pieces, sorted};
+pub use local::{Keys, sorted};
 pub use ranges::{Cuts, range_count};
 pub use sample::Sample;
 pub use top::Top;

@@ -67,6 +67,11 @@ impl Pipeline {
         Self { partitioning, ..self.then(operator) }
     }
 
+    /// Whether it reads from no other pipeline.
+    pub fn is_source(&self) -> bool {
+        self.link.inputs.is_empty()
+    }
+
     pub(super) fn operator(&self) -> &Part<dyn Operator> {
         &self.link.operator
     }

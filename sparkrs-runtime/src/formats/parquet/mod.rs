@@ -89,6 +89,12 @@ impl ReadFormat for ParquetRead {
         Ok(Schema::new(merged.unwrap_or_default()))
     }
 
+    fn bytes_per_row(&self, file: &InputFile) -> f64 {
+        let rows =
+            self.footers.get(file, None).map(|footer| footer.metadata.file_metadata().num_rows());
+        file.size() as f64 / rows.unwrap_or(0).max(1) as f64
+    }
+
     fn splitting(&self, _file: &InputFile) -> Splitting {
         Splitting::Exact
     }

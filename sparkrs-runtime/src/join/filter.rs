@@ -1,0 +1,178 @@
+//! Tests that drop rows whose keys one side of a join does not have, before they reach the join.
+
+use std::ops::Bound::Included;
+
+use serde::{Deserialize, Serialize};
+
+use super::Side;
+use super::index::{DenseSet, bounds};
+use super::matching::Matching;
+use super::measure::open_all;
+use crate::column::Column;
+use crate::error::Result;
+use crate::keys::KeyHasher;
+use crate::predicate::{Predicate, Scalar, Test, ValueRange};
+use crate::schema::{DataType, Field, Path};
+use crate::session::Job;
+use crate::ship::part;
+use crate::stage::{Inputs, Operator, Pipeline};
+use crate::task::{BoxStream, Task, stream};
+
+/// Bits for a range of this many values fit the processor's cache, however few are set.
+const SMALL_RANGE: u64 = 1 << 24;
+
+/// With four bits set for each key, about one other value in 200 passes.
+const BLOOM_BITS_PER_KEY: usize = 16;
+
+/// The rows, spread over a block, that show whether testing all of it is worth the time.
+const TRIAL_ROWS: usize = 128;
+
+/// Tests for the other side's rows, from the stored keyed blocks `rows` of `side`. Each of `targets`
+/// is a part of the key, and the field of the other side that it is compared with.
+pub(super) fn key_tests(
+    join: &Matching,
+    (side, rows): (Side, Pipeline),
+    targets: Vec<(usize, Path)>,
+    job: &mut Job<'_>,
+) -> Result<Vec<Test>> {
+    let parts = targets.iter().map(|(part, _)| *part).collect();
+    let summarise = Summarise { join: join.clone(), side, sources: rows.partitions, parts };
+    let pipeline = Pipeline::new(part!(summarise => dyn Operator), vec![rows], targets.len());
+    let summaries: Vec<Summary> = job.run(&pipeline)?.reports()?;
+    let test = |(Summary { range, members }, (_, path)): (Summary, (usize, Path))| {
+        let text = "the key is among those of the join's other side".to_owned();
+        let Some(members) = members else { return Some(Test::in_range(text, path, range?)) };
+        let mut test = Test::new(text, vec![path], part!(members => dyn Predicate));
+        test.range = range;
+        Some(test)
+    };
+    Ok(summaries.into_iter().zip(targets).filter_map(test).collect())
+}
+
+/// What is known of the values of one part of a key.
+#[derive(Serialize, Deserialize)]
+struct Summary {
+    range: Option<ValueRange>,
+    /// `None` if the range says it all.
+    members: Option<Members>,
+}
+
+impl Summary {
+    fn new(columns: &[Column], field: &Field) -> Self {
+        let ends = bounds(columns);
+        let range = range(columns, ends, &field.data_type);
+        let members = match ends.and_then(|ends| DenseSet::new(columns, ends, SMALL_RANGE)) {
+            Some(set) if set.is_full() => None,
+            Some(set) => Some(Members::Exact(set)),
+            None => Some(Members::bloom(columns, field)),
+        };
+        Self { range, members }
+    }
+}
+
+/// The range of the values, for types whose statistics are ordered as their keys are.
+fn range(columns: &[Column], ends: Option<(i64, i64)>, data_type: &DataType) -> Option<ValueRange> {
+    let (min, max) = match (data_type, ends) {
+        (DataType::String, _) => {
+            let values =
+                || columns.iter().filter_map(Column::strings).flat_map(|strings| strings.iter());
+            (Scalar::Bytes(values().min()?.to_vec()), Scalar::Bytes(values().max()?.to_vec()))
+        }
+        (DataType::Enum(_), _) | (DataType::UnsignedLong, Some((..0, _))) | (_, None) => {
+            return None;
+        }
+        (_, Some((min, max))) => (Scalar::Int(min.into()), Scalar::Int(max.into())),
+    };
+    Some(ValueRange::between(Included(min), Included(max)))
+}
+
+/// A test that every value of a set passes. Others may pass too.
+#[derive(Serialize, Deserialize)]
+enum Members {
+    Exact(DenseSet),
+    /// A Bloom filter that keeps all of a value's bits in one word.
+    Bloom {
+        words: Vec<u64>,
+        field: Field,
+    },
+}
+
+/// The word of `count` that a hash belongs to, and its bits in it.
+#[inline(always)]
+fn bloom_bits(hash: u64, count: usize) -> (usize, u64) {
+    let bits = [0, 6, 12, 18].into_iter().fold(0, |bits, shift| bits | 1 << (hash >> shift & 63));
+    ((((hash >> 32) * count as u64) >> 32) as usize, bits)
+}
+
+impl Members {
+    fn bloom(columns: &[Column], field: &Field) -> Self {
+        let keys: usize = columns.iter().map(|column| column.len).sum();
+        let (count, mut hasher) = (keys * BLOOM_BITS_PER_KEY / 64 + 1, KeyHasher::new(field));
+        let mut words = vec![0; count];
+        for column in columns {
+            for (word, bits) in hasher.hash(column).iter().map(|&hash| bloom_bits(hash, count)) {
+                words[word] |= bits;
+            }
+        }
+        Self::Bloom { words, field: field.clone() }
+    }
+
+    fn test(&self, column: &Column, passes: &mut [bool]) {
+        match self {
+            Self::Exact(set) => set.contains(column, passes),
+            Self::Bloom { words, field } => {
+                for (pass, &hash) in passes.iter_mut().zip(KeyHasher::new(field).hash(column)) {
+                    let (word, bits) = bloom_bits(hash, words.len());
+                    *pass = words[word] & bits == bits;
+                }
+            }
+        }
+    }
+}
+
+impl Predicate for Members {
+    fn evaluate(&self, inputs: &[Column], passes: &mut [bool]) -> Result<()> {
+        passes.fill(true);
+        if passes.len() > 4 * TRIAL_ROWS {
+            let step = passes.len() / TRIAL_ROWS;
+            let rows: Vec<_> = (0..TRIAL_ROWS).map(|trial| (trial * step) as u32).collect();
+            let mut trial = [true; TRIAL_ROWS];
+            self.test(&inputs[0].take(&rows), &mut trial);
+            if trial.iter().filter(|&&passed| passed).count() > TRIAL_ROWS * 3 / 4 {
+                return Ok(());
+            }
+        }
+        self.test(&inputs[0], passes);
+        Ok(())
+    }
+}
+
+/// Reports the [`Summary`] of one part of the keys in each task.
+#[derive(Serialize, Deserialize)]
+struct Summarise {
+    join: Matching,
+    side: Side,
+    sources: usize,
+    parts: Vec<usize>,
+}
+
+impl Operator for Summarise {
+    fn open<'a>(
+        &'a self,
+        partition: usize,
+        inputs: Inputs<'a>,
+        task: &'a Task,
+    ) -> Result<BoxStream<'a>> {
+        let (path, mut columns) = ([self.parts[partition]], Vec::new());
+        stream::drain(open_all(inputs, 0, 0..self.sources), |block| {
+            columns.push(self.join.keys(self.side, &block).without_nulls().at(&path));
+            Ok(())
+        })?;
+        task.report(&Summary::new(&columns, self.join.key.at(&path)))?;
+        Ok(stream::from_blocks([]))
+    }
+
+    fn has_effects(&self) -> bool {
+        false
+    }
+}

@@ -1,0 +1,150 @@
+//! Learning the size of a join's input by running as little of it as it takes.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::error::Result;
+use crate::plan::Estimate;
+use crate::session::Job;
+use crate::ship::part;
+use crate::shuffle::{Keyed, for_each_batch};
+use crate::stage::{Inputs, Operator, Pipeline};
+use crate::task::{BoxStream, Stored, StoredId, Task, stream};
+
+/// The size that a row is assumed to have until some have been seen.
+const ROW_BYTES: f64 = 32.0;
+
+/// Each round ends at this many times the partitions of the rounds before.
+const GROWTH: usize = 16;
+
+/// An input whose first partitions may have been run. Their rows are stored, so nothing runs twice.
+#[derive(Clone)]
+pub(super) struct Measured {
+    /// The input as it came.
+    pub(super) input: Pipeline,
+    pub(super) estimate: Estimate,
+    keyed: Keyed,
+    /// The keyed blocks of runs of partitions from the first on, each in the bucket of its partition.
+    stored: Vec<(Range<usize>, Arc<Stored>)>,
+    rows: usize,
+    bytes: usize,
+}
+
+impl Measured {
+    pub(super) fn new(input: Pipeline, keyed: Keyed, estimate: Estimate) -> Self {
+        Self { input, estimate, keyed, stored: Vec::new(), rows: 0, bytes: 0 }
+    }
+
+    /// The number of partitions that have been run.
+    fn done(&self) -> usize {
+        self.stored.last().map_or(0, |(partitions, _)| partitions.end)
+    }
+
+    pub(super) fn is_started(&self) -> bool {
+        self.done() > 0
+    }
+
+    pub(super) fn is_complete(&self) -> bool {
+        self.done() == self.input.partitions
+    }
+
+    /// The number of rows, exact once the input is complete.
+    pub(super) fn rows(&self) -> f64 {
+        self.in_all(self.rows).unwrap_or(self.estimate.rows)
+    }
+
+    /// Their size.
+    pub(super) fn bytes(&self) -> f64 {
+        self.in_all(self.bytes).unwrap_or(self.estimate.rows * ROW_BYTES)
+    }
+
+    fn in_all(&self, so_far: usize) -> Option<f64> {
+        let share = self.done() as f64 / self.input.partitions as f64;
+        if self.is_complete() {
+            Some(so_far as f64)
+        } else {
+            self.is_started().then(|| so_far as f64 / share)
+        }
+    }
+
+    /// Runs a partition for each thread, or many times as many as have been run.
+    pub(super) fn advance(&mut self, job: &mut Job<'_>) -> Result<()> {
+        let end = (GROWTH * self.done()).max(job.settings().threads).min(self.input.partitions);
+        let partitions = self.done()..end;
+        let gather = self.input.clone().then(part!(Gather(self.keyed.clone()) => dyn Operator));
+        let output = job.run_part(&gather, partitions.clone(), None)?;
+        let stored = job.publish(output, end);
+        self.rows += partitions.clone().map(|bucket| stored.rows(bucket)).sum::<usize>();
+        self.bytes += partitions.clone().map(|bucket| stored.bytes(bucket)).sum::<usize>();
+        self.stored.push((partitions, stored));
+        Ok(())
+    }
+
+    /// The keyed blocks of each partition of the input.
+    pub(super) fn keyed_rows(&self) -> Pipeline {
+        let stored = self.stored.iter().map(|(partitions, stored)| (partitions.end, stored.id()));
+        let rest = (!self.is_complete()).then(|| self.keyed.clone());
+        let inputs = rest.iter().map(|_| self.input.clone()).collect();
+        let operator = part!(Resume { stored: stored.collect(), rest } => dyn Operator);
+        Pipeline::holding(operator, inputs, self.input.partitions, Arc::new(self.stored.clone()))
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct Gather(Keyed);
+
+impl Operator for Gather {
+    fn open<'a>(
+        &'a self,
+        partition: usize,
+        inputs: Inputs<'a>,
+        task: &'a Task,
+    ) -> Result<BoxStream<'a>> {
+        for_each_batch(self.0.attach_all(inputs.open(0, partition)?), |batch| {
+            task.put(partition, batch)
+        })?;
+        Ok(stream::from_blocks([]))
+    }
+
+    fn has_effects(&self) -> bool {
+        self.0.has_effects()
+    }
+}
+
+/// Fetches the partitions that are stored, and computes the others.
+#[derive(Serialize, Deserialize)]
+struct Resume {
+    /// Each holds the partitions up to its number that the one before does not.
+    stored: Vec<(usize, StoredId)>,
+    rest: Option<Keyed>,
+}
+
+impl Operator for Resume {
+    fn open<'a>(
+        &'a self,
+        partition: usize,
+        inputs: Inputs<'a>,
+        task: &'a Task,
+    ) -> Result<BoxStream<'a>> {
+        match (self.stored.iter().find(|(end, _)| partition < *end), &self.rest) {
+            (Some(&(_, stored)), _) => task.fetch(stored, partition),
+            (None, Some(keyed)) => Ok(keyed.attach_all(inputs.open(0, partition)?)),
+            (None, None) => Ok(stream::from_blocks([])),
+        }
+    }
+
+    fn has_effects(&self) -> bool {
+        self.rest.as_ref().is_some_and(Keyed::has_effects)
+    }
+}
+
+/// The rows of some `partitions` of input `index`, one after another.
+pub(super) fn open_all(
+    inputs: Inputs<'_>,
+    index: usize,
+    partitions: Range<usize>,
+) -> BoxStream<'_> {
+    stream::chain(partitions, move |partition| inputs.open(index, partition))
+}

@@ -1,0 +1,20 @@
+//! Hash joins, on blocks of any type.
+//!
+//! One side is built into a table and the other streams past it. Which one, and whether all tasks
+//! share one table or both sides are partitioned, is decided from sizes measured as the job runs.
+
+mod broadcast;
+mod filter;
+mod index;
+mod keys;
+mod layout;
+mod matching;
+mod measure;
+mod partitioned;
+mod plan;
+mod probe;
+mod strategy;
+mod table;
+
+pub use layout::{Kind, Layout, Side};
+pub use plan::Join;

@@ -1,0 +1,201 @@
+//! Streaming one side of a join past the table of the other.
+
+use std::sync::Arc;
+
+use super::Side;
+use super::matching::Matching;
+use super::table::{Marks, Table};
+use crate::column::{Block, Column, selection};
+use crate::error::Error;
+use crate::keys::{NO_GROUP, Probe};
+use crate::shuffle::{Keyed, rows_per_block};
+use crate::task::{BoxStream, Emit, Flow, Task, stream};
+
+/// Searches one table for the rows of one stream.
+pub(super) struct Prober<'a> {
+    join: &'a Matching,
+    task: &'a Task,
+    pub(super) table: Arc<Table>,
+    /// The side that streams.
+    side: Side,
+    /// The table's rows that were matched, if the join gives any of them on their own.
+    pub(super) marks: Option<Marks>,
+    probe: Probe,
+    groups: Vec<u32>,
+    /// Whether each row of the block has a match.
+    matched: Vec<bool>,
+    hits: Vec<u32>,
+    pairs: Pairs,
+}
+
+/// Rows whose keys are equal, by their positions in the block and in the table.
+#[derive(Default)]
+struct Pairs {
+    streamed: Vec<u32>,
+    built: Vec<u32>,
+    /// No row of the block is in two of them.
+    distinct: bool,
+}
+
+impl<'a> Prober<'a> {
+    pub(super) fn new(join: &'a Matching, table: Arc<Table>, task: &'a Task) -> Self {
+        let marks = join.layout.kind.gives_alone(table.side).map(|_| Marks::new(table.rows.len));
+        Self {
+            join,
+            task,
+            side: table.side.other(),
+            table,
+            marks,
+            probe: Probe::default(),
+            groups: Vec::new(),
+            matched: Vec::new(),
+            hits: Vec::new(),
+            pairs: Pairs::default(),
+        }
+    }
+
+    /// What the keyed blocks of `input` give, and after them what `finish` emits.
+    pub(super) fn stream(
+        mut self,
+        mut input: BoxStream<'a>,
+        mut finish: impl FnMut(&Self, Emit<'_>) -> Flow + 'a,
+    ) -> BoxStream<'a> {
+        stream::from_steps(move |emit| {
+            let more = input.advance(&mut |block| {
+                if block.is_empty() { Ok(()) } else { self.push(&block, emit) }
+            })?;
+            if !more {
+                finish(&self, emit)?;
+            }
+            Ok(more)
+        })
+    }
+
+    /// Emits the table's rows that the join gives on their own, once all rows have been seen.
+    pub(super) fn emit_built_alone(&self, emit: Emit<'_>) -> Flow {
+        let Some(marks) = &self.marks else { return Ok(()) };
+        self.table.emit_alone(self.join, 0..self.table.rows.len, marks, emit)
+    }
+
+    /// Only marks the table's rows that have a key of `block`.
+    pub(super) fn mark(&mut self, block: &Block) {
+        self.search(block);
+        self.mark_hits();
+    }
+
+    fn search(&mut self, block: &Block) {
+        self.table.index.find(&self.join.keys(self.side, block), &mut self.probe, &mut self.groups);
+        self.matched.clear();
+        self.matched.extend(self.groups.iter().map(|&group| group != NO_GROUP));
+        selection(&self.matched, &mut self.hits);
+    }
+
+    fn mark_hits(&mut self) {
+        let Some(marks) = &mut self.marks else { return };
+        for &row in &self.hits {
+            let rows = self.table.rows_of(self.groups[row as usize]);
+            if !marks.has(rows.start) {
+                rows.for_each(|row| marks.add(row));
+            }
+        }
+    }
+
+    fn push(&mut self, block: &Block, emit: Emit<'_>) -> Flow {
+        let (kind, rows) = (self.join.layout.kind, Keyed::rows(block));
+        self.search(block);
+        if self.join.condition.is_some() {
+            self.matched.fill(false);
+        } else {
+            self.mark_hits();
+        }
+        if kind.gives_pairs() || self.join.condition.is_some() {
+            self.pair_up(&rows, emit)?;
+        }
+        let Some(wanted) = kind.gives_alone(self.side) else { return Ok(()) };
+        self.matched.iter_mut().for_each(|matched| *matched = *matched == wanted);
+        selection(&self.matched, &mut self.hits);
+        if self.hits.is_empty() {
+            return Ok(());
+        }
+        let alone = rows.project(&self.join.side(self.side).given).filter(&self.hits);
+        emit(self.join.alone(self.side, alone))
+    }
+
+    /// Handles every pair of a row of `rows` and a row of the table with the same key.
+    fn pair_up(&mut self, rows: &Block, emit: Emit<'_>) -> Flow {
+        self.pairs.distinct = self.table.is_unique();
+        if self.pairs.distinct && self.hits.len() <= self.table.block_rows {
+            self.pairs.built.extend(self.hits.iter().map(|&row| self.groups[row as usize]));
+            std::mem::swap(&mut self.pairs.streamed, &mut self.hits);
+            return self.flush(rows, emit);
+        }
+        let limit = self.table.block_rows.min(rows_per_block(rows));
+        for hit in 0..self.hits.len() {
+            let row = self.hits[hit];
+            for built in self.table.rows_of(self.groups[row as usize]) {
+                self.pairs.streamed.push(row);
+                self.pairs.built.push(built);
+                if self.pairs.built.len() == limit {
+                    self.task.check_stopped()?;
+                    self.flush(rows, emit)?;
+                }
+            }
+        }
+        self.flush(rows, emit)
+    }
+
+    fn flush(&mut self, rows: &Block, emit: Emit<'_>) -> Flow {
+        let (join, table) = (self.join, &*self.table);
+        let (streamed, built) = (join.side(self.side), join.side(table.side));
+        if let Some(condition) = join.condition.as_ref().filter(|_| !self.pairs.built.is_empty()) {
+            let sides = self.pairs.take(
+                self.side,
+                rows.project(&streamed.tested),
+                table.rows.project(&built.tested),
+            );
+            let results =
+                condition.evaluate(&Column::structure(self.pairs.built.len(), sides.into()))?;
+            self.pairs.retain(
+                results.values().ok_or_else(|| Error::internal("a condition gave no booleans"))?,
+            );
+            self.pairs.streamed.iter().for_each(|&row| self.matched[row as usize] = true);
+            if let Some(marks) = &mut self.marks {
+                self.pairs.built.iter().for_each(|&row| marks.add(row));
+            }
+        }
+        if join.layout.kind.gives_pairs() && !self.pairs.built.is_empty() {
+            let sides = self.pairs.take(
+                self.side,
+                rows.project(&streamed.given),
+                table.rows.project(&built.given),
+            );
+            emit(join.layout.assemble(sides.map(Some), self.pairs.built.len(), &join.needed))?;
+        }
+        self.pairs.streamed.clear();
+        self.pairs.built.clear();
+        Ok(())
+    }
+}
+
+impl Pairs {
+    /// The left and right rows of the pairs. `streamed` is of `side`.
+    fn take(&self, side: Side, streamed: Block, built: Block) -> [Block; 2] {
+        let streamed = if self.distinct {
+            streamed.filter(&self.streamed)
+        } else {
+            streamed.take(&self.streamed)
+        };
+        side.arrange(streamed, built.take(&self.built))
+    }
+
+    fn retain(&mut self, passes: &[bool]) {
+        for rows in [&mut self.streamed, &mut self.built] {
+            let mut kept = 0;
+            for (pair, &passes) in passes.iter().enumerate() {
+                rows[kept] = rows[pair];
+                kept += usize::from(passes);
+            }
+            rows.truncate(kept);
+        }
+    }
+}

@@ -1,0 +1,130 @@
+//! The built side of a join: its rows, with those of each key next to each other.
+
+use std::ops::Range;
+
+use super::Side;
+use super::index::Index;
+use super::matching::Matching;
+use crate::column::{Block, ColumnBuilder};
+use crate::error::Result;
+use crate::keys::NO_GROUP;
+use crate::memory::Reservation;
+use crate::shuffle::{Keyed, rows_per_block};
+use crate::task::{BoxStream, Emit, Flow, Task, stream};
+
+/// The same rows always give the same table, so a row's position means the same in every task.
+pub(super) struct Table {
+    pub(super) side: Side,
+    pub(super) index: Index,
+    /// By group, and then those whose keys are null.
+    pub(super) rows: Block,
+    /// The position of each group's first row, and the end of the last. Empty if no key repeats.
+    starts: Vec<u32>,
+    /// The number of these rows that make a block.
+    pub(super) block_rows: usize,
+    _reservation: Reservation,
+}
+
+impl Table {
+    /// Builds the keyed blocks of `input`, which are of `side`.
+    pub(super) fn build(
+        join: &Matching,
+        side: Side,
+        input: BoxStream<'_>,
+        task: &Task,
+    ) -> Result<Self> {
+        let kept = join.side(side).given.union(&join.side(side).tested);
+        let (mut rows, mut keys) = (ColumnBuilder::default(), Vec::new());
+        let mut reservation = task.worker.budget.reservation();
+        stream::drain(input, |block| {
+            rows.append(&Keyed::rows(&block).project(&kept));
+            keys.push(join.keys(side, &block));
+            Ok(())
+        })?;
+        assert!(rows.len() < NO_GROUP as usize, "a join's table has 2^32 rows");
+        let (index, groups) = Index::new(&keys, &join.key, join.optimized);
+        drop(keys);
+        let (mut rows, mut starts) = (rows.finish(), Vec::new());
+        // A test of whether a key is there needs no rows.
+        if join.layout.kind.gives_pairs() || join.condition.is_some() || side == Side::Left {
+            let repeats = index.len() < groups.iter().filter(|&&group| group != NO_GROUP).count();
+            if repeats || !groups.is_sorted() {
+                let (order, ends) = by_group(&groups, index.len());
+                rows = rows.take(&order);
+                starts = if repeats { ends } else { starts };
+            }
+        }
+        reservation.resize(rows.bytes() + index.bytes() + size_of_val(starts.as_slice()));
+        let block_rows = rows_per_block(&rows);
+        Ok(Self { side, index, rows, starts, block_rows, _reservation: reservation })
+    }
+
+    /// Whether each group is the one row at its own position.
+    pub(super) fn is_unique(&self) -> bool {
+        self.starts.is_empty()
+    }
+
+    /// The positions of the rows of `group`.
+    #[inline]
+    pub(super) fn rows_of(&self, group: u32) -> Range<u32> {
+        if self.is_unique() {
+            group..group + 1
+        } else {
+            self.starts[group as usize]..self.starts[group as usize + 1]
+        }
+    }
+
+    /// Emits those rows in `range` that the join gives on their own, given which were matched.
+    pub(super) fn emit_alone(
+        &self,
+        join: &Matching,
+        range: Range<usize>,
+        marks: &Marks,
+        emit: Emit<'_>,
+    ) -> Flow {
+        let wanted = join.layout.kind.gives_alone(self.side);
+        let chosen = range.map(|row| row as u32).filter(|&row| Some(marks.has(row)) == wanted);
+        let rows = self.rows.project(&join.side(self.side).given);
+        let emit = |chosen: &[u32]| emit(join.alone(self.side, rows.take(chosen)));
+        chosen.collect::<Vec<_>>().chunks(self.block_rows).try_for_each(emit)
+    }
+}
+
+/// The rows in the order of their groups, and the position at which each group starts. Rows of no
+/// group come last, as one more.
+fn by_group(groups: &[u32], count: usize) -> (Vec<u32>, Vec<u32>) {
+    let slot = |group: u32| (group as usize).min(count);
+    let mut starts = vec![0_u32; count + 1];
+    groups.iter().for_each(|&group| starts[slot(group)] += 1);
+    let mut end = 0;
+    for start in &mut starts {
+        end += *start;
+        *start = end;
+    }
+    let mut order = vec![0; groups.len()];
+    for (row, &group) in groups.iter().enumerate().rev() {
+        let start = &mut starts[slot(group)];
+        *start -= 1;
+        order[*start as usize] = row as u32;
+    }
+    (order, starts)
+}
+
+/// A bit for each row of a table that has found a match.
+pub(super) struct Marks(pub(super) Vec<u64>);
+
+impl Marks {
+    pub(super) fn new(rows: usize) -> Self {
+        Self(vec![0; rows.div_ceil(64)])
+    }
+
+    #[inline]
+    pub(super) fn has(&self, row: u32) -> bool {
+        self.0[row as usize / 64] >> (row % 64) & 1 != 0
+    }
+
+    #[inline]
+    pub(super) fn add(&mut self, row: u32) {
+        self.0[row as usize / 64] |= 1 << (row % 64);
+    }
+}

@@ -1,0 +1,168 @@
+//! Bringing the rows of each group together, in their order.
+
+use serde::{Deserialize, Serialize};
+
+use crate::closure::Expr;
+use crate::column::{Block, Column, selection};
+use crate::error::{Error, Result};
+use crate::operators::fetch;
+use crate::plan::Planned;
+use crate::schema::{Field, Fields};
+use crate::session::Job;
+use crate::ship::part;
+use crate::shuffle::{Buckets, HashScatter, Keyed, for_each_batch};
+use crate::sort::{SortKey, range_count, sorted};
+use crate::stage::{Inputs, Operator, Partitioning, Pipeline};
+use crate::task::{BoxStream, Task, stream};
+
+/// The size that a column's value is assumed to have, to choose the number of buckets.
+const VALUE_BYTES: f64 = 12.0;
+
+/// The closures that group and order rows.
+#[derive(Clone)]
+pub(crate) struct Grouping {
+    pub(crate) key: Expr,
+    pub(crate) order: Option<Expr>,
+}
+
+impl Grouping {
+    fn closures(&self) -> impl Iterator<Item = &Expr> {
+        std::iter::once(&self.key).chain(&self.order)
+    }
+
+    pub(crate) fn refusal(&self) -> Option<Error> {
+        self.closures().find_map(Expr::refusal)
+    }
+
+    pub(crate) fn is_pure(&self) -> bool {
+        self.closures().all(|closure| closure.run().is_pure())
+    }
+
+    /// The fields that it takes to arrange the `needed` fields of rows.
+    pub(crate) fn needs(&self, needed: &Fields) -> Fields {
+        self.closures()
+            .fold(needed.clone(), |all, closure| all.union(&closure.run().needs(&Fields::All)))
+    }
+
+    /// A pipeline with the `needed` fields of each group of `input` in one partition, in order, as
+    /// blocks that [`SortedBlock::new`] takes. Its partitioning is in terms of the rows of `input`.
+    pub(crate) fn arrange(
+        &self,
+        needed: &Fields,
+        mut input: Pipeline,
+        planned: &Planned,
+        job: &mut Job<'_>,
+    ) -> Result<(Pipeline, Keyed)> {
+        let runs: Vec<_> = self.closures().map(|closure| &**closure.run()).collect();
+        let keyed = Keyed::tuple(&runs, needed, planned.optimized);
+        let partitions = planned.node.partitions;
+        let placed = input.partitioning.take().filter(|placed| {
+            planned.optimized && input.partitions == partitions && placed.within(runs[0]).is_some()
+        });
+        let mut buckets = Buckets::whole(partitions);
+        if placed.is_none() {
+            let columns = self.needs(needed).names(runs[0].input()).len();
+            let bytes = planned.input_estimates[0].rows * VALUE_BYTES * columns as f64;
+            buckets.fanout = range_count(bytes as usize).div_ceil(partitions);
+            let scatter = part!(ScatterGroups { keyed: keyed.clone(), buckets } => dyn Operator);
+            let stored = job.store(&input.then(scatter), buckets.count())?;
+            input = fetch(stored, Buckets::whole(buckets.count()).ranges());
+        }
+        let sort = SortGroups { keyed: keyed.clone(), buckets, attached: placed.is_none() };
+        let mut output = Pipeline::new(part!(sort => dyn Operator), vec![input], partitions);
+        output.partitioning =
+            placed.or_else(|| Partitioning::by_closure(runs[0]).filter(|_| planned.optimized));
+        Ok((output, keyed))
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct ScatterGroups {
+    keyed: Keyed,
+    buckets: Buckets,
+}
+
+impl Operator for ScatterGroups {
+    fn open<'a>(
+        &'a self,
+        partition: usize,
+        inputs: Inputs<'a>,
+        task: &'a Task,
+    ) -> Result<BoxStream<'a>> {
+        let mut scatter = HashScatter::new(task, self.keyed.key.at(&[0]), self.buckets);
+        for_each_batch(self.keyed.attach_all(inputs.open(0, partition)?), |batch| {
+            scatter.push(&batch, &self.keyed.keys(&batch).at(&[0]))
+        })?;
+        scatter.flush()?;
+        Ok(stream::from_blocks([]))
+    }
+
+    fn has_effects(&self) -> bool {
+        self.keyed.has_effects()
+    }
+}
+
+/// Sorts each of a partition's buckets, which are the partitions of its input.
+#[derive(Serialize, Deserialize)]
+struct SortGroups {
+    keyed: Keyed,
+    buckets: Buckets,
+    /// The input has its keys already.
+    attached: bool,
+}
+
+impl Operator for SortGroups {
+    fn open<'a>(
+        &'a self,
+        partition: usize,
+        inputs: Inputs<'a>,
+        task: &'a Task,
+    ) -> Result<BoxStream<'a>> {
+        Ok(stream::chain(self.buckets.of_partition(partition), move |bucket| {
+            let rows = inputs.open(0, bucket)?;
+            let rows = if self.attached { rows } else { self.keyed.attach_all(rows) };
+            sorted(rows, &self.keyed, Block::clone, task)
+        }))
+    }
+
+    fn has_effects(&self) -> bool {
+        !self.attached && self.keyed.has_effects()
+    }
+}
+
+/// A block of an arranged partition, taken apart.
+#[derive(Default)]
+pub(crate) struct SortedBlock {
+    pub(crate) rows: Block,
+    /// The rows' groups' keys, and what they are ordered by if anything.
+    pub(crate) keys: Column,
+    /// The positions of the rows that start a group.
+    pub(crate) starts: Vec<u32>,
+}
+
+impl SortedBlock {
+    /// Takes apart `block`, which follows a row whose keys were `last`. That is then its own last row.
+    pub(crate) fn new(block: &Block, keyed: &Keyed, last: &mut Option<Column>) -> Self {
+        let keys = keyed.keys(block);
+        let mut starts = Vec::new();
+        selection(&changes(&keys, &keyed.key, 0, last.as_ref()), &mut starts);
+        *last = Some(keys.slice(keys.len - 1..keys.len));
+        Self { rows: Keyed::rows(block), keys, starts }
+    }
+}
+
+/// Whether part `part` of each of `keys`, of type `field`, differs from that of the row before.
+pub(super) fn changes(
+    keys: &Column,
+    field: &Field,
+    part: usize,
+    before: Option<&Column>,
+) -> Vec<bool> {
+    let (keys, field) = (keys.at(&[part]), field.at(&[part]));
+    let mut changes = SortKey::new(&keys, field).changes();
+    if let Some(before) = before {
+        changes[0] = SortKey::new(&Column::concat([&before.at(&[part]), &keys.slice(0..1)]), field)
+            .changes()[1];
+    }
+    changes
+}

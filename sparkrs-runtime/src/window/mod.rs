@@ -1,0 +1,17 @@
+//! Windows: values for each row that come from the other rows of its group, in their order.
+//!
+//! Rows are shuffled by group and sorted, and then cut into spans of whole groups. A function is
+//! computed for a span at a time, from and to tapes of blocks, so one group may exceed memory.
+
+mod aggregates;
+mod call;
+mod frames;
+mod groups;
+mod plan;
+mod positions;
+mod span;
+mod tape;
+pub mod typed;
+
+pub(crate) use groups::{Grouping, SortedBlock};
+pub(crate) use plan::{Step, Window};

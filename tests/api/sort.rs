@@ -1,0 +1,191 @@
+//! Sorting, against the standard library's stable sort.
+
+use std::cmp::{Ordering, Reverse};
+use std::collections::BTreeSet;
+
+use proptest::prelude::*;
+use proptest::test_runner::TestRunner;
+use sparkrs::prelude::*;
+
+use crate::dates::seeded;
+use crate::support::{cramped_session, reference_session, session};
+
+#[derive(Debug, Clone, Encoder)]
+struct Reading {
+    id: usize,
+    level: Option<f64>,
+    name: String,
+    count: i64,
+    path: Vec<Option<String>>,
+}
+
+/// The second has so little memory that even a few rows are cut into ranges.
+fn sessions() -> [Session; 3] {
+    [session(), cramped_session("256KiB"), reference_session()]
+}
+
+fn readings() -> impl Strategy<Value = Vec<Reading>> {
+    let odd = prop::sample::select(
+        &[f64::NAN, -f64::NAN, 0.0, -0.0, f64::INFINITY, f64::NEG_INFINITY][..],
+    );
+    let level = prop::option::weighted(0.9, prop_oneof![odd, -2.0..2.0]);
+    let name = || {
+        let tail = prop::collection::vec(prop::sample::select(&['\0', 'a', 'é'][..]), 0..3);
+        (0..3_usize, tail)
+            .prop_map(|(stems, tail)| "sixsix".repeat(stems) + &String::from_iter(tail))
+    };
+    let count = prop_oneof![-3..3_i64, any::<i64>()];
+    let row = (level, name(), count, prop::collection::vec(prop::option::of(name()), 0..3));
+    let rows =
+        prop_oneof![prop::collection::vec(row.clone(), 0..10), prop::collection::vec(row, 0..400)];
+    rows.prop_map(|rows| {
+        let reading = |(id, (level, name, count, path))| Reading { id, level, name, count, path };
+        rows.into_iter().enumerate().map(reading).collect()
+    })
+}
+
+/// Null, then numbers, then NaN.
+fn by_level(a: &Reading, b: &Reading) -> Ordering {
+    let rank = |r: &Reading| {
+        r.level.map(|level| (level.is_nan(), if level.is_nan() { 0.0 } else { level }))
+    };
+    rank(a).partial_cmp(&rank(b)).unwrap()
+}
+
+fn ids_by(rows: &[Reading], order: impl Fn(&Reading, &Reading) -> Ordering) -> Vec<usize> {
+    let mut rows = rows.to_vec();
+    rows.sort_by(order);
+    rows.iter().map(|row| row.id).collect()
+}
+
+#[test]
+fn every_kind_of_key_sorts_stably() {
+    let sessions = sessions();
+    let outcome = TestRunner::new(seeded(36)).run(
+        &(readings(), 1..7_usize, 0..3_usize, 0..30_usize),
+        |(rows, partitions, which, top)| {
+            let data = sessions[which].parallelize(&rows, partitions);
+            let check = |sorted: Dataset<Reading>,
+                         order: &dyn Fn(&Reading, &Reading) -> Ordering| {
+                let expected = ids_by(&rows, order);
+                let first = pipeline!(sorted.limit(top).map(|r| r.id).collect()).unwrap();
+                assert_eq!(first, expected[..top.min(rows.len())]);
+                assert_eq!(pipeline!(sorted.map(|r| r.id).collect()).unwrap(), expected);
+            };
+            check(pipeline!(data.sort_by(|r| r.level)), &by_level);
+            check(pipeline!(data.sort_by(|r| (desc(r.level), r.name))), &|a, b| {
+                by_level(b, a).then(a.name.cmp(&b.name))
+            });
+            check(pipeline!(data.sort_by(|r| desc((r.name, r.count % 2)))), &|a, b| {
+                (&b.name, b.count % 2).cmp(&(&a.name, a.count % 2))
+            });
+            check(pipeline!(data.sort_by(|r| nulls_last(r.level))), &|a, b| {
+                a.level.is_none().cmp(&b.level.is_none()).then(by_level(a, b))
+            });
+            check(pipeline!(data.sort_by(|r| nulls_first(desc(r.level)))), &|a, b| {
+                a.level.is_some().cmp(&b.level.is_some()).then(by_level(b, a))
+            });
+            check(pipeline!(data.sort_by(|r| (r.path, r.count))), &|a, b| {
+                (&a.path, a.count).cmp(&(&b.path, b.count))
+            });
+            check(pipeline!(data.sort_by(|r| r.count as u64)), &|a, b| {
+                (a.count as u64).cmp(&(b.count as u64))
+            });
+            let exact = |r: &Reading| Dec::from_unscaled(r.count.into(), r.name.len() as u8);
+            check(
+                pipeline!(data.sort_by(|r| Dec::from_unscaled(r.count.into(), r.name.len() as u8))),
+                &|a, b| exact(a).cmp(&exact(b)),
+            );
+            let set = |r: &Reading| BTreeSet::from_iter(r.name.chars().map(u32::from));
+            check(
+                pipeline!(data.sort_by(|r| std::collections::HashSet::<u32>::from_iter(
+                    r.name.chars().map(u32::from)
+                ))),
+                &|a, b| set(a).cmp(&set(b)),
+            );
+            check(pipeline!(data.sort_by(|_| ())), &|_, _| Ordering::Equal);
+            Ok(())
+        },
+    );
+    outcome.unwrap();
+}
+
+#[test]
+fn a_large_sort_fills_its_partitions_evenly_even_with_one_common_key() {
+    const ROWS: i64 = 400_000;
+    fn key(n: i64) -> i64 {
+        if n % 4 > 0 { 500 } else { n * 7919 % 1009 }
+    }
+    let spark = Session::builder()
+        .master("local[2]")
+        .ship_stages(true)
+        .shuffle_partitions(3)
+        .create()
+        .unwrap();
+    let calls = spark.long_accumulator("calls");
+    let sorted = pipeline!(spark.range(0..ROWS).sort_by(|n| {
+        calls.add(1);
+        desc(key(*n))
+    }));
+    let mut expected = Vec::from_iter(0..ROWS);
+    expected.sort_by_cached_key(|&n| Reverse(key(n)));
+    assert!(sorted.collect().unwrap() == expected);
+    let sizes = pipeline!(sorted.map_partitions(|rows| [rows.count()]).collect()).unwrap();
+    assert!(sizes.iter().all(|&size| size < ROWS as usize * 6 / 10), "{sizes:?}");
+    assert_eq!(calls.value(), ROWS);
+}
+
+#[test]
+fn a_few_rows_end_in_one_partition() {
+    let sorted = pipeline!(session().parallelize(0..100, 8).sort_by(|n| desc(n)));
+    let sizes = pipeline!(sorted.map_partitions(|rows| [rows.count()]).collect()).unwrap();
+    assert_eq!(sizes, [100, 0, 0, 0, 0, 0, 0, 0]);
+}
+
+#[test]
+fn each_partition_is_sorted_without_a_shuffle() {
+    for spark in sessions() {
+        let scrambled = pipeline!(spark.range(0..20_000).map(|n| (n * 7919 % 101, n)));
+        let mut expected = scrambled.collect().unwrap();
+        expected.chunks_mut(10_000).for_each(|partition| partition.sort_by_key(|row| row.0));
+        assert!(
+            pipeline!(scrambled.sort_within_partitions(|row| row.0).collect()).unwrap() == expected
+        );
+        assert_eq!(spark.last_job().stages, 1);
+    }
+}
+
+#[test]
+fn a_limit_keeps_only_the_best_rows() {
+    let spark = session();
+    let best = pipeline!(spark.range(0..50_000).sort_by(|n| desc(n % 1000)).limit(3));
+    assert!(best.explain_string().contains("keeps only the top 3"));
+    assert_eq!(best.collect().unwrap(), [999, 1999, 2999]);
+    assert!(spark.last_job().shuffle_bytes < 1000);
+}
+
+#[test]
+fn a_filter_between_a_sort_and_a_limit_sees_every_row() {
+    let spark = session();
+    let calls = spark.long_accumulator("calls");
+    let sorted = pipeline!(spark.range(0..100).sort_by(|n| {
+        calls.add(1);
+        desc(*n)
+    }));
+    let best = pipeline!(sorted.filter(|n| *n < 50).limit(2));
+    assert!(!best.explain_string().contains("top"));
+    assert_eq!((best.collect().unwrap(), calls.value()), (vec![49, 48], 100));
+}
+
+#[test]
+fn a_filter_after_a_limit_stays_after_it() {
+    let best = pipeline!(session().range(0..100).sort_by(|n| desc(n)).limit(5).filter(|n| *n < 97));
+    assert_eq!(best.collect().unwrap(), [96, 95]);
+}
+
+#[test]
+fn a_job_for_the_first_rows_leaves_the_others_for_later_jobs() {
+    let sorted = pipeline!(session().range(0..100).sort_by(|n| desc(n)));
+    assert_eq!(sorted.first().unwrap(), Some(99));
+    assert_eq!(sorted.collect().unwrap().len(), 100);
+}
