@@ -32,8 +32,6 @@ mod references;
 mod repartition;
 mod revenue;
 mod row_operators;
-mod row_operators;
-mod samples;
 mod samples;
 mod sort;
 mod spans;

@@ -254,8 +254,8 @@ fn a_range_counts_seconds_of_a_timestamp_and_days_of_a_date() {
 #[test]
 fn a_second_window_keeps_the_groups_and_the_order() {
     for spark in sessions() {
-        let clicks =
-            spark.parallelize([("b", 100), ("a", 70), ("a", 0), ("b", 0), ("a", 10), ("a", 75)], 3);
+        let clicks = spark
+            .parallelize([("b", 100_i64), ("a", 70), ("a", 0), ("b", 0), ("a", 10), ("a", 75)], 3);
         let visits = pipeline!(
             clicks
                 .group_by(|c| c.0)

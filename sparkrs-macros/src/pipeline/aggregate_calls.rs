@@ -52,8 +52,8 @@ const WINDOW_FUNCTIONS: &[Function] = &[
     of("rank()", &[], true),
     of("dense_rank()", &[], true),
     of("ntile(tiles)", &[Parameter::Fraction], true),
-    of("lag(x, 1)", &[Parameter::Present, Parameter::Fraction], true),
-    of("lead(x, 1)", &[Parameter::Present, Parameter::Fraction], true),
+    of("lag(x, 1)", &[Parameter::Row, Parameter::Fraction], true),
+    of("lead(x, 1)", &[Parameter::Row, Parameter::Fraction], true),
 ];
 
 const FUNCTIONS: &[Function] = {

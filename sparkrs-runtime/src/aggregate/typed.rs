@@ -119,7 +119,7 @@ impl<A, B> Argument<(A, B)> {
 }
 
 /// An argument whose values that are not `None` have the type `T`, and whether it is an `Option`.
-pub struct Present<T, const OPTIONAL: bool>(pub(crate) Argument<T>);
+pub struct Present<T, const OPTIONAL: bool>(Argument<T>);
 
 impl<T> Argument<Option<T>> {
     /// The values in its `Some`s. Being inherent, this goes before [`Required::present`].

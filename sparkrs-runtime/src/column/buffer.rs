@@ -2,31 +2,47 @@
 
 use std::fmt;
 use std::ops::{Deref, Range};
+use std::ptr::NonNull;
 use std::sync::Arc;
+
+/// Whatever keeps the values of a [`Buffer`] alive.
+pub(super) type Owner = Arc<dyn Send + Sync>;
 
 /// An immutable run of values that is cloned and sliced without copying.
 #[derive(Clone)]
 pub struct Buffer<T> {
-    values: Arc<Vec<T>>,
-    range: Range<usize>,
+    values: NonNull<[T]>,
+    owner: Owner,
 }
 
+// SAFETY: a buffer only lends its values, and their owner is `Send` and `Sync` itself.
+unsafe impl<T: Sync> Send for Buffer<T> {}
+
+// SAFETY: as for `Send`.
+unsafe impl<T: Sync> Sync for Buffer<T> {}
+
 impl<T> Buffer<T> {
+    /// # Safety
+    ///
+    /// `values` must be initialised, and stay valid and unchanged for as long as `owner` lives.
+    pub(super) unsafe fn owned_by(values: NonNull<[T]>, owner: Owner) -> Self {
+        Self { values, owner }
+    }
+
     /// The values in `range`.
     #[must_use]
     pub fn slice(&self, range: Range<usize>) -> Self {
-        assert!(range.start <= range.end && range.end <= self.range.len());
-        let start = self.range.start;
-        Self { values: Arc::clone(&self.values), range: start + range.start..start + range.end }
+        Self { values: NonNull::from(&self[range]), owner: Arc::clone(&self.owner) }
     }
 
     /// Whether both are the same values in the same memory.
     pub fn same_as(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.values, &other.values) && self.range == other.range
+        Arc::ptr_eq(&self.owner, &other.owner)
+            && std::ptr::eq(self.values.as_ptr(), other.values.as_ptr())
     }
 }
 
-impl<T: Copy> Buffer<T> {
+impl<T: Copy + Send + Sync + 'static> Buffer<T> {
     /// The values at `indices`.
     #[must_use]
     pub fn take(&self, indices: &[u32]) -> Self {
@@ -40,17 +56,25 @@ impl<T> Deref for Buffer<T> {
 
     #[inline]
     fn deref(&self) -> &[T] {
-        &self.values[self.range.clone()]
+        // SAFETY: the owner keeps the values alive, and nothing changes them.
+        unsafe { self.values.as_ref() }
     }
 }
 
-impl<T> From<Vec<T>> for Buffer<T> {
+impl<T> AsRef<[T]> for Buffer<T> {
+    fn as_ref(&self) -> &[T] {
+        self
+    }
+}
+
+impl<T: Send + Sync + 'static> From<Vec<T>> for Buffer<T> {
     fn from(values: Vec<T>) -> Self {
-        Self { range: 0..values.len(), values: Arc::new(values) }
+        let owner = Arc::new(values);
+        Self { values: NonNull::from(owner.as_slice()), owner }
     }
 }
 
-impl<T> FromIterator<T> for Buffer<T> {
+impl<T: Send + Sync + 'static> FromIterator<T> for Buffer<T> {
     fn from_iter<I: IntoIterator<Item = T>>(values: I) -> Self {
         Vec::from_iter(values).into()
     }

@@ -15,6 +15,8 @@ pub struct ColumnBuilder {
     len: usize,
     valid: Option<Vec<bool>>,
     values: Values,
+    /// The rows that room is made for once the storage type is known.
+    capacity: usize,
     dynamic: Option<Arc<StructType>>,
 }
 
@@ -47,14 +49,14 @@ macro_rules! values {
         }
 
         impl Values {
-            fn like(data: &Data) -> Self {
+            fn like(data: &Data, capacity: usize) -> Self {
                 match data {
                     Data::Absent => Self::Absent,
-                    $(Data::$variant(_) => Self::$variant(Vec::new()),)*
+                    $(Data::$variant(_) => Self::$variant(Vec::with_capacity(capacity)),)*
                     Data::Strings(_) => Self::Strings(CodedBuilder::default()),
                     Data::List { .. } => Self::List { offsets: vec![0], items: Box::default() },
                     Data::Struct(children) => {
-                        Self::Struct(children.iter().map(|_| ColumnBuilder::default()).collect())
+                        Self::Struct(children.iter().map(|_| ColumnBuilder::with_capacity(capacity)).collect())
                     }
                 }
             }
@@ -141,6 +143,18 @@ fn append_lists(
 }
 
 impl ColumnBuilder {
+    /// A builder that takes `rows` rows before it has to move its numbers.
+    pub fn with_capacity(rows: usize) -> Self {
+        Self { capacity: rows, ..Self::default() }
+    }
+
+    /// Takes the rows, and expects about as many again.
+    pub fn finish_full(&mut self) -> Column {
+        let rows = self.finish();
+        self.capacity = rows.len + rows.len / 16;
+        rows
+    }
+
     /// The number of rows so far.
     pub fn len(&self) -> usize {
         self.len
@@ -186,7 +200,7 @@ impl ColumnBuilder {
             Rows::At(indices) => indices.len(),
         };
         if matches!(self.values, Values::Absent) {
-            self.values = Values::like(&source.data);
+            self.values = Values::like(&source.data, self.capacity);
             self.values.pad(self.len);
         }
         if let Some(dynamic) = &source.dynamic {
@@ -204,7 +218,7 @@ impl ColumnBuilder {
 
     /// Takes the rows, and leaves the builder empty.
     pub fn finish(&mut self) -> Column {
-        let Self { len, valid, values, dynamic } = std::mem::take(self);
+        let Self { len, valid, values, dynamic, .. } = std::mem::take(self);
         Column { len, valid: valid.map(Into::into), data: values.finish(), dynamic }
     }
 }
@@ -212,7 +226,9 @@ impl ColumnBuilder {
 impl Column {
     /// The rows of all `columns` in one that shares no memory with them.
     pub fn concat<'a>(columns: impl IntoIterator<Item = &'a Self>) -> Self {
-        let mut builder = ColumnBuilder::default();
+        let columns = Vec::from_iter(columns);
+        let mut builder =
+            ColumnBuilder::with_capacity(columns.iter().map(|column| column.len).sum());
         columns.into_iter().for_each(|column| builder.append(column));
         builder.finish()
     }

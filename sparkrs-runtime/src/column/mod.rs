@@ -7,6 +7,7 @@ mod buffer;
 mod builder;
 mod coded;
 mod select;
+mod slab;
 mod strings;
 mod wire;
 
@@ -15,6 +16,7 @@ use std::sync::Arc;
 pub use buffer::Buffer;
 pub use builder::ColumnBuilder;
 pub use select::{count, selection};
+pub use slab::{Slabs, keep_working_memory};
 pub use strings::{Span, Strings, StringsBuilder};
 
 use crate::schema::{DataType, Field, Fields, StructType};

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use bytes::Bytes;
 
-use super::Buffer;
+use super::{Buffer, Slabs};
 
 /// Where one value lies in its column's bytes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -172,6 +172,16 @@ impl Strings {
         match &self.codes {
             Some(codes) => Self { codes: Some(codes.slice(range)), ..self.dictionary() },
             None => Self { spans: self.spans.slice(range), ..self.dictionary() },
+        }
+    }
+
+    /// Bytes that are mostly other columns' stay where they are.
+    pub(super) fn move_into(&mut self, slabs: &mut Slabs) {
+        let own = self.bytes();
+        self.codes = self.codes.as_ref().map(|codes| slabs.copy(codes));
+        if self.spans.len() <= self.len() && self.bytes.len() <= own {
+            self.spans = slabs.copy(&self.spans);
+            self.bytes = Bytes::from_owner(slabs.copy(&self.bytes));
         }
     }
 

@@ -40,7 +40,10 @@ fn pack<T: Copy, const N: usize>(values: &[T], bytes: impl Fn(T) -> [u8; N]) -> 
     ByteBuf::from(values.iter().map(|&value| bytes(value)).collect::<Vec<_>>().into_flattened())
 }
 
-fn unpack<T, const N: usize>(bytes: &[u8], value: impl Fn([u8; N]) -> T) -> Buffer<T> {
+fn unpack<T: Send + Sync + 'static, const N: usize>(
+    bytes: &[u8],
+    value: impl Fn([u8; N]) -> T,
+) -> Buffer<T> {
     bytes.as_chunks().0.iter().map(|&chunk| value(chunk)).collect()
 }
 

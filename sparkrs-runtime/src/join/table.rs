@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::Side;
 use super::index::Index;
 use super::matching::Matching;
-use crate::column::{Block, ColumnBuilder};
+use crate::column::Block;
 use crate::error::Result;
 use crate::keys::NO_GROUP;
 use crate::memory::Reservation;
@@ -34,17 +34,18 @@ impl Table {
         task: &Task,
     ) -> Result<Self> {
         let kept = join.side(side).given.union(&join.side(side).tested);
-        let (mut rows, mut keys) = (ColumnBuilder::default(), Vec::new());
+        let (mut rows, mut keys) = (Vec::new(), Vec::new());
         let mut reservation = task.worker.budget.reservation();
         stream::drain(input, |block| {
-            rows.append(&Keyed::rows(&block).project(&kept));
+            rows.push(Keyed::rows(&block).project(&kept));
             keys.push(join.keys(side, &block));
             Ok(())
         })?;
-        assert!(rows.len() < NO_GROUP as usize, "a join's table has 2^32 rows");
+        let mut rows = Block::concat(&std::mem::take(&mut rows));
+        assert!(rows.len < NO_GROUP as usize, "a join's table has 2^32 rows");
         let (index, groups) = Index::new(&keys, &join.key, join.optimized);
         drop(keys);
-        let (mut rows, mut starts) = (rows.finish(), Vec::new());
+        let mut starts = Vec::new();
         // A test of whether a key is there needs no rows.
         if join.layout.kind.gives_pairs() || join.condition.is_some() || side == Side::Left {
             let repeats = index.len() < groups.iter().filter(|&&group| group != NO_GROUP).count();

@@ -16,7 +16,7 @@ use crate::predicate::Test;
 use crate::schema::Fields;
 use crate::session::Job;
 use crate::ship::part;
-use crate::shuffle::{Keyed, for_each_batch, rows_per_block, share};
+use crate::shuffle::{Keyed, compacted, for_each_batch, rows_per_block, share};
 use crate::sort::{Cuts, Sample, Top, range_count, sorted};
 use crate::stage::{Inputs, Operator, Pipeline, Site};
 use crate::task::{BoxStream, Stored, StoredId, Task, stream};
@@ -286,7 +286,7 @@ impl Operator for SortEach {
         inputs: Inputs<'a>,
         task: &'a Task,
     ) -> Result<BoxStream<'a>> {
-        self.0.sort(self.0.keyed.attach_all(inputs.open(0, partition)?), task)
+        self.0.sort(compacted(self.0.keyed.attach_all(inputs.open(0, partition)?)), task)
     }
 
     fn has_effects(&self) -> bool {

@@ -59,7 +59,7 @@ impl<T: Encoder, K: Encoder> Grouped<T, K> {
     /// ```
     /// # use sparkrs::prelude::*;
     /// # let spark = Session::builder().get_or_create()?;
-    /// let sales = spark.create_dataset([("tea", 1.0), ("tea", 3.0)]);
+    /// let sales = spark.create_dataset([("tea", 1.0_f64), ("tea", 3.0)]);
     /// assert_eq!(pipeline!(sales.group_by(|s| s.0).window(|s| s.1 / sum(s.1)).collect())?, [0.25, 0.75]);
     /// # Ok::<(), sparkrs::Error>(())
     /// ```
@@ -96,7 +96,7 @@ impl<T: Encoder, K: Encoder> Ordered<T, K> {
     /// ```
     /// # use sparkrs::prelude::*;
     /// # let spark = Session::builder().get_or_create()?;
-    /// let payments = spark.create_dataset([("ann", 2, 20), ("ann", 1, 5)]);
+    /// let payments = spark.create_dataset([("ann", 2, 20_i64), ("ann", 1, 5)]);
     /// let history = pipeline!(payments.group_by(|p| p.0).order_by(|p| p.1).window(|p| (lag(p.2, 1), sum(p.2))));
     /// assert_eq!(history.collect()?, [(None, 5), (Some(5), 25)]);
     /// # Ok::<(), sparkrs::Error>(())
@@ -137,7 +137,7 @@ impl<T: Encoder> Dataset<T> {
     /// # let spark = Session::builder().get_or_create()?;
     /// let visits = pipeline!(
     ///     spark
-    ///         .create_dataset([0, 10, 500, 510])
+    ///         .create_dataset([0_i64, 10, 500, 510])
     ///         .group_by(|_| ())
     ///         .order_by(|at| at)
     ///         .window(|at| lag(at, 1).is_none_or(|before| at - before > 60))

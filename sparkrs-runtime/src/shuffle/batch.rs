@@ -16,11 +16,16 @@ pub fn for_each_batch(
     stream::drain(input, |block| {
         batch.append(&block);
         if batch.len() + block.len > BATCH_ROWS || batch.bytes() >= BLOCK_BYTES {
-            each(batch.finish())?;
+            each(batch.finish_full())?;
         }
         Ok(())
     })?;
     if batch.is_empty() { Ok(()) } else { each(batch.finish()) }
+}
+
+/// The blocks of `input`, each keeping only its own memory alive.
+pub fn compacted(input: BoxStream<'_>) -> BoxStream<'_> {
+    stream::flat_map(input, |block, emit| emit(Block::concat([&block])))
 }
 
 /// How many of the rows of `all` make a block that stays in the cache.

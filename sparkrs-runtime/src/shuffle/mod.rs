@@ -6,7 +6,7 @@ mod keyed;
 mod partitioning;
 mod scatter;
 
-pub use batch::{for_each_batch, rows_per_block};
+pub use batch::{compacted, for_each_batch, rows_per_block};
 pub use buckets::{Buckets, share};
 pub use keyed::Keyed;
 pub use scatter::{HashScatter, Scatter};

@@ -55,7 +55,7 @@ impl<'a> Scatter<'a> {
             builder.append_taken(block, rows);
             let bytes = builder.bytes();
             if builder.len() + rows.len() > BLOCK_ROWS || bytes >= BLOCK_BYTES {
-                self.task.put(bucket as usize, builder.finish())?;
+                self.task.put(bucket as usize, builder.finish_full())?;
             } else {
                 *counted = bytes;
                 self.bytes += bytes;

@@ -1,7 +1,7 @@
 //! Sorting a stream of any size within one task.
 
 use super::{Cuts, Sample, SortKey, range_count};
-use crate::column::{Block, Column, ColumnBuilder};
+use crate::column::{Block, Column};
 use crate::error::Result;
 use crate::memory::Reservation;
 use crate::schema::Field;
@@ -43,36 +43,36 @@ struct Piece {
 }
 
 impl Piece {
-    fn new(rows: Block, task: &Task) -> Self {
-        let mut reservation = task.worker.budget.reservation();
+    fn new(blocks: &[Block], task: &Task) -> Self {
+        let (rows, mut reservation) = (Column::concat(blocks), task.worker.budget.reservation());
         // Sorting takes a copy of the keys, two words and a position.
         reservation.resize(rows.bytes() + 32 * rows.len);
         Self { rows, _reservation: reservation }
     }
 }
 
-/// The rows of `input` in pieces that are each small enough to sort at once.
+/// The rows of `input` in pieces that are each small enough to sort at once. The first blocks are
+/// held as they come, so they should not keep much else alive.
 fn pieces<'a>(
     input: BoxStream<'a>,
     keys: &'a dyn Keys,
     task: &'a Task,
 ) -> Result<Box<dyn Iterator<Item = Result<Piece>> + 'a>> {
     let limit = PIECE_BYTES.min(task.worker.budget.limit() / task.worker.threads / 8);
-    let (mut input, mut first) = (Blocks::new(input), ColumnBuilder::default());
-    while first.bytes() <= limit {
+    let (mut input, mut first, mut bytes) = (Blocks::new(input), Vec::new(), 0);
+    while bytes <= limit {
         let Some(block) = input.next().transpose()? else {
-            let whole = (!first.is_empty()).then(|| Ok(Piece::new(first.finish(), task)));
+            let whole = (!first.is_empty()).then(|| Ok(Piece::new(&first, task)));
             return Ok(Box::new(whole.into_iter()));
         };
-        first.append(&block);
+        bytes += block.bytes();
+        first.push(block);
     }
-    let mut all = std::iter::once(Ok(first.finish())).chain(input);
+    let mut all = first.into_iter().map(Ok).chain(input);
     let ranges = cut(stream::from_fn(move || all.next().transpose()), keys, limit, task)?;
     Ok(Box::new(ranges.into_iter().filter(|blocks| !blocks.is_empty()).map(move |blocks| {
         task.check_stopped()?;
-        let mut rows = ColumnBuilder::default();
-        blocks.into_iter().try_for_each(|block| block.load().map(|block| rows.append(&block)))?;
-        Ok(Piece::new(rows.finish(), task))
+        Ok(Piece::new(&blocks.iter().map(StoredBlock::load).collect::<Result<Vec<_>>>()?, task))
     })))
 }
 

@@ -3,6 +3,7 @@
 //! Rows are cut into ranges of keys that each fit the processor's cache, and each range is sorted
 //! on its own. A row's position breaks ties, so the sort is stable and no key is too common to cut.
 
+mod guide;
 mod key;
 mod local;
 mod radix;

@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Keys, Sample, SortKey, splitters};
+use super::splitters::Splitters;
+use super::{Keys, Sample, SortKey};
 use crate::column::Column;
 use crate::error::Result;
 use crate::schema::Field;
@@ -67,13 +68,14 @@ impl Cuts {
         order: &dyn Keys,
         task: &Task,
     ) -> Result<()> {
-        let cuts = SortKey::new(&self.keys, order.field()).then_by(self.positions.clone());
+        let cuts =
+            Splitters::new(SortKey::new(&self.keys, order.field()).then_by(self.positions.clone()));
         let (mut scatter, mut ranges) = (Scatter::new(task, self.ranges()), Vec::new());
         let mut next = self.starts[partition];
         stream::drain(input, |block| {
             let positions = (next..next + block.len as u64).collect();
             next += block.len as u64;
-            splitters::place(&cuts, &order.sort_key(&block).then_by(positions), &mut ranges);
+            cuts.place(&order.sort_key(&block).then_by(positions), &mut ranges);
             Ok(scatter.push(&block, &ranges)?)
         })?;
         scatter.flush()

@@ -2,27 +2,44 @@
 
 use std::ops::Range;
 
+use super::guide::Guide;
 use super::key::{Part, SortKey};
 
-/// Replaces `places` with the number of `splitters`, which are sorted, that are at most each key.
-pub fn place(splitters: &SortKey, keys: &SortKey, places: &mut Vec<u32>) {
-    places.clear();
-    let all = 0..splitters.len();
-    if let (Some(Part::Words(cuts)), Some(Part::Words(words))) =
-        (splitters.parts.first(), keys.parts.first())
-    {
-        places.extend(words.iter().map(|word| cuts.partition_point(|cut| cut < word) as u32));
-        for (row, (place, word)) in places.iter_mut().zip(words).enumerate() {
-            if cuts.get(*place as usize) == Some(word) {
-                *place = place_among(splitters, *place as usize..all.end, keys, row);
-            }
+/// Sorted keys.
+pub(super) struct Splitters {
+    keys: SortKey,
+    /// For their first part, if that is words.
+    guide: Option<Guide>,
+}
+
+impl Splitters {
+    pub(super) fn new(keys: SortKey) -> Self {
+        let guide = if let Some(Part::Words(words)) = keys.parts.first() {
+            Some(Guide::new(words))
+        } else {
+            None
+        };
+        Self { keys, guide }
+    }
+
+    /// Replaces `places` with the number of splitters that are at most each of `keys`.
+    pub(super) fn place(&self, keys: &SortKey, places: &mut Vec<u32>) {
+        places.clear();
+        let from =
+            |first: usize, row: usize| place_among(&self.keys, first..self.keys.len(), keys, row);
+        if let (Some(guide), Some(Part::Words(words))) = (&self.guide, keys.parts.first()) {
+            places.extend(words.iter().enumerate().map(|(row, &word)| match guide.search(word) {
+                (lesser, true) => from(lesser, row),
+                (lesser, false) => lesser as u32,
+            }));
+        } else {
+            places.extend((0..keys.len()).map(|row| from(0, row)));
         }
-    } else {
-        places.extend((0..keys.len()).map(|row| place_among(splitters, all.clone(), keys, row)));
     }
 }
 
 /// Narrows `candidates` to the splitters that equal the key of `row`, one part after another.
+#[inline(never)]
 fn place_among(
     splitters: &SortKey,
     mut candidates: Range<usize>,

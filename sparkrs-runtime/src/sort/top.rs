@@ -1,6 +1,7 @@
 //! Keeping only the rows with the least keys.
 
-use super::{Keys, SortKey, splitters};
+use super::Keys;
+use super::splitters::Splitters;
 use crate::column::{Block, Column, ColumnBuilder, selection};
 use crate::memory::Reservation;
 use crate::task::Task;
@@ -11,7 +12,7 @@ pub struct Top<'a> {
     keys: &'a dyn Keys,
     kept: ColumnBuilder,
     /// Once there are enough rows, the key of the last: only a lesser one can still get in.
-    bar: Option<SortKey>,
+    bar: Option<Splitters>,
     places: Vec<u32>,
     reservation: Reservation,
 }
@@ -28,7 +29,7 @@ impl<'a> Top<'a> {
         match &self.bar {
             None => self.kept.append(block),
             Some(bar) => {
-                splitters::place(bar, &self.keys.sort_key(block), &mut self.places);
+                bar.place(&self.keys.sort_key(block), &mut self.places);
                 let lesser: Vec<_> = self.places.iter().map(|&place| place == 0).collect();
                 selection(&lesser, &mut self.places);
                 self.kept.append_taken(block, &self.places);
@@ -36,10 +37,9 @@ impl<'a> Top<'a> {
         }
         if self.kept.len() > 2 * self.wanted {
             let best = self.take();
-            self.bar = best
-                .len
-                .checked_sub(1)
-                .map(|last| self.keys.sort_key(&Column::concat([&best.slice(last..best.len)])));
+            self.bar = best.len.checked_sub(1).map(|last| {
+                Splitters::new(self.keys.sort_key(&Column::concat([&best.slice(last..best.len)])))
+            });
             self.kept.append(&best);
         }
         self.reservation.resize(self.kept.bytes());

@@ -18,7 +18,7 @@ pub use pace::Pace;
 pub use stored_block::StoredBlock;
 pub use stream::{BoxStream, Emit, Flow, Stop, Stream};
 
-use crate::column::Block;
+use crate::column::{Block, Slabs, keep_working_memory};
 use crate::error::{Error, Result};
 use crate::formats::Quarantine;
 use crate::memory::Budget;
@@ -38,6 +38,7 @@ pub struct Worker {
 impl Worker {
     /// A worker that runs `threads` tasks at once in `memory_limit` bytes.
     pub fn new(threads: usize, memory_limit: usize, spill_dir: PathBuf) -> Self {
+        keep_working_memory();
         Self { budget: Budget::new(memory_limit, spill_dir), exchange: Arc::default(), threads }
     }
 }
@@ -65,6 +66,7 @@ pub struct Task {
     /// How much of `rows_read` is in the signals.
     rows_signalled: Cell<u64>,
     output: RefCell<TaskOutput>,
+    slabs: RefCell<Slabs>,
 }
 
 /// All that a task produces. It counts only if the attempt succeeds.
@@ -88,6 +90,7 @@ impl Task {
         Self {
             partition,
             attempt,
+            slabs: Slabs::new(worker.budget.limit() / worker.threads).into(),
             worker,
             signals,
             metered: Cell::default(),
@@ -147,7 +150,8 @@ impl Task {
     /// buffers, which it would keep alive uncounted.
     pub fn put(&self, bucket: usize, block: Block) -> Result<()> {
         if !block.is_empty() {
-            let stored = StoredBlock::new(block, &self.worker.budget)?;
+            let mut stored = StoredBlock::new(block, &self.worker.budget)?;
+            stored.move_to(&mut self.slabs.borrow_mut());
             self.metrics().spilled_bytes += stored.spilled_bytes();
             self.output.borrow_mut().blocks.push((bucket, stored));
         }

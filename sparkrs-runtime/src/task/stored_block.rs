@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::column::Block;
+use crate::column::{Block, Slabs};
 use crate::error::Result;
 use crate::memory::{Budget, Reservation, Spilled};
 
@@ -44,6 +44,13 @@ impl StoredBlock {
             rows: block.len,
             bytes: block.bytes(),
         })
+    }
+
+    /// Moves the rows to `slabs`, if they are in memory.
+    pub(super) fn move_to(&mut self, slabs: &mut Slabs) {
+        if let Place::Memory { block, .. } = &mut self.place {
+            slabs.keep(block, self.bytes);
+        }
     }
 
     /// The number of rows.

@@ -6,7 +6,6 @@ use super::span::Span;
 use super::tape::Tape;
 use super::{aggregates, positions};
 use crate::aggregate::Call;
-use crate::column::Column;
 use crate::error::Result;
 use crate::schema::{Field, Fields, Path};
 use crate::task::Task;
@@ -24,15 +23,8 @@ pub enum WindowCall {
     Ntile(usize),
     /// The argument at this path.
     Own(Path),
-    /// An argument in another row of the group, or null if there is none.
-    Shifted {
-        /// Where it is in a row of arguments.
-        argument: Path,
-        /// How many rows later that row is.
-        by: i64,
-        /// Generic code made the result an `Option` of an `Option`, which is stored in a struct.
-        nested: bool,
-    },
+    /// The argument at this path in the row that many later in the group, or null if there is none.
+    Shifted(Path, i64),
     /// An aggregate over a frame; without one, over the rows up to the last that ties with the row.
     Aggregate(Box<Call>, Option<Frame>),
 }
@@ -86,10 +78,7 @@ impl WindowCall {
     /// What it reads of a row of type `arguments` to give the `needed` parts of its result.
     pub(super) fn needs(&self, needed: &Fields, arguments: &Field) -> Fields {
         match self {
-            Self::Shifted { argument, nested: true, .. } => Fields::of([argument]),
-            Self::Own(argument) | Self::Shifted { argument, .. } => {
-                Fields::under(argument, needed.clone())
-            }
+            Self::Own(path) | Self::Shifted(path, _) => Fields::under(path, needed.clone()),
             Self::Aggregate(call, _) => call.needs(needed, arguments),
             _ => Fields::None,
         }
@@ -108,13 +97,12 @@ impl WindowCall {
             Self::DenseRank => positions::ranks(span, true, task),
             Self::Ntile(tiles) => positions::tiles(span, *tiles, task),
             Self::Own(path) => arguments.map(task, |block| Ok(block.at(path))),
-            Self::Shifted { argument, by, nested } => {
-                let values = arguments.map(task, |block| {
-                    let value = block.at(argument);
-                    Ok(if *nested { Column::structure(block.len, vec![value]) } else { value })
-                })?;
-                positions::shifted(span, &values, *by, task)
-            }
+            Self::Shifted(path, by) => positions::shifted(
+                span,
+                &arguments.map(task, |block| Ok(block.at(path)))?,
+                *by,
+                task,
+            ),
             Self::Aggregate(call, frame) => {
                 aggregates::compute(call, *frame, span, (arguments, field), task)
             }

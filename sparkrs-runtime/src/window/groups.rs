@@ -10,7 +10,7 @@ use crate::plan::Planned;
 use crate::schema::{Field, Fields};
 use crate::session::Job;
 use crate::ship::part;
-use crate::shuffle::{Buckets, HashScatter, Keyed, for_each_batch};
+use crate::shuffle::{Buckets, HashScatter, Keyed, compacted, for_each_batch};
 use crate::sort::{SortKey, range_count, sorted};
 use crate::stage::{Inputs, Operator, Partitioning, Pipeline};
 use crate::task::{BoxStream, Task, stream};
@@ -120,7 +120,7 @@ impl Operator for SortGroups {
     ) -> Result<BoxStream<'a>> {
         Ok(stream::chain(self.buckets.of_partition(partition), move |bucket| {
             let rows = inputs.open(0, bucket)?;
-            let rows = if self.attached { rows } else { self.keyed.attach_all(rows) };
+            let rows = if self.attached { rows } else { compacted(self.keyed.attach_all(rows)) };
             sorted(rows, &self.keyed, Block::clone, task)
         }))
     }

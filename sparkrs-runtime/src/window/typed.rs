@@ -5,7 +5,7 @@ use std::ops::{Bound, RangeBounds};
 
 use super::call::{Frame, Unit, WindowCall};
 use crate::aggregate::Function;
-use crate::aggregate::typed::{Argument, Present, Results};
+use crate::aggregate::typed::{Argument, Results};
 use crate::encoder::Encoder;
 use crate::error::{Error, ErrorKind};
 use crate::schema::Path;
@@ -72,30 +72,13 @@ pub fn ntile(_: Site, tiles: usize) -> Windowed<u64> {
 }
 
 /// The function `lag(x, rows)`.
-pub fn lag<T: Encoder, const OPTIONAL: bool>(
-    _: Site,
-    x: &Present<T, OPTIONAL>,
-    rows: usize,
-) -> Windowed<Option<T>> {
-    shifted(x, rows, -1)
+pub fn lag<T: Encoder>(_: Site, x: &Argument<T>, rows: usize) -> Windowed<T::Nullable> {
+    Windowed::of(WindowCall::Shifted(x.path().clone(), -i64::try_from(rows).unwrap_or(i64::MAX)))
 }
 
 /// The function `lead(x, rows)`.
-pub fn lead<T: Encoder, const OPTIONAL: bool>(
-    _: Site,
-    x: &Present<T, OPTIONAL>,
-    rows: usize,
-) -> Windowed<Option<T>> {
-    shifted(x, rows, 1)
-}
-
-fn shifted<T: Encoder, const OPTIONAL: bool>(
-    x: &Present<T, OPTIONAL>,
-    rows: usize,
-    sign: i64,
-) -> Windowed<Option<T>> {
-    let (argument, by) = (x.0.path().clone(), sign * i64::try_from(rows).unwrap_or(i64::MAX));
-    Windowed::of(WindowCall::Shifted { argument, by, nested: T::NULLABLE && !OPTIONAL })
+pub fn lead<T: Encoder>(_: Site, x: &Argument<T>, rows: usize) -> Windowed<T::Nullable> {
+    Windowed::of(WindowCall::Shifted(x.path().clone(), i64::try_from(rows).unwrap_or(i64::MAX)))
 }
 
 /// The row's own `x`: a variable that both an argument and the result use.
