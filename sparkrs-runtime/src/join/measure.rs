@@ -135,8 +135,9 @@ impl Operator for Resume {
         }
     }
 
+    /// A stored partition does not run again, so it checks no guess at where the next one starts.
     fn has_effects(&self) -> bool {
-        self.rest.as_ref().is_some_and(Keyed::has_effects)
+        self.rest.as_ref().is_some_and(|keyed| keyed.has_effects() || !self.stored.is_empty())
     }
 }
 
