@@ -115,9 +115,9 @@ WORKLOADS = {
         Workload("revenue-strings", "shapes", "strings", "revenue", _ORDERS, baseline="revenue-parquet"),
         _clicks("even"),
         _clicks("skewed", baseline="join-even"),
-        Workload("plain-loop", "shapes", "overhead", "chain", engines=(OURS,)),
-        Workload("fused-chain", "shapes", "overhead", "chain", engines=(OURS,), baseline="plain-loop"),
-        Workload("empty-tasks", "shapes", "overhead", "empty-tasks", engines=(OURS,)),
+        Workload("plain-loop", "shapes", "chain", "chain", engines=(OURS,)),
+        Workload("fused-chain", "shapes", "chain", "chain", engines=(OURS,), baseline="plain-loop"),
+        Workload("empty-tasks", "shapes", "tasks", "empty-tasks", engines=(OURS,)),
         *(_tpch(number, tables) for number, tables in enumerate(_TPCH_INPUTS, start=1)),
     )
 }
