@@ -40,6 +40,17 @@ static PATTERNS: [[u8; 64]; 65] = {
     rows
 };
 
+/// For each distance up to 64, which of the last 64 bytes written stands at each place of a copy.
+/// Row 0 names the 64 bytes of a second vector instead.
+static RECENT: [[u8; 64]; 65] = {
+    let (mut rows, mut at) = (PATTERNS, 0);
+    while at < 65 * 64 {
+        rows[at / 64][at % 64] += 64 - (at / 64) as u8;
+        at += 1;
+    }
+    rows
+};
+
 /// Proof that the processor has the instructions.
 pub(super) struct Decoder(());
 
@@ -52,6 +63,8 @@ struct Batch {
     start: usize,
     count: usize,
     wide: usize,
+    /// The copies from at most 64 bytes back.
+    near: usize,
 }
 
 impl Decoder {
@@ -73,6 +86,7 @@ impl Decoder {
             start: 0,
             count: 0,
             wide: 0,
+            near: 0,
         };
         let (mut read, mut written) = (input.iter().position(|byte| byte & 0x80 == 0)? + 1, 0);
         while read < input.len() {
@@ -150,7 +164,7 @@ impl Batch {
         let first_byte = |values| _mm512_cvtsi512_si32(values) as u8 as usize;
 
         let places = load(&PATTERNS[0]);
-        let (mut window, mut count, mut wide) = (start, 0, 0);
+        let (mut window, mut count, mut wide, mut near_copies) = (start, 0, 0, 0);
         // The place in the window of its first element, in every lane.
         let mut entry = _mm512_setzero_si512();
         while let Some(reach) =
@@ -207,6 +221,8 @@ impl Batch {
             );
             count += taken;
             wide += _bzhi_u32(is_wide, taken as u32).count_ones() as usize;
+            let is_near = _mm512_mask_cmple_epu16_mask(!literal, distance, words(64));
+            near_copies += _bzhi_u32(is_near, taken as u32).count_ones() as usize;
 
             if stopped {
                 entry = exit;
@@ -217,7 +233,7 @@ impl Batch {
         // Empty literals fill the last group.
         self.sources[count..][..GROUP].fill(1);
         self.kinds[count..][..GROUP].fill(LITERAL);
-        (self.start, self.count, self.wide) = (start, count, wide);
+        (self.start, self.count, self.wide, self.near) = (start, count, wide, near_copies);
         window + first_byte(entry)
     }
 
@@ -230,6 +246,9 @@ impl Batch {
     unsafe fn copy(&self, input: &[u8], out: &mut [u8], written: usize) -> Option<usize> {
         // SAFETY: these are the caller's promises.
         unsafe {
+            if self.near > self.count / 4 && written >= 64 {
+                return self.copy_near(input, out, written);
+            }
             // Copies reach back less than 64 KiB, so only early ones can start before the output.
             match (written < 1 << 16, self.wide > self.count / 16) {
                 (true, true) => self.copy_as::<true, true>(input, out, written),
@@ -238,6 +257,45 @@ impl Batch {
                 (false, false) => self.copy_as::<false, false>(input, out, written),
             }
         }
+    }
+
+    /// Keeps the last 64 bytes in a register. Sorted numbers mostly copy from those, and a load of
+    /// bytes that several recent stores wrote has to wait for them to reach the cache.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Self::copy`], and 64 bytes are written.
+    #[target_feature(enable = "avx512bw,avx512vbmi,bmi2,popcnt")]
+    unsafe fn copy_near(&self, input: &[u8], out: &mut [u8], mut written: usize) -> Option<usize> {
+        let (literals, first) = (input[self.start..].as_ptr(), out.as_mut_ptr());
+        // SAFETY: `find` left 64 bytes of input after each literal's start, and after the batch's. A
+        // far copy starts in the output, over 64 bytes before its end. Each store ends where the
+        // output does, which an element moves by at most 64.
+        unsafe {
+            let places = _mm512_loadu_si512(PATTERNS[0].as_ptr().cast());
+            let mut recent = _mm512_loadu_si512(first.add(written - 64).cast());
+            for (&source, &kind) in self.sources[..self.count].iter().zip(&self.kinds) {
+                let (source, literal, len) = (usize::from(source), kind & LITERAL != 0, kind as u8);
+                let distance = select_unpredictable(literal, 1, source);
+                if distance.wrapping_sub(1) >= written {
+                    return None;
+                }
+                let from = select_unpredictable(
+                    source <= 64,
+                    literals,
+                    first.wrapping_add(written.wrapping_sub(source)),
+                );
+                let from = select_unpredictable(literal, literals.wrapping_add(source), from);
+                let row = select_unpredictable(literal | (source > 64), 0, source);
+                let added = _mm512_loadu_si512(RECENT.as_ptr().add(row).cast());
+                let shifted = _mm512_add_epi8(places, _mm512_set1_epi8(len as i8));
+                let order = _mm512_permutex2var_epi8(places, shifted, added);
+                recent = _mm512_permutex2var_epi8(recent, order, _mm512_loadu_si512(from.cast()));
+                written += usize::from(len);
+                _mm512_storeu_si512(first.add(written - 64).cast(), recent);
+            }
+        }
+        Some(written)
     }
 
     /// # Safety
@@ -299,7 +357,7 @@ mod tests {
         let mut bytes = Vec::new();
         let len = [40, 300, 5000, 90_000][random.below(4)];
         while bytes.len() < len {
-            let (style, spread) = (random.below(5), 1 << random.below(20));
+            let (style, spread) = (random.below(6), 1 << random.below(20));
             for _ in 0..random.below(len / 8) + 1 {
                 let number = random.below(spread);
                 match style {
@@ -307,6 +365,7 @@ mod tests {
                     1 => bytes.extend(number.to_le_bytes()),
                     2 => bytes.extend(format!("a fairly long word, {}", number % 300).bytes()),
                     3 => bytes.extend([7, 8, 9].iter().take(spread % 3 + 1)),
+                    4 => bytes.extend((bytes.len() / (8 + spread % 61)).to_le_bytes()),
                     _ => bytes.push(random.below(256) as u8),
                 }
             }
