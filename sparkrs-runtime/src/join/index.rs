@@ -136,11 +136,21 @@ impl DenseSet {
         self.words.is_empty()
     }
 
-    /// The word for `value`, and its bit in it.
+    /// Sets each of `out` from the word for that value of `column`, and its bit in it. The set is not full.
     #[inline(always)]
-    fn locate(&self, value: i64) -> (u64, u32) {
-        let offset = value.wrapping_sub(self.min) as u64;
-        (self.words[(offset / 32).min(self.words.len() as u64 - 1) as usize], 1 << (offset % 32))
+    fn locate<T>(&self, column: &Column, out: &mut [T], result: impl Fn(u64, u32) -> T) {
+        with_integers!(column, |values| widest(
+            #[inline(always)]
+            || {
+                let (min, words) = (self.min, &self.words[..]);
+                let Some(last) = words.len().checked_sub(1) else { return };
+                for (out, value) in out.iter_mut().zip(values.clone()) {
+                    let offset = value.wrapping_sub(min) as u64;
+                    *out =
+                        result(words[(offset / 32).min(last as u64) as usize], 1 << (offset % 32));
+                }
+            }
+        ));
     }
 
     /// Replaces `ranks` with the number of lesser members for each member, and else [`NO_GROUP`].
@@ -151,23 +161,19 @@ impl DenseSet {
             let offset = value.wrapping_sub(min) as u64;
             if offset < len { offset as u32 } else { NO_GROUP }
         };
-        let in_words = |value| {
-            let (word, bit) = self.locate(value);
+        if self.is_full() {
+            with_integers!(column, |values| ranks.extend(values.map(in_full)));
+            return;
+        }
+        ranks.resize(column.len, NO_GROUP);
+        self.locate(column, ranks, |word, bit| {
             let rank = (word >> 32) as u32 + (word as u32 & (bit - 1)).count_ones();
             std::hint::select_unpredictable(word as u32 & bit != 0, rank, NO_GROUP)
-        };
-        with_integers!(column, |values| if self.is_full() {
-            ranks.extend(values.map(in_full));
-        } else {
-            ranks.extend(values.map(in_words));
         });
     }
 
     /// Sets each of `passes` to whether that value of `column` is a member. The set is not full.
     pub(super) fn contains(&self, column: &Column, passes: &mut [bool]) {
-        with_integers!(column, |values| passes.iter_mut().zip(values).for_each(|(pass, value)| {
-            let (word, bit) = self.locate(value);
-            *pass = word as u32 & bit != 0;
-        }));
+        self.locate(column, passes, |word, bit| word as u32 & bit != 0);
     }
 }
