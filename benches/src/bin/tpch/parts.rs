@@ -1,0 +1,60 @@
+//! Queries on parts and their stock.
+
+use sparkrs::prelude::*;
+
+use crate::tables::Tables;
+use crate::{Report, mentions};
+
+pub fn q11_important_stock(tables: &Tables) -> Report {
+    let stock = pipeline!(
+        tables
+            .offers()?
+            .semi_join(&tables.suppliers_of("GERMANY")?, |ps| ps.ps_suppkey, |s| s.s_suppkey)
+            .group_by(|ps| ps.ps_partkey)
+            .agg(|part, ps| row! { part, value: sum(ps.ps_supplycost * ps.ps_availqty) })
+            .cache()
+    );
+    let least = pipeline!(stock.agg(|s| sum(s.value)).single())? * dec!(0.00005);
+    Ok(pipeline!(stock.filter(|s| s.value > least).sort_by(|s| (desc(s.value), s.part)).to_rows()))
+}
+
+pub fn q16_parts_supplier_relationship(tables: &Tables) -> Report {
+    let criticised =
+        pipeline!(tables.suppliers()?.filter(|s| mentions(&s.s_comment, "Customer", "Complaints")));
+    Ok(pipeline!(
+        tables
+            .parts()?
+            .filter(|p| p.p_brand != "Brand#45" && !p.p_type.starts_with("MEDIUM POLISHED"))
+            .filter(|p| matches!(p.p_size, 49 | 14 | 23 | 45 | 19 | 3 | 36 | 9))
+            .join(&tables.offers()?, |p| p.p_partkey, |ps| ps.ps_partkey)
+            .anti_join(&criticised, |(_, ps)| ps.ps_suppkey, |s| s.s_suppkey)
+            .group_by(|(p, _)| (p.p_brand, p.p_type, p.p_size))
+            .agg(|(brand, kind, size), (_, ps)| row! {
+                brand,
+                kind,
+                size,
+                suppliers: count_distinct(ps.ps_suppkey),
+            })
+            .sort_by(|r| (desc(r.suppliers), r.brand, r.kind, r.size))
+            .to_rows()
+    ))
+}
+
+pub fn q17_small_quantity_order_revenue(tables: &Tables) -> Report {
+    let boxed = pipeline!(
+        tables.parts()?.filter(|p| p.p_brand == "Brand#23" && p.p_container == "MED BOX")
+    );
+    Ok(pipeline!(
+        tables
+            .lines()?
+            .semi_join(&boxed, |l| l.l_partkey, |p| p.p_partkey)
+            .group_by(|l| l.l_partkey)
+            .window(|l| row! {
+                price: l.l_extendedprice,
+                small: l.l_quantity.to_f64() < 0.2 * avg(l.l_quantity),
+            })
+            .filter(|l| l.small)
+            .agg(|l| row! { yearly: (count() > 0).then_some(sum(l.price).to_f64() / 7.0) })
+            .to_rows()
+    ))
+}
