@@ -38,5 +38,5 @@ mod spans;
 mod support;
 mod tables;
 mod text;
-mod writes;
 mod windows;
+mod writes;

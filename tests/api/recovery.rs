@@ -136,3 +136,27 @@ fn a_job_runs_inside_the_users_own_rayon_pool() {
         Vec::from_iter(0..20)
     );
 }
+
+#[test]
+fn groups_that_outgrow_the_budget_are_cut_and_one_that_cannot_be_is_an_error() {
+    let folder = tempfile::tempdir().unwrap();
+    let rows = spilling(folder.path(), "local[2]")
+        .parallelize((0..60_000_i64).map(|n| (n % 20_000, n)), 2);
+    let by_key = pipeline!(rows.repartition_by(2, |(key, _)| key));
+    for rows in [&rows, &by_key] {
+        let lists = pipeline!(
+            rows.group_by(|(key, _)| key)
+                .agg(|key, (_, n)| (key, sum(n), collect_list(n)))
+                .sort_by(|g| g.0)
+        );
+        let expected =
+            (0..20_000).map(|key| (key, 3 * key + 60_000, vec![key, key + 20_000, key + 40_000]));
+        assert!(lists.collect().unwrap().into_iter().eq(expected));
+        assert_eq!(rows.distinct().count().unwrap(), 60_000);
+    }
+    let error =
+        pipeline!(rows.flat_map(|(key, n)| [(key % 2 * key, n); 6]).group_by_key().collect())
+            .unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::OutOfMemory);
+    assert!(error.to_string().starts_with("group_by_key at tests/api/recovery.rs"), "{error}");
+}

@@ -33,6 +33,10 @@ impl<'a> Entries<'a> {
         }
     }
 
+    pub(super) fn are_states(&self) -> bool {
+        !matches!(self.states.data, Data::Absent)
+    }
+
     pub(super) fn of_arguments(keys: Column, arguments: Column) -> Block {
         let len = keys.len;
         Column::structure(len, vec![keys, arguments, Column::absent(len)])

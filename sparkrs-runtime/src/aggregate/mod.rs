@@ -6,6 +6,7 @@
 
 mod call;
 mod combine;
+mod finish;
 mod functions;
 mod groups;
 mod node;

@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
+use super::finish::Finish;
 use super::groups::Spec;
-use super::stages::{Combine, Evaluate, Finish};
+use super::stages::{Combine, Evaluate};
 use super::typed::Calls;
 use super::{Call, Function, Operand};
 use crate::dataset::Rows;
@@ -154,14 +155,25 @@ impl Logical for Aggregate {
             Spec { key: self.key_type.clone(), arguments: self.arguments_type.clone(), calls };
         let one_bucket_each = placed.is_some() || matches!(self.key, Operand::Nothing);
         let buckets = if one_bucket_each { Buckets::whole } else { Buckets::radix }(partitions);
+        let mut largest = None;
         if placed.is_none() {
             let combine = part!(Combine { spec: spec.clone(), buckets } => dyn Operator);
             let stored = job.store(&entries.then(combine), buckets.count())?;
+            largest = (0..buckets.count()).map(|bucket| stored.bytes(bucket)).max();
             entries = fetch(stored, Buckets::whole(buckets.count()).ranges());
         }
         let key_at = self.key_at.clone().filter(|path| !needed.at(path).is_none());
         let row = Field::clone(&planned.node.row);
-        let finish = Finish { spec, buckets, row, key_at, results_at, whole: self.whole };
+        let finish = Finish {
+            site: planned.node.site().clone(),
+            spec,
+            buckets,
+            row,
+            key_at,
+            results_at,
+            whole: self.whole,
+            largest,
+        };
         let mut rows = Pipeline::new(part!(finish => dyn Operator), vec![entries], partitions);
         let placed = placed.unwrap_or_else(|| Partitioning::by(&[], &self.key_type));
         rows.partitioning = placed

@@ -185,9 +185,9 @@ impl ReadAt for LocalFile {
     fn will_read(&self, _: &[Range<u64>]) {}
 
     fn read_at(&self, offset: u64, buffer: &mut [u8]) -> Result<()> {
-        self.file.read_exact_at(buffer, offset).or_else(|error| {
-            self.check_unchanged()?;
-            Err(naming(&self.input.path)(error))
-        })
+        let read = self.file.read_exact_at(buffer, offset);
+        // Checked after every read, as the file may be rewritten in place while it is open.
+        self.check_unchanged()?;
+        read.map_err(naming(&self.input.path))
     }
 }
