@@ -43,8 +43,11 @@ recorded!(
     employees,
     failures,
     kmeans,
+    latest_rows,
+    sessions,
     lineage,
     log_parser,
+    pagerank,
     revenue_report,
     word_count
 );

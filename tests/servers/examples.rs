@@ -5,7 +5,7 @@ use std::process::Command;
 use crate::setting::{output_of, server};
 use crate::{kafka, s3};
 
-fn example(name: &str) -> Command {
+pub fn example(name: &str) -> Command {
     let tests = std::env::current_exe().unwrap();
     Command::new(tests.ancestors().nth(2).unwrap().join("examples").join(name))
 }

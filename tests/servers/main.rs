@@ -1,5 +1,6 @@
 //! Tests against real servers and other engines. `scripts/test-servers` starts those and runs these.
 
+mod duckdb_queries;
 mod examples;
 #[path = "../api/failure.rs"]
 mod failure;
@@ -10,5 +11,7 @@ mod parquet_peers;
 mod peers;
 mod postgres;
 mod proxy;
+mod retail;
 mod s3;
 mod setting;
+mod spark_operators;

@@ -32,3 +32,9 @@ pub fn output_of(command: &mut Command) -> String {
     assert!(output.status.success(), "{printed}\n{}", String::from_utf8_lossy(&output.stderr));
     printed.into_owned()
 }
+
+/// The next number below `bound` of the sequence that `state` is in.
+pub fn below(state: &mut u64, bound: usize) -> usize {
+    *state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
+    (*state >> 33) as usize % bound
+}
