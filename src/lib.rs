@@ -1,4 +1,36 @@
 //! Spark's programming model for Rust, checked when compiled.
+//!
+//! Derive [`Encoder`](trait@Encoder) on row structs, get a [`Dataset`] from a [`Session`], and write
+//! plain closures in [`pipeline!`]. Nothing runs until an action, such as `collect` or `write`, does.
+//!
+//! ```
+//! use sparkrs::prelude::*;
+//!
+//! #[derive(Clone, Encoder)]
+//! struct Order {
+//!     region: String,
+//!     amount: f64,
+//! }
+//!
+//! let spark = Session::builder().get_or_create()?;
+//! let orders = spark.create_dataset([Order { region: "north".into(), amount: 1500.0 }]);
+//! let floor = 1000.0;
+//! let revenue = pipeline!(
+//!     orders
+//!         .filter(|o| o.amount > floor)
+//!         .group_by(|o| o.region)
+//!         .agg(|region, o| (region, sum(o.amount)))
+//! );
+//! assert_rows_eq!(revenue, [("north", 1500.0)]);
+//! # Ok::<(), sparkrs::Error>(())
+//! ```
+//!
+//! | Feature | Adds |
+//! |---|---|
+//! | `s3` | `s3://` paths |
+//! | `postgres` | `read().postgres` and `write().postgres` |
+//! | `kafka` | `write().kafka` |
+//! | `chrono`, `jiff`, `uuid` | `Encoder` for those crates' types |
 
 #[cfg(doctest)]
 mod manual;

@@ -34,3 +34,9 @@ mod joins {}
 
 #[doc = include_str!("../docs/windows.md")]
 mod windows {}
+
+#[doc = include_str!("../docs/guide.md")]
+mod guide {}
+
+#[doc = include_str!("../README.md")]
+mod readme {}
