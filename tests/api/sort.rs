@@ -136,6 +136,20 @@ fn a_large_sort_fills_its_partitions_evenly_even_with_one_common_key() {
 }
 
 #[test]
+fn partitions_are_even_whether_or_not_the_first_rows_are_like_the_others() {
+    let spark = cramped_session("512KiB");
+    for (step, modulus) in [(7919, 1009), (1, i64::MAX), (-1, i64::MAX), (1, 1)] {
+        let sorted =
+            pipeline!(spark.parallelize(0..40_000_i64, 16).sort_by(|n| n * step % modulus));
+        let mut expected = Vec::from_iter(0..40_000_i64);
+        expected.sort_by_cached_key(|n| n * step % modulus);
+        let partitions = sorted.glom().collect().unwrap();
+        assert!(partitions.concat() == expected);
+        assert!(partitions.iter().all(|rows| rows.len() < 20_000), "{step} {modulus}");
+    }
+}
+
+#[test]
 fn a_few_rows_end_in_one_partition() {
     let sorted = pipeline!(session().parallelize(0..100, 8).sort_by(|n| desc(n)));
     let sizes = pipeline!(sorted.map_partitions(|rows| [rows.count()]).collect()).unwrap();

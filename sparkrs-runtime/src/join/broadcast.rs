@@ -7,14 +7,13 @@ use serde::{Deserialize, Serialize};
 
 use super::Side;
 use super::matching::Matching;
-use super::measure::open_all;
 use super::probe::Prober;
 use super::table::{Marks, Table};
 use crate::column::Column;
 use crate::error::{Error, Result};
 use crate::session::Job;
 use crate::ship::part;
-use crate::shuffle::share;
+use crate::shuffle::{open_all, share};
 use crate::stage::{Inputs, Operator, Pipeline};
 use crate::task::{BoxStream, StoredId, Task, stream};
 

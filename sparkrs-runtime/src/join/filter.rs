@@ -7,7 +7,6 @@ use serde::{Deserialize, Serialize};
 use super::Side;
 use super::index::{DenseSet, bounds};
 use super::matching::Matching;
-use super::measure::open_all;
 use crate::column::Column;
 use crate::error::Result;
 use crate::keys::KeyHasher;
@@ -15,6 +14,7 @@ use crate::predicate::{Predicate, Scalar, Test, ValueRange};
 use crate::schema::{DataType, Field, Path};
 use crate::session::Job;
 use crate::ship::part;
+use crate::shuffle::open_all;
 use crate::stage::{Inputs, Operator, Pipeline};
 use crate::task::{BoxStream, Task, stream};
 

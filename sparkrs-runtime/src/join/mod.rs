@@ -9,7 +9,6 @@ mod index;
 mod keys;
 mod layout;
 mod matching;
-mod measure;
 mod partitioned;
 mod plan;
 mod probe;

@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use super::keys::parts_of;
 use super::matching::{Input, Matching};
-use super::measure::Measured;
 use super::{Layout, Side, strategy};
 use crate::aggregate::equals_are_alike;
 use crate::closure::Expr;
@@ -13,7 +12,7 @@ use crate::plan::{Estimate, Logical, Planned, Route};
 use crate::predicate::Test;
 use crate::schema::{Field, Fields, Path};
 use crate::session::Job;
-use crate::shuffle::Keyed;
+use crate::shuffle::{Keyed, Measured};
 use crate::stage::Pipeline;
 
 /// The plan's operator for every kind of join.

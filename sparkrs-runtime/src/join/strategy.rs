@@ -1,13 +1,12 @@
 //! Choosing how a join runs, from the sizes that its inputs turn out to have.
 
 use super::matching::Matching;
-use super::measure::Measured;
 use super::{Join, Side, broadcast, filter, partitioned};
 use crate::error::Result;
 use crate::plan::Planned;
 use crate::predicate::Test;
 use crate::session::{Job, Settings};
-use crate::shuffle::Buckets;
+use crate::shuffle::{Buckets, Measured};
 use crate::stage::{Partitioning, Pipeline};
 
 /// A side of so few rows is built without asking whether the other has fewer.
@@ -38,7 +37,7 @@ fn can_be_shared(side: &Measured, settings: &Settings) -> bool {
 
 /// The largest table that every thread may have one of.
 fn task_bytes(settings: &Settings) -> f64 {
-    (settings.memory_limit / settings.threads / 8) as f64
+    (settings.memory_per_task() / 8) as f64
 }
 
 /// Measures `first`, the input that is expected to be the smaller, for as long as it looks so.

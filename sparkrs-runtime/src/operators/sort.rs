@@ -16,10 +16,10 @@ use crate::predicate::Test;
 use crate::schema::Fields;
 use crate::session::Job;
 use crate::ship::part;
-use crate::shuffle::{Keyed, compacted, for_each_batch, rows_per_block, share};
-use crate::sort::{Cuts, Sample, Top, range_count, sorted};
+use crate::shuffle::{Buckets, Keyed, Measured, compacted, open_all, rows_per_block};
+use crate::sort::{Spread, Top, sorted};
 use crate::stage::{Inputs, Operator, Pipeline, Site};
-use crate::task::{BoxStream, Stored, StoredId, Task, stream};
+use crate::task::{BoxStream, Task, stream};
 
 /// The most rows that are kept as the best so far. For more, sorting all of them is as fast.
 const MAX_TOP: usize = 100_000;
@@ -109,11 +109,28 @@ impl Logical for Sort {
         let keyed = Keyed::new(self.key.run(), &planned.needed, planned.optimized);
         let layout = Layout { keyed, needed: planned.needed.clone() };
         let input = inputs.remove(0);
-        match self.extent {
-            Extent::EachPartition => Ok(input.then_filter(part!(SortEach(layout) => dyn Operator))),
-            Extent::First(rows) => lower_top(layout, rows, input, job),
-            Extent::All => lower_all(layout, planned.node.partitions, input, job),
-        }
+        let Spread { rows, work } = match self.extent {
+            Extent::EachPartition => {
+                return Ok(input.then_filter(part!(SortEach(layout) => dyn Operator)));
+            }
+            Extent::First(rows) => {
+                let best = part!(Best { keyed: layout.keyed.clone(), rows } => dyn Operator);
+                Spread::together(
+                    fetch(job.store(&input.then(best), 1)?, Buckets::whole(1).ranges()),
+                    1,
+                )
+            }
+            Extent::All => {
+                let input = Measured::new(input, layout.keyed.clone(), planned.input_estimates[0]);
+                Spread::new(input, &layout.keyed, planned.node.partitions, job)?
+            }
+        };
+        let partitions = work.len();
+        Ok(Pipeline::new(
+            part!(SortRanges { layout, work } => dyn Operator),
+            vec![rows],
+            partitions,
+        ))
     }
 
     fn is_shuffle(&self) -> bool {
@@ -138,52 +155,6 @@ impl Logical for Sort {
     }
 }
 
-fn lower_top(layout: Layout, rows: usize, input: Pipeline, job: &mut Job<'_>) -> Result<Pipeline> {
-    let best = job
-        .store(&input.then(part!(Best { keyed: layout.keyed.clone(), rows } => dyn Operator)), 1)?;
-    Ok(sort_buckets(layout, best, vec![vec![0..1]]))
-}
-
-/// The rows wait in the first stage's output while their samples decide the ranges, so that no
-/// closure runs twice.
-fn lower_all(
-    layout: Layout,
-    partitions: usize,
-    input: Pipeline,
-    job: &mut Job<'_>,
-) -> Result<Pipeline> {
-    let (keyed, sources) = (layout.keyed.clone(), input.partitions);
-    let output = job.run(&input.then(part!(Gather { keyed, sources } => dyn Operator)))?;
-    let samples: Vec<Sample> = output.reports()?;
-    let gathered = job.publish(output, sources);
-    let mut work = vec![Vec::new(); partitions];
-    let count = range_count(samples.iter().map(|sample| sample.bytes).sum());
-    if count == 1 {
-        work[0].push(0..sources);
-        return Ok(sort_buckets(layout, gathered, work));
-    }
-    // With as many ranges in each partition, all partitions take the same time.
-    let count = if count > partitions { count.next_multiple_of(partitions) } else { count };
-    let cuts = Cuts::new(&samples, &layout.keyed.key, count);
-    let (ranges, tasks) = (cuts.ranges(), sources.min(4 * job.settings().threads));
-    let shares: Vec<_> = (0..tasks).map(|task| share(sources, task, tasks)).collect();
-    let firsts = shares.iter().map(|share| share.start).collect();
-    let scatter =
-        part!(ScatterRanges { keyed: layout.keyed.clone(), cuts, firsts } => dyn Operator);
-    let scattered = job.store(&fetch(gathered, shares).then(scatter), ranges)?;
-    let used = partitions.min(ranges);
-    for (partition, work) in work.iter_mut().enumerate().take(used) {
-        work.extend(share(ranges, partition, used).map(|range| range..range + 1));
-    }
-    Ok(sort_buckets(layout, scattered, work))
-}
-
-fn sort_buckets(layout: Layout, stored: Arc<Stored>, work: Vec<Vec<Range<usize>>>) -> Pipeline {
-    let partitions = work.len();
-    let operator = part!(SortBuckets { layout, stored: stored.id(), work } => dyn Operator);
-    Pipeline::holding(operator, Vec::new(), partitions, stored)
-}
-
 /// What the blocks that are sorted hold, and what is wanted of them afterwards.
 #[derive(Serialize, Deserialize)]
 struct Layout {
@@ -197,78 +168,24 @@ impl Layout {
     }
 }
 
-/// Stores each partition with its keys, and reports a sample of them.
 #[derive(Serialize, Deserialize)]
-struct Gather {
-    keyed: Keyed,
-    sources: usize,
-}
-
-impl Operator for Gather {
-    fn open<'a>(
-        &'a self,
-        partition: usize,
-        inputs: Inputs<'a>,
-        task: &'a Task,
-    ) -> Result<BoxStream<'a>> {
-        let mut sample = Sample::new(self.sources);
-        for_each_batch(self.keyed.attach_all(inputs.open(0, partition)?), |batch| {
-            sample.add(&self.keyed.keys(&batch), batch.bytes());
-            task.put(partition, batch)
-        })?;
-        task.report(&sample)?;
-        Ok(stream::from_blocks([]))
-    }
-
-    fn has_effects(&self) -> bool {
-        self.keyed.has_effects()
-    }
-}
-
-#[derive(Serialize, Deserialize)]
-struct ScatterRanges {
-    keyed: Keyed,
-    cuts: Cuts,
-    /// The first of the sampled partitions that each task reads.
-    firsts: Vec<usize>,
-}
-
-impl Operator for ScatterRanges {
-    fn open<'a>(
-        &'a self,
-        partition: usize,
-        inputs: Inputs<'a>,
-        task: &'a Task,
-    ) -> Result<BoxStream<'a>> {
-        self.cuts.scatter(inputs.open(0, partition)?, self.firsts[partition], &self.keyed, task)?;
-        Ok(stream::from_blocks([]))
-    }
-
-    fn has_effects(&self) -> bool {
-        false
-    }
-}
-
-#[derive(Serialize, Deserialize)]
-struct SortBuckets {
+struct SortRanges {
     layout: Layout,
-    stored: StoredId,
-    /// For each partition, the sets of buckets that are sorted together, in order.
+    /// As in [`Spread`].
     work: Vec<Vec<Range<usize>>>,
 }
 
-impl Operator for SortBuckets {
+impl Operator for SortRanges {
     fn open<'a>(
         &'a self,
         partition: usize,
-        _: Inputs<'a>,
+        inputs: Inputs<'a>,
         task: &'a Task,
     ) -> Result<BoxStream<'a>> {
-        Ok(stream::chain(&self.work[partition], move |buckets| {
-            let rows =
-                stream::chain(buckets.clone(), move |bucket| task.fetch(self.stored, bucket));
-            self.layout.sort(rows, task)
-        }))
+        let sort = move |together: &Range<usize>| {
+            self.layout.sort(open_all(inputs, 0, together.clone()), task)
+        };
+        Ok(stream::chain(&self.work[partition], sort))
     }
 
     fn has_effects(&self) -> bool {

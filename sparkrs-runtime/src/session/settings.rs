@@ -41,6 +41,11 @@ fn setting<T>(
 }
 
 impl Settings {
+    /// The share of the memory limit that falls to each running task.
+    pub fn memory_per_task(&self) -> usize {
+        self.memory_limit / self.threads
+    }
+
     pub(super) fn resolve(given: SessionBuilder) -> Result<Self> {
         const MASTERS: &str = "`local`, `local[*]`, `local[threads]` or `local[threads,attempts]`";
         const SIZE: &str = "a size such as `512MiB` or `2GiB`";

@@ -3,10 +3,12 @@
 mod batch;
 mod buckets;
 mod keyed;
+mod measured;
 mod partitioning;
 mod scatter;
 
 pub use batch::{compacted, for_each_batch, rows_per_block};
 pub use buckets::{Buckets, share};
 pub use keyed::Keyed;
+pub(crate) use measured::{Measured, open_all};
 pub use scatter::{HashScatter, Scatter};

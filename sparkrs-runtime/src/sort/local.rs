@@ -90,7 +90,7 @@ fn cut(
             aside.put(0, batch)
         })
     })?;
-    let count = range_count(sample.bytes).max(sample.bytes.div_ceil(limit / 2 + 1));
+    let count = range_count(sample.bytes, usize::MAX).max(sample.bytes.div_ceil(limit / 2 + 1));
     let cuts = Cuts::new(&[sample], keys.field(), count);
     let mut waiting = waiting.into_iter();
     let input = stream::from_fn(move || {

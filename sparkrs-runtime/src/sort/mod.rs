@@ -10,10 +10,12 @@ mod radix;
 mod ranges;
 mod sample;
 mod splitters;
+mod spread;
 mod top;
 
 pub use key::SortKey;
 pub use local::{Keys, sorted};
 pub use ranges::{Cuts, range_count};
 pub use sample::Sample;
+pub(crate) use spread::Spread;
 pub use top::Top;

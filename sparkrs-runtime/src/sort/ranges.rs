@@ -7,8 +7,8 @@ use super::{Keys, Sample, SortKey};
 use crate::column::Column;
 use crate::error::Result;
 use crate::schema::Field;
-use crate::shuffle::Scatter;
-use crate::task::{BoxStream, Task, stream};
+use crate::shuffle::{Scatter, for_each_batch};
+use crate::task::{BoxStream, Task};
 
 /// The size of a range that is sorted within the processor's cache.
 const RANGE_BYTES: usize = 2 << 20;
@@ -16,9 +16,12 @@ const RANGE_BYTES: usize = 2 << 20;
 /// The most ranges that rows are scattered into at once. Larger ones are cut again when read.
 const MAX_RANGES: usize = 512;
 
-/// The number of ranges to cut `bytes` of rows into.
-pub fn range_count(bytes: usize) -> usize {
-    bytes.div_ceil(RANGE_BYTES).clamp(1, MAX_RANGES)
+/// A row's position is its partition, shifted left by this, plus its place in that.
+const PARTITION_SHIFT: u32 = 40;
+
+/// The number of ranges to cut `bytes` of rows into, for tasks that may each use `memory`.
+pub fn range_count(bytes: usize, memory: usize) -> usize {
+    bytes.div_ceil(RANGE_BYTES.min(memory / 16 + 1)).clamp(1, MAX_RANGES)
 }
 
 /// The first row of each range but the first: its key, and its position among all rows.
@@ -26,20 +29,17 @@ pub fn range_count(bytes: usize) -> usize {
 pub struct Cuts {
     keys: Column,
     positions: Vec<u64>,
-    /// The position of the first row of each partition.
-    starts: Vec<u64>,
 }
 
 impl Cuts {
-    /// Cuts the partitions that gave `samples` into at most `ranges` ranges of keys of type `key`.
+    /// Cuts rows like those of the first partitions, which gave `samples`, into
+    /// at most `ranges` ranges of keys of type `key`.
     pub fn new(samples: &[Sample], key: &Field, ranges: usize) -> Self {
-        let (mut starts, mut positions, mut weights) = (Vec::new(), Vec::new(), Vec::new());
-        let mut start = 0;
-        for sample in samples {
-            starts.push(start);
-            positions.extend(sample.positions.iter().map(|position| start + position));
+        let (mut positions, mut weights) = (Vec::new(), Vec::new());
+        for (partition, sample) in (0_u64..).zip(samples) {
+            positions
+                .extend(sample.positions.iter().map(|row| (partition << PARTITION_SHIFT) + row));
             weights.resize(positions.len(), sample.step);
-            start += sample.rows as u64;
         }
         let keys = Column::concat(samples.iter().flat_map(|sample| &sample.keys));
         let (share, mut weight) = (weights.iter().sum::<usize>().div_ceil(ranges), 0);
@@ -51,7 +51,7 @@ impl Cuts {
             weight += weights[row as usize];
         }
         let positions = chosen.iter().map(|&row| positions[row as usize]).collect();
-        Self { keys: Column::concat([&keys.take(&chosen)]), positions, starts }
+        Self { keys: Column::concat([&keys.take(&chosen)]), positions }
     }
 
     /// The number of ranges.
@@ -59,8 +59,7 @@ impl Cuts {
         self.positions.len() + 1
     }
 
-    /// Puts each row of `input` in the bucket of its range. The rows are those that were sampled,
-    /// from the start of `partition` on.
+    /// Puts each row of `input`, which is `partition`, in the bucket of its range.
     pub fn scatter(
         &self,
         input: BoxStream<'_>,
@@ -71,12 +70,12 @@ impl Cuts {
         let cuts =
             Splitters::new(SortKey::new(&self.keys, order.field()).then_by(self.positions.clone()));
         let (mut scatter, mut ranges) = (Scatter::new(task, self.ranges()), Vec::new());
-        let mut next = self.starts[partition];
-        stream::drain(input, |block| {
+        let mut next = (partition as u64) << PARTITION_SHIFT;
+        for_each_batch(input, |block| {
             let positions = (next..next + block.len as u64).collect();
             next += block.len as u64;
             cuts.place(&order.sort_key(&block).then_by(positions), &mut ranges);
-            Ok(scatter.push(&block, &ranges)?)
+            scatter.push(&block, &ranges)
         })?;
         scatter.flush()
     }

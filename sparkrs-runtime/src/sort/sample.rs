@@ -45,7 +45,7 @@ impl Sample {
 
     /// Notes rows that have these `keys` and take `bytes`.
     pub fn add(&mut self, keys: &Column, bytes: usize) {
-        let count = (self.bytes + bytes) / self.step - self.bytes / self.step;
+        let count = (self.bytes + bytes).div_ceil(self.step) - self.bytes.div_ceil(self.step);
         // Rows longer than a step would count for too little.
         if count > keys.len {
             self.thin();

@@ -63,7 +63,8 @@ impl Grouping {
         if placed.is_none() {
             let columns = self.needs(needed).names(runs[0].input()).len();
             let bytes = planned.input_estimates[0].rows * VALUE_BYTES * columns as f64;
-            buckets.fanout = range_count(bytes as usize).div_ceil(partitions);
+            buckets.fanout =
+                range_count(bytes as usize, job.settings().memory_per_task()).div_ceil(partitions);
             let scatter = part!(ScatterGroups { keyed: keyed.clone(), buckets } => dyn Operator);
             let stored = job.store(&input.then(scatter), buckets.count())?;
             input = fetch(stored, Buckets::whole(buckets.count()).ranges());

@@ -1,15 +1,15 @@
-//! Learning the size of a join's input by running as little of it as it takes.
+//! Learning the size of an operator's input by running as little of it as it takes.
 
 use std::ops::Range;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::{Keyed, for_each_batch};
 use crate::error::Result;
 use crate::plan::Estimate;
 use crate::session::Job;
 use crate::ship::part;
-use crate::shuffle::{Keyed, for_each_batch};
 use crate::stage::{Inputs, Operator, Pipeline};
 use crate::task::{BoxStream, Stored, StoredId, Task, stream};
 
@@ -21,10 +21,10 @@ const GROWTH: usize = 16;
 
 /// An input whose first partitions may have been run. Their rows are stored, so nothing runs twice.
 #[derive(Clone)]
-pub(super) struct Measured {
+pub(crate) struct Measured {
     /// The input as it came.
-    pub(super) input: Pipeline,
-    pub(super) estimate: Estimate,
+    pub(crate) input: Pipeline,
+    pub(crate) estimate: Estimate,
     keyed: Keyed,
     /// The keyed blocks of runs of partitions from the first on, each in the bucket of its partition.
     stored: Vec<(Range<usize>, Arc<Stored>)>,
@@ -33,30 +33,30 @@ pub(super) struct Measured {
 }
 
 impl Measured {
-    pub(super) fn new(input: Pipeline, keyed: Keyed, estimate: Estimate) -> Self {
+    pub(crate) fn new(input: Pipeline, keyed: Keyed, estimate: Estimate) -> Self {
         Self { input, estimate, keyed, stored: Vec::new(), rows: 0, bytes: 0 }
     }
 
     /// The number of partitions that have been run.
-    fn done(&self) -> usize {
+    pub(crate) fn done(&self) -> usize {
         self.stored.last().map_or(0, |(partitions, _)| partitions.end)
     }
 
-    pub(super) fn is_started(&self) -> bool {
+    pub(crate) fn is_started(&self) -> bool {
         self.done() > 0
     }
 
-    pub(super) fn is_complete(&self) -> bool {
+    pub(crate) fn is_complete(&self) -> bool {
         self.done() == self.input.partitions
     }
 
     /// The number of rows, exact once the input is complete.
-    pub(super) fn rows(&self) -> f64 {
+    pub(crate) fn rows(&self) -> f64 {
         self.in_all(self.rows).unwrap_or(self.estimate.rows)
     }
 
     /// Their size.
-    pub(super) fn bytes(&self) -> f64 {
+    pub(crate) fn bytes(&self) -> f64 {
         self.in_all(self.bytes).unwrap_or(self.estimate.rows * ROW_BYTES)
     }
 
@@ -70,8 +70,17 @@ impl Measured {
     }
 
     /// Runs a partition for each thread, or many times as many as have been run.
-    pub(super) fn advance(&mut self, job: &mut Job<'_>) -> Result<()> {
+    pub(crate) fn advance(&mut self, job: &mut Job<'_>) -> Result<()> {
         let end = (GROWTH * self.done()).max(job.settings().threads).min(self.input.partitions);
+        self.run_to(end, job)
+    }
+
+    /// Runs the partitions that remain.
+    pub(crate) fn complete(&mut self, job: &mut Job<'_>) -> Result<()> {
+        if self.is_complete() { Ok(()) } else { self.run_to(self.input.partitions, job) }
+    }
+
+    fn run_to(&mut self, end: usize, job: &mut Job<'_>) -> Result<()> {
         let partitions = self.done()..end;
         let gather = self.input.clone().then(part!(Gather(self.keyed.clone()) => dyn Operator));
         let output = job.run_part(&gather, partitions.clone(), None)?;
@@ -83,7 +92,7 @@ impl Measured {
     }
 
     /// The keyed blocks of each partition of the input.
-    pub(super) fn keyed_rows(&self) -> Pipeline {
+    pub(crate) fn keyed_rows(&self) -> Pipeline {
         let stored = self.stored.iter().map(|(partitions, stored)| (partitions.end, stored.id()));
         let rest = (!self.is_complete()).then(|| self.keyed.clone());
         let inputs = rest.iter().map(|_| self.input.clone()).collect();
@@ -142,7 +151,7 @@ impl Operator for Resume {
 }
 
 /// The rows of some `partitions` of input `index`, one after another.
-pub(super) fn open_all(
+pub(crate) fn open_all(
     inputs: Inputs<'_>,
     index: usize,
     partitions: Range<usize>,
