@@ -231,3 +231,23 @@ fn after_a_job_explain_has_the_rows_and_time_of_each_operator() {
     let in_seconds = [("3", false), ("4", true), ("4", false), ("100", false)];
     assert_eq!(Vec::from_iter(readings), in_seconds.map(|(rows, long)| (rows.to_owned(), long)));
 }
+
+#[test]
+fn a_test_of_the_key_moves_below_exact_aggregates_but_not_below_a_float_sum() {
+    let rows = session().parallelize(orders(10), 2);
+    let exact = pipeline!(
+        rows.group_by(|o| o.region)
+            .agg(|region, o| (region, sum(o.order_id)))
+            .filter(|g| g.0 == "east")
+    );
+    let rounded = pipeline!(
+        rows.group_by(|o| o.region)
+            .agg(|region, o| (region, sum(o.amount)))
+            .filter(|g| g.0 == "east")
+    );
+    let reaches_the_source = |plan: Vec<String>| plan[plan.len() - 2].starts_with("test ");
+    assert_eq!(
+        (reaches_the_source(plan(&exact)), reaches_the_source(plan(&rounded))),
+        (true, false)
+    );
+}

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::UserAggregate;
-use crate::schema::{Field, Fields, Path};
+use crate::schema::{DataType, Field, Fields, Path};
 use crate::stage::Site;
 
 /// What is computed. Unless stated, it has one argument, whose nulls it skips.
@@ -81,6 +81,19 @@ impl Call {
             _ => Fields::All,
         };
         Fields::under(value, read).union(&Fields::of(others))
+    }
+
+    /// Whether its result may depend on where a group's rows are cut into runs, as a float sum's last
+    /// bits do. Those cuts depend on the other groups too.
+    pub(super) fn depends_on_cuts(&self, arguments: &Field) -> bool {
+        let is_float = |path: &Path| {
+            matches!(arguments.at(path).data_type, DataType::Float | DataType::Double)
+        };
+        match self.function {
+            Function::Sum | Function::Avg => self.arguments.iter().any(is_float),
+            Function::Stddev | Function::Variance | Function::User(_) => true,
+            _ => false,
+        }
     }
 
     /// Whether its state grows with every row, so that combining would save nothing.

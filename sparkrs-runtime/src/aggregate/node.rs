@@ -200,7 +200,9 @@ impl Logical for Aggregate {
             let inside = path.strip_prefix(self.key_at.as_deref()?)?;
             self.key.source_of(inside).filter(|_| equals_are_alike(self.key_type.at(inside)))
         };
-        Route::to_input(test.relocated(locate).filter(|_| !self.whole && self.is_pure()))
+        let exact =
+            !self.results.iter().any(|(_, call)| call.depends_on_cuts(&self.arguments_type));
+        Route::to_input(test.relocated(locate).filter(|_| !self.whole && exact && self.is_pure()))
     }
 
     fn details(&self, planned: &Planned) -> Vec<String> {
