@@ -28,5 +28,8 @@ fn main() -> sparkrs::Result<()> {
         let (salary, name) = (row.get::<i32>(3)?, row.get::<Row>(0)?);
         println!("{row} earns {salary}; first name {:?}", name.get::<String>("firstname")?);
     }
+    for row in pipeline!(employees.select("name").collect())? {
+        println!("{row}");
+    }
     Ok(())
 }

@@ -73,6 +73,9 @@ pub use rdkafka;
 
 /// Everything that a job usually names. It does not shadow `Result` or `Error`.
 pub mod prelude {
+    #[doc(hidden)]
+    pub use sparkrs_runtime::write::CheckedWrite as _;
+
     pub use crate::{BadRows, Compression, SaveMode};
     pub use crate::{Broadcast, CollectionAccumulator, DoubleAccumulator, LongAccumulator};
     pub use crate::{CancelHandle, Row, StorageLevel, TaskContext, assert_rows_eq};
@@ -86,6 +89,7 @@ pub mod prelude {
 /// What the macros' output names. It is not stable.
 #[doc(hidden)]
 pub mod __private {
+    pub use sparkrs_macros::row;
     pub use sparkrs_runtime::aggregate::typed as aggregates;
     pub use sparkrs_runtime::closure::*;
     pub use sparkrs_runtime::column::Column;
@@ -95,6 +99,7 @@ pub mod __private {
     pub use sparkrs_runtime::operators::same_key;
     pub use sparkrs_runtime::schema::{DataType, Field, Fields, StructType};
     pub use sparkrs_runtime::ship::Code;
+    pub use sparkrs_runtime::sql;
     pub use sparkrs_runtime::stage::Site;
     pub use sparkrs_runtime::window::typed as windows;
 }

@@ -40,3 +40,11 @@ mod guide {}
 
 #[doc = include_str!("../README.md")]
 mod readme {}
+#[doc = include_str!("../docs/column-strings.md")]
+mod column_strings {}
+
+#[doc = include_str!("../docs/compile-errors.md")]
+mod compile_errors {}
+
+#[doc = include_str!("../docs/rows.md")]
+mod rows {}

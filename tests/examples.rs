@@ -40,6 +40,7 @@ macro_rules! recorded {
 recorded!(
     accumulators,
     caching,
+    data_frame,
     employees,
     failures,
     kmeans,

@@ -6,6 +6,7 @@ mod entry;
 mod output;
 mod pipeline;
 mod row;
+mod sql;
 
 use proc_macro::TokenStream;
 

@@ -28,6 +28,7 @@ pub mod ship;
 pub mod shuffle;
 mod simd;
 pub mod sort;
+pub mod sql;
 pub mod stage;
 pub mod stores;
 mod tables;

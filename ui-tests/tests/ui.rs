@@ -12,7 +12,7 @@ fn mistakes_give_the_errors_in_their_snapshots() {
 }
 
 #[test]
-fn each_mistake_has_a_fix_and_one_error() {
+fn each_mistake_has_a_fix_and_one_error_without_generated_names() {
     for entry in fs::read_dir("cases").unwrap() {
         let path = entry.unwrap().path();
         if path.extension().is_none_or(|extension| extension != "rs") {
@@ -24,5 +24,10 @@ fn each_mistake_has_a_fix_and_one_error() {
         let errors = snapshot.lines().filter(|line| line.starts_with("error")).count();
         assert_eq!(errors, program.matches("// mistake").count().max(1), "errors of {path:?}");
         assert!(!snapshot.lines().any(|line| line.starts_with("warning")), "{path:?} also warns");
+        // The compiler spells out the paths of the library's own traits.
+        let snapshot = snapshot.replace("sparkrs::__private::", "");
+        for name in ["__", "Probe", "Capturing", "Fused", "Codec", "Output<", "Type<"] {
+            assert!(!snapshot.contains(name), "the error of {path:?} shows `{name}`");
+        }
     }
 }

@@ -5,12 +5,13 @@ use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{Expr, Ident, Pat};
 
-use super::findings::{Capture, Findings};
+use super::columns::SQL;
+use super::findings::Findings;
 use super::methods::Effect;
-use super::scope::{FieldPath, Name};
+use super::scope::{FieldPath, Name, Origin, SOME};
 use super::walk::{Access, Use, Walker};
-use super::{Lambda, fallible, terms};
-use crate::output::{generated, private, site, variable};
+use super::{Lambda, fallible, terms, unseen};
+use crate::output::{ends, generated, private, require, site, variable};
 
 /// A closure as an expression of the runtime's type `Closure`, and what it does with its row.
 pub(crate) struct Expanded {
@@ -34,11 +35,20 @@ pub(crate) struct Reads<'a>(pub(crate) &'a [FieldPath]);
 impl ToTokens for Reads<'_> {
     fn to_tokens(&self, tokens: &mut TokenStream) {
         let private = private(Span::mixed_site());
-        if self.0.iter().any(Vec::is_empty) {
-            return tokens.extend(quote!(#private::Everything {}));
+        let (mut whole, mut partly) = (Vec::new(), Vec::new());
+        for path in self.0 {
+            let mut names: Vec<_> = path
+                .iter()
+                .filter(|step| *step != SOME && *step != SQL && !step.starts_with('.'))
+                .collect();
+            if path.last().is_none_or(|last| last != SOME) {
+                let Some(last) = names.pop() else {
+                    return tokens.extend(quote!(#private::Everything {}));
+                };
+                whole.push(last);
+            }
+            partly.extend(names);
         }
-        let whole = self.0.iter().filter_map(|path| path.last());
-        let partly = self.0.iter().flat_map(|path| &path[..path.len() - 1]);
         tokens.extend(quote!(#private::Reading::<{ #private::bits(&[#(#whole),*]) }, { #private::bits(&[#(#partly),*]) }>));
     }
 }
@@ -95,7 +105,7 @@ impl Lambda {
             walker.scope.declare_row(
                 &self.parameters[0],
                 &[],
-                parameters == Parameters::RowReference,
+                Origin::Parameter { reference: parameters == Parameters::RowReference },
                 &mut unfollowed,
             );
         }
@@ -111,6 +121,11 @@ impl Lambda {
             }
         }
         let Walker { mut found, by_value, .. } = walker;
+        let whole = found.captures.iter().filter(|capture| capture.members.is_empty());
+        let captured: Vec<_> = whole.map(|capture| &capture.root).collect();
+        for hidden in &mut found.hidden_macros {
+            hidden.suspects.retain(|name| !captured.contains(&&Name::of(name)));
+        }
         found.needs_ownership |= !unfollowed.is_empty();
         for path in unfollowed {
             found.terms.iter_mut().for_each(|term| term.usage.read(path.clone()));
@@ -171,18 +186,22 @@ impl Lambda {
         let walked =
             self.walk_owner(if passes { Use::Result(Vec::new()) } else { Use::Value }, lending);
         let shape = if walked.access == Access::Lent { "by_ref" } else { "by_value" };
-        self.assemble(shape, row, &self.value(&walked), walked, false)
+        let (mut value, span) = (self.value(&walked), generated(self.span));
+        if self.operator == "filter_map" {
+            value = quote_spanned!(span=> ::core::convert::identity::<::core::option::Option<_>>(#value));
+        }
+        self.assemble(shape, row, &checked_row(&value, &self.body), walked, false)
     }
 
     /// For `flat_map`.
     pub(crate) fn flattener(&self, row: &TokenStream, lending: Lending) -> Expanded {
         let mut walked = self.walk_owner(Use::Value, lending);
         super::splitting::offer(&mut walked.parts[0]);
-        let (items, output, span) =
-            (self.value(&walked), variable("output"), generated(self.body.span()));
+        let (items, span) = (self.value(&walked), generated(self.body.span()));
+        let put = put(&quote_spanned!(span=> item), &self.body);
         let body = quote_spanned! {span=>
-            for item in ::core::convert::identity(#items) {
-                #output.put(&item)?;
+            for item in (#items) {
+                #put?;
             }
             ::core::result::Result::Ok(())
         };
@@ -194,11 +213,16 @@ impl Lambda {
         let walked = self.walk_owner(Use::Value, lending);
         let (result, output) =
             (fallible::with_failures(self, &walked.parts[0]), variable("output"));
-        self.emitter(
-            row,
-            &quote_spanned!(generated(self.span)=> #output.put_result(#result)),
-            walked,
-        )
+        let span = generated(self.span);
+        let put = put(&quote_spanned!(span=> value), &self.body);
+        let body = quote_spanned! {span=>
+            #output.attempt();
+            match #result {
+                ::core::result::Result::Ok(value) => #put,
+                ::core::result::Result::Err(failure) => #output.fail(failure),
+            }
+        };
+        self.emitter(row, &body, walked)
     }
 
     fn emitter(&self, row: &TokenStream, body: &TokenStream, walked: Walked) -> Expanded {
@@ -216,13 +240,7 @@ impl Lambda {
         let walked =
             self.walk(Parameters::RowReference, Body::Whole(Use::Value), |_| Access::AsWritten);
         let (value, span) = (self.value(&walked), generated(self.span));
-        self.assemble(
-            "by_ref",
-            row,
-            &quote_spanned!(span=> let passes: bool = #value; passes),
-            walked,
-            false,
-        )
+        self.assemble("by_ref", row, &condition(&value, span), walked, false)
     }
 
     /// For a test whose terms can run one by one.
@@ -230,12 +248,15 @@ impl Lambda {
         let walked = self.walk(Parameters::RowReference, Body::Terms, |_| Access::AsWritten);
         let (output, span) = (variable("output"), generated(self.span));
         let value = if walked.found.terms.is_empty() {
-            self.value(&walked)
+            condition(&self.value(&walked), span)
         } else {
-            let terms = (0_u32..).zip(&walked.parts).map(|(index, term)| quote_spanned!(span=> (if #output.wants(#index) { let passes: bool = #term; passes } else { true })));
+            let terms = (0_u32..).zip(&walked.parts).map(|(index, term)| {
+                let term = condition(term, span);
+                quote_spanned!(span=> (if #output.wants(#index) { #term } else { true }))
+            });
             quote_spanned!(span=> #(#terms)&&*)
         };
-        let body = quote_spanned!(span=> let passes: bool = #value; #output.put(&passes));
+        let body = quote_spanned!(span=> let passes = #value; #output.put(&passes));
         self.assemble("emit_by_ref", row, &body, walked, true)
     }
 
@@ -244,15 +265,7 @@ impl Lambda {
         let usage =
             if self.returns.is_some() { Use::Result(Vec::new()) } else { Use::View(Vec::new()) };
         let walked = self.walk(Parameters::RowReference, Body::Whole(usage), |_| Access::Key);
-        let (value, output, span) =
-            (self.value(&walked), variable("output"), generated(self.body.span()));
-        self.assemble(
-            "emit_by_ref",
-            row,
-            &quote_spanned!(span=> #output.put(&(#value))),
-            walked,
-            true,
-        )
+        self.assemble("emit_by_ref", row, &put(&self.value(&walked), &self.body), walked, true)
     }
 
     /// For `|state, value| …`. `types` is a pair of `Type`s.
@@ -304,22 +317,38 @@ impl Lambda {
         let bindings =
             found.captures.iter().zip(&names).map(|(capture, name)| capture.bind(name, &by_value));
         let receivers = found.receivers.iter().map(|(name, value)| quote!(let #name = #value;));
-        let (site, summary, shipped) =
-            (site(&self.operator), found.summary(), found.captures.iter().map(Capture::ship));
+        let (site, summary) = (site(&self.operator), found.summary());
+        let borrows =
+            found.captures.iter().enumerate().map(|(index, capture)| capture.borrow(index));
+        let shipped = found.captures.iter().enumerate().map(|(index, capture)| capture.ship(index));
         let constants = if found.uses_constants() { &found.constants[..] } else { &[] };
-        let code = quote_spanned! {span=>
-            {
-                use #private::dispatch::*;
-                let closure = #private::#shape(
-                    #types,
-                    #private::Capturing::new(#site, #summary, ::std::vec![#(#constants),*]) #(#shipped)*,
-                    #[inline(always)]
-                    |#pattern, #(#parameters),*| { #(#bindings)* #(#receivers)* #body },
-                );
-                let _: fn(_, #(#holes),*) -> _ = closure.code();
-                closure
-            }
+        let capturing = quote_spanned! {span=>
+            #private::Capturing::new(#site, #summary, ::std::vec![#(#constants),*]) #(#shipped)*
         };
+        // A field behind a reference is borrowed past the variable, which the proof would not see.
+        let moves =
+            found.hidden_macros.iter().any(|hidden| hidden.names_fields).then(|| quote!(move));
+        let code = quote_spanned! {span=>
+            #[inline(always)]
+            #moves |#pattern, #(#parameters),*| { #(#bindings)* #(#receivers)* #body }
+        };
+        let closure = if found.hidden_macros.is_empty() {
+            // Called names have their own proofs, and a second would repeat their errors.
+            let proof = (!found.calls_names)
+                .then(|| quote_spanned!(span=> let _: fn(_, #(#holes),*) -> _ = closure.code();));
+            quote_spanned!(span=> let closure = #private::#shape(#types, #capturing, #code); #proof closure)
+        } else {
+            let copied = moves.map(|_| quote_spanned!(span=> let _ = closure.code();));
+            let make = quote_spanned!(span=> let closure = #private::#shape(given.0, given.1, #code); #copied closure);
+            unseen::capturing_nothing(
+                &quote_spanned!(span=> (#types, #capturing)),
+                &make,
+                &found.hidden_macros,
+                span,
+            )
+        };
+        let mistakes = found.mistakes.iter().map(syn::Error::to_compile_error);
+        let code = quote_spanned!(span=> { use #private::dispatch::*; #(#mistakes)* #(#borrows)* #closure });
         let first = found
             .terms
             .first()
@@ -354,21 +383,28 @@ fn parameter(pattern: &Pat, access: Access) -> TokenStream {
     }
 }
 
-impl Capture {
-    /// The call that adds it to a `Capturing`.
-    fn ship(&self) -> TokenStream {
-        let (place, span) = (&self.place, generated(self.place.span()));
-        let (private, name) = (private(span), place.to_token_stream().to_string().replace(' ', ""));
-        quote_spanned!(span=> .with(#name, (&&&#private::Probe(&#place)).capture_kind().ship(&#place)))
-    }
+/// `value`, which must be a row; the error if it is not is at `body`.
+fn checked_row(value: &TokenStream, body: &Expr) -> TokenStream {
+    let span = generated(body.span());
+    let private = private(span);
+    let check = require(
+        &quote!(#private::Encoder),
+        &quote_spanned!(span=> #private::phantom(&row)),
+        ends(body),
+    );
+    quote_spanned!(span=> match (#value) { row => { #check (&&#private::Probe(&row)).row_kind().keep(row) } })
+}
 
-    /// The statement that binds it inside the closure, from its part `held` of the captures.
-    fn bind(&self, held: &Ident, by_value: &[Name]) -> TokenStream {
-        let (binding, span) = (&self.binding, generated(self.place.span()));
-        if self.members.is_empty() && by_value.contains(&self.root) {
-            quote_spanned!(span=> let #binding = ::core::clone::Clone::clone(#held.get());)
-        } else {
-            quote_spanned!(span=> let #binding = #held.get();)
-        }
-    }
+/// `value` as a `bool`, with no token of ours for an error to point at.
+fn condition(value: &impl ToTokens, span: Span) -> TokenStream {
+    quote_spanned!(span=> (if (#value) { true } else { false }))
+}
+
+/// The call that writes `value`; the error if it cannot be written is at `body`.
+fn put(value: &TokenStream, body: &Expr) -> TokenStream {
+    let (first, last) = ends(body);
+    // The compiler reports the trait at each argument, and only once if they have the same extent.
+    let (private, output) = (private(generated(first)), Ident::new("output", generated(last)));
+    let value = quote_spanned!(generated(last)=> (#value));
+    quote_spanned!(generated(first)=> #private::View::put_in(&#value, &mut *#output))
 }

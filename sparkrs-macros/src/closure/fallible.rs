@@ -34,7 +34,7 @@ fn failure(error: &Expr) -> TokenStream {
     let span = generated(error.span());
     let private = private(span);
     quote_spanned! {span=>
-        ::core::result::Result::Err(match #error { error => (&&#private::Probe(&error)).cause_kind().failure(error) })
+        ::core::result::Result::Err(match (#error) { error => (&&#private::Probe(&error)).cause_kind().failure(error) })
     }
 }
 
@@ -78,7 +78,7 @@ fn convert_any(result: &mut Expr) {
     let span = generated(result.span());
     let failure = failure(&parse_quote_spanned!(span=> error));
     *result = parse_quote_spanned! {span=>
-        match #result {
+        match (#result) {
             ::core::result::Result::Ok(value) => ::core::result::Result::Ok(value),
             ::core::result::Result::Err(error) => #failure,
         }
@@ -105,11 +105,14 @@ impl VisitMut for Exits {
             Expr::Return(exit) => exit.expr.iter_mut().for_each(|result| convert(result)),
             Expr::Try(attempt) => {
                 let (result, span) = (&attempt.expr, generated(attempt.question_token.span));
-                let failure = failure(&parse_quote_spanned!(span=> error));
+                let (private, failure) =
+                    (private(span), failure(&parse_quote_spanned!(span=> error)));
                 *expr = parse_quote_spanned! {span=>
-                    (match #result {
-                        ::core::result::Result::Ok(value) => value,
-                        ::core::result::Result::Err(error) => return #failure,
+                    (match (#result) {
+                        result => match #private::Fallible::into_result(result) {
+                            ::core::result::Result::Ok(value) => value,
+                            ::core::result::Result::Err(error) => return #failure,
+                        },
                     })
                 };
             }

@@ -2,21 +2,13 @@
 
 use proc_macro2::{Span, TokenStream};
 use quote::{quote, quote_spanned};
-use syn::{Expr, Ident};
+use syn::Ident;
 
+use super::captures::Capture;
 use super::methods::Effect;
 use super::scope::{FieldPath, Name};
+use super::unseen::Hidden;
 use crate::output::private;
-
-/// A variable, or a field of one, that the closure uses from outside.
-pub(super) struct Capture {
-    pub(super) root: Name,
-    pub(super) members: Vec<String>,
-    /// Its first use, as written.
-    pub(super) place: Expr,
-    /// The variable that refers to its copy inside the closure.
-    pub(super) binding: Ident,
-}
 
 /// A field that the closure only moves into its result.
 #[derive(Debug, PartialEq, Eq)]
@@ -51,6 +43,8 @@ pub(super) struct Term {
     pub(super) usage: Usage,
     /// The name of an `Op`, and the position of a constant.
     pub(super) bounds: Vec<(&'static str, usize)>,
+    /// It is a column string's, and compares by SQL's rules.
+    pub(super) sql: bool,
 }
 
 #[derive(Default)]
@@ -63,6 +57,13 @@ pub(super) struct Findings {
     pub(super) constants: Vec<TokenStream>,
     /// The names inside macros that we cannot see into.
     pub(super) hidden_names: Vec<Name>,
+    /// Those macros.
+    pub(super) hidden_macros: Vec<Hidden>,
+    /// It calls a function by a name that could be a variable's.
+    pub(super) calls_names: bool,
+    /// It has a `use`, a `fn` or another item.
+    pub(super) declares_items: bool,
+    pub(super) mistakes: Vec<syn::Error>,
     /// It may end before its last expression: by `return`, by `?`, or in such a macro.
     pub(super) exits: bool,
     /// It visibly only borrows some part of the row.
@@ -95,14 +96,14 @@ impl Findings {
             };
             quote!(#private::Pass { to: #to, from: #from, except: #except })
         });
-        let terms = self.terms.iter().map(|Term { text, usage, bounds }| {
+        let terms = self.terms.iter().map(|Term { text, usage, bounds, sql }| {
             let (reads, constants) = (usage.reads.iter().map(|path| names(path)), &usage.constants);
             let total = usage.effect == Effect::None;
             let bounds = bounds.iter().map(|(op, constant)| {
                 let op = Ident::new(op, Span::call_site());
                 quote!((#private::Op::#op, #constant))
             });
-            quote!(#private::Term { text: #text, reads: &[#(#reads),*], total: #total, constants: &[#(#constants),*], bounds: &[#(#bounds),*] })
+            quote!(#private::Term { text: #text, reads: &[#(#reads),*], total: #total, constants: &[#(#constants),*], bounds: &[#(#bounds),*], sql: #sql })
         });
         let (reads, pure) =
             (self.usage.reads.iter().map(|path| names(path)), self.usage.effect < Effect::Anything);

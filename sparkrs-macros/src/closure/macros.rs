@@ -1,6 +1,6 @@
 //! Macros inside a closure: those whose arguments are known to be expressions, and the rest.
 
-use proc_macro2::{TokenStream, TokenTree};
+use proc_macro2::{Delimiter, Group, Spacing, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use syn::parse::ParseStream;
 use syn::punctuated::Punctuated;
@@ -8,11 +8,42 @@ use syn::{Expr, ExprLit, Ident, Lit, LitStr, Macro, Pat, Token};
 
 use super::methods::Effect;
 use super::scope::{Binding, Name, is_variable, variables};
+use super::unseen::Hidden;
 use super::walk::{Use, Walker};
 use crate::row::RowLiteral;
 
 /// Macros that give a constant of a type that we know.
 pub(super) const LITERALS: &[&str] = &["date", "timestamp", "dec", "zone"];
+
+/// std's macros that give a constant.
+const TEXTS: &[&str] = &[
+    "column",
+    "concat",
+    "env",
+    "file",
+    "include_bytes",
+    "include_str",
+    "line",
+    "module_path",
+    "option_env",
+];
+
+/// Whether the macro's arguments name nothing but other macros.
+pub(super) fn is_literal(invocation: &Macro) -> bool {
+    fn plain(tokens: TokenStream) -> bool {
+        let tokens: Vec<_> = tokens.into_iter().collect();
+        tokens.iter().enumerate().all(|(index, token)| match token {
+            TokenTree::Group(group) => plain(group.stream()),
+            TokenTree::Ident(_) => is_punct(tokens.get(index + 1), '!'),
+            _ => true,
+        })
+    }
+    plain(invocation.tokens.clone())
+}
+
+fn is_punct(token: Option<&TokenTree>, wanted: char) -> bool {
+    matches!(token, Some(TokenTree::Punct(punct)) if punct.as_char() == wanted)
+}
 
 /// The last segment of a macro's path.
 pub(super) fn name_of(invocation: &Macro) -> String {
@@ -23,9 +54,14 @@ impl Walker {
     pub(super) fn walk_macro(&mut self, invocation: &mut Macro, usage: &Use) {
         let name = name_of(invocation);
         let rewritten = match name.as_str() {
-            name if LITERALS.contains(&name) => return,
-            "cfg" | "column" | "concat" | "env" | "file" | "include_bytes" | "include_str"
-            | "line" | "module_path" | "option_env" | "stringify" => return,
+            // With a name in it, it is a user's own macro, which may be given the row.
+            name if LITERALS.contains(&name) || TEXTS.contains(&name) => {
+                if is_literal(invocation) {
+                    return;
+                }
+                None
+            }
+            "cfg" | "stringify" => return,
             "row" => self.walk_row(invocation, usage),
             "matches" => self.walk_matches(invocation),
             "vec" => self.walk_vec(invocation),
@@ -45,30 +81,81 @@ impl Walker {
             }
             _ => None,
         };
-        if matches!(name.as_str(), "bail" | "ensure") {
+        // Only std's macros are known not to `return`.
+        if matches!(&*name, "bail" | "debug" | "ensure" | "error" | "info" | "trace" | "warn") {
             self.note_exit();
         }
         match rewritten {
             Some(tokens) => invocation.tokens = tokens,
-            None => self.note_hidden(invocation.tokens.clone()),
+            None => self.note_hidden(invocation),
         }
     }
 
     /// Notes a macro that we cannot see into. It may do anything, and reach the row without naming it.
-    pub(super) fn note_hidden(&mut self, tokens: TokenStream) {
+    pub(super) fn note_hidden(&mut self, invocation: &mut Macro) {
         self.note(Effect::Anything);
         self.note_exit();
         self.found.usage.read(Vec::new());
         self.found.needs_ownership = true;
-        for token in tokens {
+        let Some(last) = invocation.path.segments.last() else { return };
+        let mut hidden =
+            Hidden { name: last.ident.clone(), suspects: Vec::new(), names_fields: false };
+        invocation.tokens = self.walk_tokens(std::mem::take(&mut invocation.tokens), &mut hidden);
+        self.found.hidden_macros.push(hidden);
+    }
+
+    /// Notes the names in a hidden macro's `tokens`. Of them only `self` is sure to be a variable, so
+    /// it is captured, with the field that follows it.
+    fn walk_tokens(&mut self, tokens: TokenStream, hidden: &mut Hidden) -> TokenStream {
+        let tokens: Vec<_> = tokens.into_iter().collect();
+        let (mut rewritten, mut rest) = (TokenStream::new(), &tokens[..]);
+        while let [token, after @ ..] = rest {
+            let before = &tokens[..tokens.len() - rest.len()];
+            rest = after;
             match token {
-                TokenTree::Group(group) => self.note_hidden(group.stream()),
-                TokenTree::Ident(ident) if self.scope.find(&ident).is_none() => {
-                    self.found.hidden_names.push(Name::of(&ident))
+                TokenTree::Group(group) => {
+                    let mut inner =
+                        Group::new(group.delimiter(), self.walk_tokens(group.stream(), hidden));
+                    inner.set_span(group.span());
+                    rewritten.extend([TokenTree::from(inner)]);
+                    continue;
+                }
+                TokenTree::Ident(ident) if ident == "self" && !is_punct(after.first(), ':') => {
+                    let is_field = is_punct(after.first(), '.')
+                        && matches!(after.get(1), Some(TokenTree::Ident(_)))
+                        && !is_called(&after[2..]);
+                    let (field, later) = after.split_at(if is_field { 2 } else { 0 });
+                    let mut place: Expr = syn::parse_quote!(#ident #(#field)*);
+                    self.walk_base(&mut place, Use::Unknown);
+                    place.to_tokens(&mut rewritten);
+                    rest = later;
+                    continue;
+                }
+                TokenTree::Ident(ident) if self.scope.find(ident).is_none() => {
+                    self.found.hidden_names.push(Name::of(ident));
+                    let is_keyword = syn::parse2::<Ident>(token.clone().into()).is_err();
+                    let follows = matches!(before, [.., TokenTree::Punct(last)] if matches!(last.as_char(), '.' | '$' | '\''));
+                    let is_key = is_punct(after.first(), ':')
+                        || matches!(after, [TokenTree::Punct(next), ..] if next.as_char() == '=' && next.spacing() == Spacing::Alone);
+                    if is_variable(ident) && !is_keyword && !follows && !is_key && !is_called(after)
+                    {
+                        hidden.suspects.push(ident.clone());
+                        hidden.names_fields |= is_punct(after.first(), '.')
+                            && !is_called(after.get(2..).unwrap_or_default());
+                    }
+                }
+                TokenTree::Literal(literal) => {
+                    if let Ok(format) = syn::parse2::<LitStr>(literal.to_token_stream()) {
+                        let outer =
+                            |name: &Ident| is_variable(name) && self.scope.find(name).is_none();
+                        hidden.suspects.extend(placeholders(&format).into_iter().filter(outer));
+                    }
                 }
                 _ => {}
             }
+            rewritten.extend([token.clone()]);
         }
+        rewritten
     }
 
     fn walk_row(&mut self, invocation: &Macro, usage: &Use) -> Option<TokenStream> {
@@ -91,9 +178,9 @@ impl Walker {
         };
         let (mut value, mut pattern, mut guard) = invocation.parse_body_with(parse).ok()?;
         let moves = variables(&pattern).iter().any(|binding| binding.by_ref.is_none());
-        self.walk(&mut value, if moves { Use::Value } else { Use::Borrow });
+        let part = self.walk_matched(&mut value, if moves { Use::Value } else { Use::Borrow });
         let depth = self.scope.depth();
-        self.declare(&mut pattern);
+        self.declare(&mut pattern, part.as_ref());
         guard.iter_mut().for_each(|guard| self.walk(guard, Use::Value));
         self.scope.leave(depth);
         let guard = guard.map(|guard| quote!(if #guard));
@@ -144,10 +231,17 @@ impl Walker {
                 (None, value) => self.walk(value, Use::Borrow),
             }
         }
-        for name in
-            format.iter().flat_map(placeholders).filter(|name| !named.contains(&name.to_string()))
-        {
-            self.use_in_format(&name);
+        for name in format.iter().flat_map(placeholders) {
+            if named.contains(&name.to_string()) {
+                continue;
+            }
+            if name == "self" {
+                let binding = self.capture(&syn::parse_quote!(#name), &name, Vec::new());
+                values.push(Expr::Verbatim(quote!(#name = #binding)));
+                named.push(name.to_string());
+            } else {
+                self.use_in_format(&name);
+            }
         }
         Some(values.to_token_stream())
     }
@@ -163,14 +257,28 @@ impl Walker {
     }
 }
 
+/// Whether the name before `after` is that of a function, a method or a macro.
+fn is_called(after: &[TokenTree]) -> bool {
+    match after {
+        [TokenTree::Group(group), ..] => group.delimiter() == Delimiter::Parenthesis,
+        [TokenTree::Punct(first), second, ..] => match first.as_char() {
+            '!' => matches!(second, TokenTree::Group(_)),
+            ':' => is_punct(Some(second), ':'),
+            _ => false,
+        },
+        _ => false,
+    }
+}
+
 pub(super) fn arguments(invocation: &Macro) -> Option<Punctuated<Expr, Token![,]>> {
     invocation.parse_body_with(Punctuated::parse_terminated).ok()
 }
 
 fn placeholders(format: &LitStr) -> Vec<Ident> {
     let at = |name: &String| {
-        let mut ident =
-            syn::parse_str::<Ident>(name).or_else(|_| syn::parse_str(&format!("r#{name}"))).ok()?;
+        let plain =
+            if name == "self" { Ok(Ident::new(name, format.span())) } else { syn::parse_str(name) };
+        let mut ident = plain.or_else(|_| syn::parse_str(&format!("r#{name}"))).ok()?;
         ident.set_span(format.span());
         Some(ident)
     };

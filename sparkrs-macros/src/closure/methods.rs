@@ -20,170 +20,102 @@ pub(super) enum Receiver {
     Consumed,
 }
 
-const BORROWING_TOTAL: &[&str] = &[
-    "as_bytes",
-    "as_deref",
-    "as_ref",
-    "as_slice",
-    "as_str",
-    "bytes",
-    "char_indices",
-    "chars",
-    "cmp",
-    "contains",
-    "contains_key",
-    "ends_with",
-    "eq",
-    "eq_ignore_ascii_case",
-    "find",
-    "first",
-    "get",
-    "is_ascii",
-    "is_empty",
-    "is_none",
-    "is_some",
-    "iter",
-    "keys",
-    "last",
-    "len",
-    "lines",
-    "matches",
-    "ne",
-    "partial_cmp",
-    "replace",
-    "replacen",
-    "rfind",
-    "rsplit",
-    "rsplit_once",
-    "rsplitn",
-    "split",
-    "split_ascii_whitespace",
-    "split_inclusive",
-    "split_once",
-    "split_terminator",
-    "split_whitespace",
-    "splitn",
-    "starts_with",
-    "strip_prefix",
-    "strip_suffix",
-    "to_ascii_lowercase",
-    "to_ascii_uppercase",
-    "to_lowercase",
-    "to_owned",
-    "to_string",
-    "to_uppercase",
-    "to_vec",
-    "total_cmp",
-    "trim",
-    "trim_end",
-    "trim_end_matches",
-    "trim_matches",
-    "trim_start",
-    "trim_start_matches",
-    "values",
-];
+/// Methods that are alike.
+pub(super) struct Method {
+    pub(super) receiver: Receiver,
+    pub(super) effect: Effect,
+    /// The kinds of field that have them: **t**ext, **l**ists and sets, **m**aps, **o**ptions,
+    /// **n**umbers, **d**ates and times, and **s**tructs. On any other, it is a user's own method.
+    pub(super) classes: &'static str,
+    names: &'static str,
+}
 
-const BORROWING_PANICKING: &[&str] = &["chunks", "concat", "join", "repeat", "split_at", "windows"];
+const METHODS: &[Method] = {
+    use Effect::{Anything, None, Panic};
+    use Receiver::{Borrowed, Consumed};
+    const fn of(
+        receiver: Receiver,
+        effect: Effect,
+        classes: &'static str,
+        names: &'static str,
+    ) -> Method {
+        Method { receiver, effect, classes, names }
+    }
+    &[
+        of(Borrowed, None, "tlmonds", "cmp eq ne partial_cmp to_owned to_string"),
+        of(
+            Borrowed,
+            None,
+            "t",
+            "as_bytes as_str bytes char_indices chars find lines matches replace replacen rfind \
+             rsplit_once split_ascii_whitespace split_once split_terminator split_whitespace \
+             to_lowercase to_uppercase trim trim_end trim_end_matches trim_matches trim_start \
+             trim_start_matches",
+        ),
+        of(
+            Borrowed,
+            None,
+            "tl",
+            "contains ends_with eq_ignore_ascii_case is_ascii rsplit rsplitn split split_inclusive \
+             splitn starts_with strip_prefix strip_suffix to_ascii_lowercase to_ascii_uppercase",
+        ),
+        of(Borrowed, None, "tlm", "get is_empty len"),
+        of(Borrowed, None, "tlo", "as_ref"),
+        of(Borrowed, None, "l", "first last to_vec"),
+        of(Borrowed, None, "lo", "as_slice"),
+        of(Borrowed, None, "lmo", "iter"),
+        of(Borrowed, None, "m", "contains_key keys values"),
+        of(Borrowed, None, "o", "as_deref is_none is_some"),
+        of(Borrowed, None, "n", "total_cmp"),
+        of(Borrowed, Panic, "l", "chunks concat join windows"),
+        of(Borrowed, Panic, "tl", "repeat split_at"),
+        // These run code that the result's type chooses.
+        of(Borrowed, Anything, "t", "parse"),
+        of(Consumed, Anything, "tlmonds", "into into_bytes into_iter ok_or ok_or_else try_into"),
+        of(Consumed, None, "tlmonds", "max min"),
+        of(
+            Consumed,
+            None,
+            "n",
+            "abs_diff ceil checked_add checked_div checked_mul checked_sub exp floor is_ascii_digit \
+             is_finite is_infinite is_nan ln log10 log2 powf powi saturating_add saturating_mul \
+             saturating_sub signum sqrt then then_some to_f64 trunc wrapping_add wrapping_mul \
+             wrapping_sub",
+        ),
+        of(
+            Consumed,
+            None,
+            "o",
+            "and_then cloned copied filter is_none_or is_some_and map map_or map_or_else or unwrap_or \
+             unwrap_or_default unwrap_or_else",
+        ),
+        of(Consumed, None, "d", "date day days hour micros minute month second weekday year"),
+        // Only iterators and characters have these.
+        of(Consumed, None, "", "all any is_alphabetic is_alphanumeric is_whitespace next nth"),
+        of(Consumed, Panic, "", "count"),
+        of(Consumed, Panic, "n", "abs div_euclid div_round pow rem_euclid round"),
+        of(Consumed, Panic, "tnd", "clamp"),
+        of(Consumed, Panic, "o", "expect unwrap"),
+        of(
+            Consumed,
+            Panic,
+            "d",
+            "add_days add_months add_seconds days_since floor_seconds in_zone seconds_since",
+        ),
+    ]
+};
 
-/// These run code that the result's type chooses.
-const BORROWING_OTHER: &[&str] = &["parse"];
+/// The methods by which std's collections are changed.
+const CHANGING: &str = "append clear dedup drain entry extend extend_from_slice get_mut get_or_insert \
+    get_or_insert_with insert iter_mut pop pop_back pop_front push push_back push_front push_str \
+    remove retain reverse sort sort_by sort_by_key sort_unstable swap truncate values_mut";
 
-const CONSUMING_TOTAL: &[&str] = &[
-    "abs_diff",
-    "all",
-    "and_then",
-    "any",
-    "ceil",
-    "checked_add",
-    "checked_div",
-    "checked_mul",
-    "checked_sub",
-    "cloned",
-    "copied",
-    "date",
-    "day",
-    "days",
-    "exp",
-    "filter",
-    "floor",
-    "hour",
-    "is_alphabetic",
-    "is_alphanumeric",
-    "is_ascii_digit",
-    "is_finite",
-    "is_infinite",
-    "is_nan",
-    "is_none_or",
-    "is_some_and",
-    "is_whitespace",
-    "ln",
-    "log10",
-    "log2",
-    "map",
-    "map_or",
-    "max",
-    "micros",
-    "min",
-    "minute",
-    "month",
-    "next",
-    "nth",
-    "or",
-    "powf",
-    "powi",
-    "saturating_add",
-    "saturating_mul",
-    "saturating_sub",
-    "second",
-    "signum",
-    "sqrt",
-    "then",
-    "then_some",
-    "to_f64",
-    "trunc",
-    "unwrap_or",
-    "unwrap_or_default",
-    "unwrap_or_else",
-    "weekday",
-    "wrapping_add",
-    "wrapping_mul",
-    "wrapping_sub",
-    "year",
-];
+/// What is known of the method `name`.
+pub(super) fn describe(name: &str) -> Option<&'static Method> {
+    METHODS.iter().find(|method| method.names.split(' ').any(|known| known == name))
+}
 
-const CONSUMING_PANICKING: &[&str] = &[
-    "abs",
-    "add_days",
-    "add_months",
-    "add_seconds",
-    "clamp",
-    "count",
-    "days_since",
-    "div_euclid",
-    "div_round",
-    "expect",
-    "floor_seconds",
-    "in_zone",
-    "pow",
-    "rem_euclid",
-    "round",
-    "seconds_since",
-    "unwrap",
-];
-
-const CONSUMING_OTHER: &[&str] =
-    &["into", "into_bytes", "into_iter", "ok_or", "ok_or_else", "try_into"];
-
-/// How the method `name` takes its receiver, if that is known, and what it can do.
-pub(super) fn describe(name: &str) -> (Option<Receiver>, Effect) {
-    let lists = [
-        (BORROWING_TOTAL, Receiver::Borrowed, Effect::None),
-        (BORROWING_PANICKING, Receiver::Borrowed, Effect::Panic),
-        (BORROWING_OTHER, Receiver::Borrowed, Effect::Anything),
-        (CONSUMING_TOTAL, Receiver::Consumed, Effect::None),
-        (CONSUMING_PANICKING, Receiver::Consumed, Effect::Panic),
-        (CONSUMING_OTHER, Receiver::Consumed, Effect::Anything),
-    ];
-    let found = lists.into_iter().find(|(names, ..)| names.contains(&name));
-    found.map_or((None, Effect::Anything), |(_, receiver, effect)| (Some(receiver), effect))
+/// Whether the method `name` changes a collection of std's.
+pub(super) fn changes(name: &str) -> bool {
+    CHANGING.split(' ').any(|known| known == name)
 }

@@ -1,17 +1,24 @@
 //! A user's closure: what it captures, what it reads of its row, and the code that it becomes.
 
+mod calls;
+mod captures;
+mod columns;
+mod control;
 mod expand;
 mod fallible;
 mod findings;
 mod macros;
 mod methods;
 mod outer;
+mod places;
 mod scope;
 mod source_text;
 mod splitting;
 mod terms;
+mod unseen;
 mod walk;
 
+pub(crate) use captures::code_fault;
 pub(crate) use expand::{Expanded, Lending, Reads};
 pub(crate) use outer::{Outer, bound_by, same_variable};
 use proc_macro2::{Span, TokenStream};

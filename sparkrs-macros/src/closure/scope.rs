@@ -4,8 +4,22 @@ use syn::ext::IdentExt;
 use syn::visit::Visit;
 use syn::{Ident, Item, Member, Pat, UseTree};
 
-/// The way to a field by its Rust names; empty for the row itself.
+/// The way to a field by its Rust names; empty for the row itself. It may hold [`SOME`], and end in a
+/// dot with the classes of a method, as the runtime's `Names` describes.
 pub(crate) type FieldPath = Vec<String>;
+
+/// The step into an `Option`. As a path's last, only whether there is a value is read.
+pub(super) const SOME: &str = "?";
+
+/// Where a pattern that matches a part of the row is.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Origin {
+    /// It is the closure's parameter; with `reference`, it matches a reference to the part.
+    Parameter {
+        reference: bool,
+    },
+    Body,
+}
 
 /// A variable's name, with the macro expansion that it was written in.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -46,6 +60,8 @@ pub(super) enum Binding {
         path: FieldPath,
         reference: bool,
     },
+    /// A part of the row, or a reference to one, that the body has given a name.
+    Alias(FieldPath),
 }
 
 /// The names in scope, innermost last.
@@ -98,55 +114,81 @@ impl Scope {
         self.0.extend(names.into_iter().map(|name| (Name::of(name), Binding::Local)));
     }
 
-    /// Declares the variables of the parameter `pattern`, which matches the row's part at `path`.
-    /// The parts whose use cannot be followed are added to `unfollowed`.
+    /// Declares the variables of `pattern`, which matches the row's part at `path`. What the pattern
+    /// itself looks at, and the parts whose use cannot be followed, are added to `read`.
     pub(super) fn declare_row(
         &mut self,
         pattern: &Pat,
         path: &[String],
-        reference: bool,
-        unfollowed: &mut Vec<FieldPath>,
+        origin: Origin,
+        read: &mut Vec<FieldPath>,
     ) {
-        let inside = |name: String| [path, &[name]].concat();
+        let inside = |name: &str| [path, &[name.to_owned()]].concat();
         let is_rest = |pattern: &Pat| matches!(pattern, Pat::Rest(_));
-        match pattern {
-            Pat::Wild(_) | Pat::Rest(_) => {}
-            Pat::Ident(binding)
-                if binding.mutability.is_none()
-                    && binding.by_ref.is_none()
-                    && binding.subpat.is_none() =>
+        match (pattern, origin) {
+            (Pat::Wild(_) | Pat::Rest(_), _) => {}
+            (Pat::Ident(none), Origin::Body) if none.ident == "None" => read.push(inside(SOME)),
+            (Pat::TupleStruct(some), Origin::Body)
+                if some.path.is_ident("Some") && some.elems.len() == 1 =>
             {
+                read.push(inside(SOME));
+                self.declare_row(&some.elems[0], &inside(SOME), origin, read);
+            }
+            (Pat::Ident(binding), _)
+                if binding.mutability.is_none()
+                    && binding.subpat.is_none()
+                    && (binding.by_ref.is_none() || origin == Origin::Body)
+                    && is_variable(&binding.ident) =>
+            {
+                let path = path.to_vec();
                 self.0.push((
                     Name::of(&binding.ident),
-                    Binding::Row { path: path.to_vec(), reference },
+                    match origin {
+                        Origin::Parameter { reference } => Binding::Row { path, reference },
+                        Origin::Body => Binding::Alias(path),
+                    },
                 ));
             }
-            Pat::Type(typed) => self.declare_row(&typed.pat, path, reference, unfollowed),
-            Pat::Paren(paren) => self.declare_row(&paren.pat, path, reference, unfollowed),
-            Pat::Reference(inner) if reference => {
-                self.declare_row(&inner.pat, path, false, unfollowed)
+            // In the body, a type can coerce the value to another.
+            (Pat::Type(typed), Origin::Parameter { .. }) => {
+                self.declare_row(&typed.pat, path, origin, read)
             }
-            Pat::Tuple(tuple) if !tuple.elems.iter().rev().skip(1).any(is_rest) => {
+            (Pat::Paren(paren), _) => self.declare_row(&paren.pat, path, origin, read),
+            (Pat::Reference(inner), Origin::Body) => {
+                self.declare_row(&inner.pat, path, origin, read)
+            }
+            (Pat::Reference(inner), Origin::Parameter { reference: true }) => {
+                self.declare_row(&inner.pat, path, Origin::Parameter { reference: false }, read);
+            }
+            (Pat::Tuple(tuple), _) if !tuple.elems.iter().rev().skip(1).any(is_rest) => {
                 for (index, part) in tuple.elems.iter().enumerate() {
-                    self.declare_row(part, &inside(index.to_string()), reference, unfollowed);
+                    self.declare_row(part, &inside(&index.to_string()), origin, read);
                 }
             }
-            Pat::Struct(structure) => {
+            // With no fields, it may test an enum's variant. An enum with fields is always read.
+            (Pat::Struct(structure), _)
+                if !structure.fields.is_empty() && !ends_in_some(&structure.path) =>
+            {
                 for field in &structure.fields {
                     self.declare_row(
                         &field.pat,
-                        &inside(member_name(&field.member)),
-                        reference,
-                        unfollowed,
+                        &inside(&member_name(&field.member)),
+                        origin,
+                        read,
                     );
                 }
             }
             _ => {
-                unfollowed.push(path.to_vec());
+                let whole = path.iter().rposition(|step| step != SOME).map_or(0, |last| last + 1);
+                read.push(path[..whole].to_vec());
                 self.declare(pattern);
             }
         }
     }
+}
+
+fn ends_in_some(path: &syn::Path) -> bool {
+    path.segments.last().is_some_and(|last| last.ident == "Some")
 }
 
 /// The variables that `pattern` binds.

@@ -6,7 +6,7 @@ use syn::{BinOp, Expr, Lit, RangeLimits, UnOp};
 
 use super::bare;
 use super::findings::Term;
-use super::macros::{LITERALS, name_of};
+use super::macros::{LITERALS, is_literal, name_of};
 use super::methods::Effect;
 use super::walk::{Use, Walker};
 use crate::output::private;
@@ -70,13 +70,16 @@ impl Walker {
             text = format!("({text})");
         }
         let earlier = std::mem::take(&mut self.found.usage);
-        let bounds = self.bounds(term).unwrap_or_default();
+        let column_string = self.sql_term(term);
+        let sql = column_string.is_some();
+        let (text, bounds) =
+            column_string.unwrap_or_else(|| (text, self.bounds(term).unwrap_or_default()));
         self.walk(term, Use::Value);
         let usage = std::mem::replace(&mut self.found.usage, earlier);
         usage.reads.iter().for_each(|path| self.found.usage.read(path.clone()));
         self.note(usage.effect);
         let bounds = if usage.effect == Effect::None { bounds } else { Vec::new() };
-        self.found.terms.push(Term { text, usage, bounds });
+        self.found.terms.push(Term { text, usage, bounds, sql });
     }
 
     fn bounds(&mut self, term: &Expr) -> Option<Vec<(&'static str, usize)>> {
@@ -131,7 +134,8 @@ impl Walker {
                 self.constant(call.args.first()?)
             }
             expr @ Expr::Macro(invocation)
-                if LITERALS.contains(&name_of(&invocation.mac).as_str()) =>
+                if LITERALS.contains(&name_of(&invocation.mac).as_str())
+                    && is_literal(&invocation.mac) =>
             {
                 Some(self.note_outer_value(expr))
             }

@@ -1,39 +1,26 @@
 //! The implementations of `View` and `Encoder` for each layout.
 
-use proc_macro2::{Span, TokenStream, TokenTree};
-use quote::{ToTokens, quote, quote_spanned};
+use proc_macro2::{Span, TokenStream};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{DeriveInput, Generics, Ident, Index, parse_quote};
+use syn::{DeriveInput, Ident, Index};
 
+use super::impls::{Parts, bounded, holds, implement, operand};
 use super::layout::{Field, Layout};
+use super::types::is_plain;
+use super::{checks, code};
 use crate::output::{generated, private};
 
-/// The parts of the two implementations that depend on the layout. The reader and the writer are
-/// tuple structs of their own, because a public type's associated types cannot name private ones.
-#[derive(Default)]
-struct Parts {
-    readers: Vec<TokenStream>,
-    writers: Vec<TokenStream>,
-    new_readers: Vec<TokenStream>,
-    new_writers: Vec<TokenStream>,
-    constants: TokenStream,
-    field: TokenStream,
-    blank: TokenStream,
-    read: TokenStream,
-    reread: TokenStream,
-    put: TokenStream,
-    pad: TokenStream,
-    variable_bytes: TokenStream,
-    finish: TokenStream,
-    reset_skipped: TokenStream,
+/// The field's codec. Where that might not exist, it is an alias that [`aliases`] declares.
+pub(super) fn codec(field: &Field<'_>) -> TokenStream {
+    if field.certain {
+        declared_codec(field)
+    } else {
+        format_ident!("__Codec{}", field.position).into_token_stream()
+    }
 }
 
-/// Quotes with the hygiene that keeps generated variables apart from the user's constants.
-macro_rules! code {
-    ($($tokens:tt)*) => { quote_spanned!(Span::mixed_site()=> $($tokens)*) };
-}
-
-fn codec(field: &Field<'_>) -> TokenStream {
+fn declared_codec(field: &Field<'_>) -> TokenStream {
     let (ty, span) = (field.ty, generated(field.ty.span()));
     let private = private(span);
     if field.is("serde") {
@@ -41,6 +28,20 @@ fn codec(field: &Field<'_>) -> TokenStream {
     } else {
         quote_spanned!(span=> #private::Plain<#ty>)
     }
+}
+
+fn or_missing(codec: &TokenStream) -> TokenStream {
+    let private = private(Span::mixed_site());
+    code!(<#codec as #private::OrMissing<{ use #private::Lacks as _; #private::HasCodec::<#codec>::YES }>>::Codec)
+}
+
+/// Aliases that name a stand-in for each codec that does not exist, which `checks` reports once.
+fn aliases(layout: &Layout<'_>) -> TokenStream {
+    let alias = |field: &Field<'_>| {
+        let (alias, codec) = (codec(field), or_missing(&declared_codec(field)));
+        code!(type #alias = #codec;)
+    };
+    layout.fields().iter().filter(|field| !field.certain && !field.is("skip")).map(alias).collect()
 }
 
 /// An expression for the field's `Field`, with its options but not yet its name.
@@ -88,13 +89,30 @@ fn structure(fields: &[Field<'_>]) -> Parts {
         })
         .collect();
     let skipped: Vec<_> = skipped.iter().map(|field| &field.member).collect();
+    let outline = stored.iter().zip(&codecs).map(|(field, codec)| {
+        let (name, column) = (&field.rust_name, &field.column);
+        if field.is("flatten") {
+            code!(#private::Member::Flat(#name, <#codec as #private::Codec>::OUTLINE))
+        } else {
+            code!(#private::Member::Column(#column))
+        }
+    });
+    // Only a user's own type can have a skipped field.
+    let (nested, nested_members): (Vec<_>, Vec<_>) = stored
+        .iter()
+        .filter(|field| !is_plain(field.ty))
+        .map(|field| (codec(field), &field.member))
+        .unzip();
     let (skips, drops, derefs) = (!skipped.is_empty(), has("HasDrop"), has("HasDeref"));
     Parts {
         readers: codecs.iter().map(|codec| code!(<#codec as #private::Codec>::Reader<'__a>)).collect(),
         writers: codecs.iter().map(|codec| code!(#private::Slot<#codec>)).collect(),
         new_readers: codecs.iter().zip(&at).map(|(codec, at)| code!(<#codec as #private::Codec>::reader(#private::child(column, #at)))).collect(),
         new_writers: at.iter().map(|at| code!(#private::Slot::new(needed.child(#at), capacity))).collect(),
-        constants: code!(const SKIPS: bool = #skips #(|| <#codecs as #private::Codec>::SKIPS)*;),
+        constants: code! {
+            const SKIPS: bool = #skips #(|| <#nested as #private::Codec>::SKIPS)*;
+            const OUTLINE: #private::Outline = #private::Outline::Struct(&[#(#outline),*]);
+        },
         field: code!(#private::derived_struct(::std::vec![#(#descriptions.named(#columns, #names)),*], #drops || #derefs)),
         blank: code!(Self { #(#members: <#codecs as #private::Codec>::blank(),)* #(#skipped: #defaults,)* }),
         read: code! {
@@ -113,7 +131,7 @@ fn structure(fields: &[Field<'_>]) -> Parts {
         finish: code!(#private::Column::structure(len, ::std::vec![#(writer.#at.finish(len)),*])),
         reset_skipped: code! {
             if const { <Self as #private::Encoder>::SKIPS } {
-                #(<#codecs as #private::Codec>::reset_skipped(&mut self.#members);)*
+                #(<#nested as #private::Codec>::reset_skipped(&mut self.#nested_members);)*
                 #(self.#skipped = #defaults;)*
             }
         },
@@ -147,7 +165,11 @@ fn newtype(field: &Field<'_>) -> Parts {
     let parts = stored_as(&codec);
     let (blank, read, codec) = (&parts.blank, &parts.read, code!(<#codec as #private::Codec>));
     Parts {
-        constants: code!(const SKIPS: bool = #codec::SKIPS; const NULLABLE: bool = #codec::NULLABLE;),
+        constants: code! {
+            const SKIPS: bool = #codec::SKIPS;
+            const NULLABLE: bool = #codec::NULLABLE;
+            const OUTLINE: #private::Outline = #codec::OUTLINE;
+        },
         field: code!(#private::derived_newtype(#inner, #drops)),
         blank: code!(Self(#blank)),
         read: code!(Self(#read)),
@@ -160,64 +182,17 @@ fn newtype(field: &Field<'_>) -> Parts {
 
 fn enumeration(variants: &[(&Ident, String)]) -> Parts {
     let private = private(Span::mixed_site());
-    let parts = stored_as(&code!(#private::Plain<i32>));
+    let (parts, drops) = (stored_as(&code!(#private::Plain<i32>)), has("HasDrop"));
     let (idents, names): (Vec<_>, Vec<_>) = variants.iter().cloned().unzip();
     let (positions, first, position) =
         ((0..).take(variants.len()).collect::<Vec<i32>>(), idents[0], &parts.read);
     Parts {
-        field: code!(#private::derived_enum(&[#(#names),*])),
+        field: code!(#private::derived_newtype(#private::derived_enum(&[#(#names),*]), #drops)),
         blank: code!(Self::#first {}),
         read: code!(match #position { #(#positions => Self::#idents {},)* _ => Self::#first {} }),
         put: code!(writer.0.push(match self { #(Self::#idents {} => #positions,)* });),
         ..parts
     }
-}
-
-/// The type's generics, with the bounds that its fields need of them.
-fn bounded(input: &DeriveInput, layout: &Layout<'_>) -> Generics {
-    fn mentions(tokens: TokenStream, names: &[&Ident]) -> bool {
-        tokens.into_iter().any(|token| match token {
-            TokenTree::Group(group) => mentions(group.stream(), names),
-            TokenTree::Ident(ident) => names.contains(&&ident),
-            _ => false,
-        })
-    }
-    let mut generics = input.generics.clone();
-    let parameters: Vec<_> =
-        input.generics.type_params().map(|parameter| &parameter.ident).collect();
-    if parameters.is_empty() {
-        return generics;
-    }
-    let (private, name, (_, arguments, _)) =
-        (private(Span::mixed_site()), &input.ident, input.generics.split_for_impl());
-    let predicates = &mut generics.make_where_clause().predicates;
-    predicates.push(parse_quote!(#name #arguments: ::core::clone::Clone + ::core::marker::Send + ::core::marker::Sync));
-    predicates.extend(
-        parameters
-            .iter()
-            .map(|parameter| -> syn::WherePredicate { parse_quote!(#parameter: 'static) }),
-    );
-    let fields = match layout {
-        Layout::Struct(fields) => &fields[..],
-        Layout::Newtype(field) => std::slice::from_ref(&**field),
-        Layout::Enum(_) => &[],
-        Layout::Serde => {
-            predicates.push(parse_quote!(#name #arguments: #private::SerdeValue));
-            &[]
-        }
-    };
-    for field in fields.iter().filter(|field| mentions(field.ty.to_token_stream(), &parameters)) {
-        let ty = field.ty;
-        if field.is("skip") || field.is("default") {
-            predicates.push(parse_quote!(#ty: ::core::default::Default));
-        }
-        if field.is("serde") {
-            predicates.push(parse_quote!(#ty: #private::SerdeValue));
-        } else if !field.is("skip") {
-            predicates.push(parse_quote!(#ty: #private::Encoder));
-        }
-    }
-    generics
 }
 
 pub(super) fn encoder(input: &DeriveInput, layout: &Layout<'_>) -> TokenStream {
@@ -228,102 +203,16 @@ pub(super) fn encoder(input: &DeriveInput, layout: &Layout<'_>) -> TokenStream {
         Layout::Serde => {
             let (private, name, (_, arguments, _)) =
                 (private(Span::mixed_site()), &input.ident, input.generics.split_for_impl());
-            stored_as(&quote!(#private::SerdeCodec<#name #arguments>))
+            let codec = quote!(#private::SerdeCodec<#name #arguments>);
+            stored_as(&if input.generics.params.is_empty() { or_missing(&codec) } else { codec })
         }
     };
-    implement(input, &bounded(input, layout), parts)
-}
-
-/// Implementations that type-check whatever is wrong with the type. They are never run.
-pub(super) fn stub(input: &DeriveInput) -> TokenStream {
-    if input.generics.lifetimes().next().is_some() {
-        return TokenStream::new();
-    }
-    let never = || code!(::core::unreachable!());
-    let parts = Parts {
-        field: never(),
-        blank: never(),
-        read: never(),
-        variable_bytes: never(),
-        finish: never(),
-        ..Parts::default()
-    };
-    implement(input, &bounded(input, &Layout::Enum(Vec::new())), parts)
-}
-
-fn implement(input: &DeriveInput, generics: &Generics, parts: Parts) -> TokenStream {
-    let Parts {
-        readers,
-        writers,
-        new_readers,
-        new_writers,
-        constants,
-        field,
-        blank,
-        read,
-        reread,
-        put,
-        pad,
-        variable_bytes,
-        finish,
-        reset_skipped,
-    } = parts;
-    let (private, name) = (private(Span::mixed_site()), &input.ident);
-    let (parameters, arguments, bounds) = generics.split_for_impl();
-    let mut borrowing = generics.clone();
-    borrowing.params.insert(0, parse_quote!('__a));
-    let (reader_parameters, reader_arguments, _) = borrowing.split_for_impl();
-    let marker = code!(::core::marker::PhantomData);
-    code! {
-        const _: () = {
-            pub struct __Reader #reader_parameters (#(#readers,)* #marker<&'__a #name #arguments>) #bounds;
-            pub struct __Writer #parameters (#(#writers,)* #marker<#name #arguments>) #bounds;
-
-            #[automatically_derived]
-            impl #parameters #private::View for #name #arguments #bounds {
-                type Owned = Self;
-
-                #[inline(always)]
-                fn put(&self, writer: &mut __Writer #arguments) { #put }
-            }
-
-            #[automatically_derived]
-            impl #parameters #private::Encoder for #name #arguments #bounds {
-                type Nullable = ::core::option::Option<Self>;
-                type NonNull = Self;
-                type Reader<'__a> = __Reader #reader_arguments;
-                type Writer = __Writer #arguments;
-                #constants
-
-                fn field() -> #private::Field { #field }
-
-                #[inline(always)]
-                fn blank() -> Self { #blank }
-
-                #[inline]
-                fn reader(column: &#private::Column) -> Self::Reader<'_> { __Reader(#(#new_readers,)* #marker) }
-
-                #[inline(always)]
-                fn read<__R: #private::Reads>(reader: &Self::Reader<'_>, index: usize) -> Self { #read }
-
-                #[inline(always)]
-                fn reread<__R: #private::Reads>(&mut self, reader: &Self::Reader<'_>, index: usize) { #reread }
-
-                #[inline]
-                fn writer(needed: &#private::Fields, capacity: usize) -> Self::Writer { __Writer(#(#new_writers,)* #marker) }
-
-                #[inline]
-                fn pad(writer: &mut Self::Writer) { #pad }
-
-                #[inline(always)]
-                fn variable_bytes(writer: &Self::Writer) -> usize { #variable_bytes }
-
-                #[inline]
-                fn finish(writer: Self::Writer, len: usize) -> #private::Column { #finish }
-
-                #[inline(always)]
-                fn reset_skipped(&mut self) { #reset_skipped }
-            }
-        };
-    }
+    let (generics, (constants, on_use)) =
+        (bounded(input, layout), checks::of_options(input, layout));
+    let field = &parts.field;
+    let parts = Parts { field: code!(#on_use #field), ..parts };
+    let (aliases, impls, holds) =
+        (aliases(layout), implement(input, &generics, parts), holds(input, layout));
+    let (types, operand) = (checks::of_types(input, layout), operand(input, layout));
+    code!(#types const _: () = { #aliases #impls #holds #operand #constants };)
 }

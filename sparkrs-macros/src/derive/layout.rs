@@ -1,10 +1,12 @@
 //! How a type is stored, and what is wrong with its declaration.
 
+use proc_macro2::{TokenStream, TokenTree};
 use quote::ToTokens;
 use syn::ext::IdentExt;
-use syn::{Data, DataEnum, DeriveInput, Fields, Ident, Member, Type};
+use syn::{Data, DataEnum, DeriveInput, Fields, Generics, Ident, Member, Type};
 
 use super::attributes::{Options, Target};
+use super::types::is_plain;
 use crate::output::Errors;
 
 pub(super) enum Layout<'a> {
@@ -25,6 +27,11 @@ pub(super) struct Field<'a> {
     pub(super) column: String,
     pub(super) ty: &'a Type,
     pub(super) options: Options,
+    pub(super) position: usize,
+    /// Its type has a parameter of the row's.
+    pub(super) generic: bool,
+    /// Its codec is known to exist, or bounds say so.
+    pub(super) certain: bool,
 }
 
 impl Field<'_> {
@@ -34,15 +41,20 @@ impl Field<'_> {
 }
 
 impl<'a> Layout<'a> {
+    pub(super) fn fields(&self) -> &[Field<'a>] {
+        match self {
+            Self::Struct(fields) => fields,
+            Self::Newtype(field) => std::slice::from_ref(field),
+            Self::Enum(_) | Self::Serde => &[],
+        }
+    }
+
     pub(super) fn of(input: &'a DeriveInput, errors: &mut Errors) -> Self {
         let options = Options::parse(&input.attrs, Target::Type, errors);
-        if let Some(lifetime) = input.generics.lifetimes().next() {
-            errors.at(lifetime, "a row owns its data, so it cannot have a lifetime; use `String` for `&str`, and `Vec<T>` for `&[T]`");
-        }
         match &input.data {
             _ if options.get("serde").is_some() => Self::Serde,
             Data::Struct(data) => {
-                let mut fields = fields(&data.fields, &options, errors);
+                let mut fields = fields(&data.fields, &input.generics, &options, errors);
                 match (&data.fields, &fields[..]) {
                     (Fields::Unnamed(_), [only]) if !only.is("skip") => {
                         Self::Newtype(Box::new(fields.remove(0)))
@@ -65,7 +77,24 @@ fn stored_name(rust_name: &str, own: &Options, container: &Options) -> String {
     own.rename.as_ref().map_or_else(by_case, syn::LitStr::value)
 }
 
-fn fields<'a>(declared: &'a Fields, container: &Options, errors: &mut Errors) -> Vec<Field<'a>> {
+fn mentions(tokens: TokenStream, generics: &Generics) -> bool {
+    tokens.into_iter().any(|token| match token {
+        TokenTree::Group(group) => mentions(group.stream(), generics),
+        TokenTree::Ident(name) => {
+            generics.type_params().any(|parameter| parameter.ident == name)
+                || generics.const_params().any(|parameter| parameter.ident == name)
+                || name == "Self"
+        }
+        _ => false,
+    })
+}
+
+fn fields<'a>(
+    declared: &'a Fields,
+    generics: &Generics,
+    container: &Options,
+    errors: &mut Errors,
+) -> Vec<Field<'a>> {
     let mut fields: Vec<Field<'a>> = Vec::new();
     for (field, member) in declared.iter().zip(declared.members()) {
         let options = Options::parse(&field.attrs, Target::Field, errors);
@@ -74,7 +103,10 @@ fn fields<'a>(declared: &'a Fields, container: &Options, errors: &mut Errors) ->
             Member::Unnamed(index) => (index.index.to_string(), format!("_{}", index.index + 1)),
         };
         let column = stored_name(&plain_name, &options, container);
-        let field = Field { member, rust_name, column, ty: &field.ty, options };
+        let (ty, position) = (&field.ty, fields.len());
+        let generic = mentions(ty.to_token_stream(), generics);
+        let certain = generic || is_plain(ty);
+        let field = Field { member, rust_name, column, ty, options, position, generic, certain };
         for alone in ["skip", "flatten"].into_iter().filter(|option| field.is(option)) {
             if let Some(other) = field.options.given.iter().find(|other| !other.is_ident(alone)) {
                 errors.at(other, format!("a field with `{alone}` has no column of its own, so this option cannot apply; remove one of them"));

@@ -4,11 +4,11 @@ use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::{Expr, ExprMethodCall, Pat, parse_quote_spanned};
 
 use super::Chain;
-use super::aggregate_calls::{Arguments, Calls, pairs, replace_calls, tree};
+use super::aggregate_calls::{Arguments, Calls, pairs, replace_calls};
 use super::aggregate_scope::Scope;
 use super::operators::{Receiver, TypeOf, arguments};
 use crate::closure::{Lambda, bare};
-use crate::output::{Errors, generated, private, site, variable};
+use crate::output::{Errors, generated, private, site, tree, variable};
 
 pub(super) fn agg(chain: &mut Chain, call: &ExprMethodCall, _: &mut Errors) -> syn::Result<()> {
     let (operator, argument) = (&call.method, arguments(call, 1)?[0]);

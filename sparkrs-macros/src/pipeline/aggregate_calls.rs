@@ -10,7 +10,7 @@ use syn::spanned::Spanned;
 use syn::{Expr, Ident, Token};
 
 use crate::closure::{Lambda, Outer, bare, same_variable};
-use crate::output::{Errors, generated, private, site, variable};
+use crate::output::{Errors, generated, private, site, tree, variable};
 
 /// What an aggregate's parameter takes.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -270,18 +270,6 @@ fn starts_path(before: &[TokenTree]) -> bool {
         [.., TokenTree::Ident(last)] => last != "fn",
         _ => true,
     }
-}
-
-/// `items` as a balanced tree, in which `pair` joins two subtrees.
-pub(super) fn tree(
-    items: &[TokenStream],
-    pair: &dyn Fn(TokenStream, TokenStream) -> TokenStream,
-) -> Option<TokenStream> {
-    if items.len() < 2 {
-        return items.first().cloned();
-    }
-    let (left, right) = items.split_at(items.len() / 2);
-    Some(pair(tree(left, pair)?, tree(right, pair)?))
 }
 
 /// `items` as a [`tree`] of tuples, which is an expression or a pattern as they are.

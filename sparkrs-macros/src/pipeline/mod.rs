@@ -7,14 +7,17 @@ mod fuse;
 mod join;
 mod operators;
 mod partitions;
+mod spark_names;
+mod strings;
 mod table;
+mod unfinished;
 mod window;
 
-use proc_macro2::TokenStream;
+use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote};
 use syn::{Expr, ExprMethodCall};
 
-use crate::output::{Errors, error_expression};
+use crate::output::{Errors, error_expression, private};
 
 pub(crate) fn expand(input: TokenStream) -> TokenStream {
     let parse = |input: syn::parse::ParseStream<'_>| {
@@ -22,16 +25,27 @@ pub(crate) fn expand(input: TokenStream) -> TokenStream {
         input.parse::<Option<syn::Token![,]>>()?;
         Ok(chain)
     };
-    let chain = match syn::parse::Parser::parse2(parse, input) {
-        Ok(chain) => chain,
-        Err(error) => return error_expression(error),
+    let parse = |input| syn::parse::Parser::parse2(parse, input);
+    let expand = |chain: Expr| {
+        let mut errors = Errors::default();
+        let mut chain = follow(&chain, &mut errors);
+        let mut code = chain.take();
+        if !chain.ended && (chain.last == "select" || table::find(&chain.last).is_some()) {
+            let private = private(Span::mixed_site());
+            code = quote!(#private::pipeline(#code));
+        }
+        let errors = errors.finish().err().map(|errors| errors.to_compile_error());
+        errors.map_or_else(|| code.clone(), |errors| quote!({ #errors #code }))
     };
-    let mut errors = Errors::default();
-    let code = rewrite(&chain, &mut errors);
-    errors.finish().map_or_else(error_expression, |()| code)
+    parse(input.clone()).map(expand).unwrap_or_else(|error| {
+        // An editor completes a field only if the expansion holds the dot before it.
+        parse(unfinished::complete(input))
+            .map_or_else(|_| error_expression(error), |chain| unfinished::restore(expand(chain)))
+    })
 }
 
 /// A chain that is rewritten up to some point.
+#[derive(Default)]
 struct Chain {
     /// The expression so far, without `run`.
     code: TokenStream,
@@ -46,6 +60,10 @@ struct Chain {
 }
 
 impl Chain {
+    fn starting(code: TokenStream) -> Self {
+        Self { code, ..Self::default() }
+    }
+
     /// The expression so far.
     fn take(&mut self) -> TokenStream {
         self.take_for(None)
@@ -62,20 +80,32 @@ impl Chain {
         self.code.extend(tokens);
     }
 
-    fn call(&mut self, call: &ExprMethodCall, errors: &mut Errors) {
+    /// Applies `call`, and with it the `group_by` before it, if there is a `grouping`.
+    fn call(
+        &mut self,
+        call: &ExprMethodCall,
+        grouping: Option<&ExprMethodCall>,
+        errors: &mut Errors,
+    ) {
         let name = call.method.to_string();
-        if name == "sum" {
+        if name == "sum" && call.args.is_empty() {
             self.code = self.take_for(Some(&call.method));
         }
-        match table::find(&name).filter(|_| !self.ended) {
-            Some(operator) => {
-                if let Err(error) = (operator.rewrite)(self, call, errors) {
-                    errors.add(error);
-                }
+        let has_strings = !self.ended && (grouping.is_some() || strings::takes_strings(call));
+        let rewritten = match table::find(&name) {
+            _ if has_strings => strings::rewrite(self, call, grouping),
+            Some(operator) if !self.ended => (operator.rewrite)(self, call, errors),
+            _ => {
+                let spelling = if self.ended { Ok(()) } else { spark_names::check(&call.method) };
+                spelling.map(|()| self.append(as_written(call)))
             }
-            None => self.append(as_written(call)),
+        };
+        if let Err(error) = rewritten {
+            // The chain goes on from a value of no type, which makes no errors of its own.
+            let (before, error) = (self.take(), error.to_compile_error());
+            self.code = quote!(({ let _ = &#before; #error }));
         }
-        self.ended |= table::is_action(&name, &self.last);
+        self.ended |= !has_strings && table::is_action(&name, &self.last);
         self.last = name;
     }
 }
@@ -94,13 +124,6 @@ fn rewrite(expr: &Expr, errors: &mut Errors) -> TokenStream {
 }
 
 fn follow(expr: &Expr, errors: &mut Errors) -> Chain {
-    let start = |code| Chain {
-        code,
-        run: fuse::Run::default(),
-        ending: None,
-        last: String::new(),
-        ended: false,
-    };
     let mut then = |receiver: &Expr, tokens: TokenStream| {
         let mut chain = follow(receiver, errors);
         chain.append(tokens);
@@ -108,8 +131,12 @@ fn follow(expr: &Expr, errors: &mut Errors) -> Chain {
     };
     match expr {
         Expr::MethodCall(call) => {
-            let mut chain = follow(&call.receiver, errors);
-            chain.call(call, errors);
+            let mut grouping = strings::grouping(call);
+            let mut chain = follow(&grouping.unwrap_or(call).receiver, errors);
+            if let Some(unrelated) = grouping.take_if(|_| chain.ended) {
+                chain.call(unrelated, None, errors);
+            }
+            chain.call(call, grouping, errors);
             chain
         }
         Expr::Try(attempt) => then(&attempt.expr, attempt.question_token.to_token_stream()),
@@ -127,8 +154,8 @@ fn follow(expr: &Expr, errors: &mut Errors) -> Chain {
         }
         Expr::Reference(syn::ExprReference { and_token, mutability, expr, .. }) => {
             let inner = rewrite(expr, errors);
-            start(quote!(#and_token #mutability #inner))
+            Chain::starting(quote!(#and_token #mutability #inner))
         }
-        head => start(head.to_token_stream()),
+        head => Chain::starting(head.to_token_stream()),
     }
 }

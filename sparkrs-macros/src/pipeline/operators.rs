@@ -6,8 +6,8 @@ use syn::spanned::Spanned;
 use syn::{Expr, ExprMethodCall, Ident};
 
 use super::{Chain, as_written, rewrite};
-use crate::closure::{Expanded, Lambda, bare};
-use crate::output::{Errors, generated, private, site, variable};
+use crate::closure::{Expanded, Lambda, bare, code_fault};
+use crate::output::{Errors, ends, generated, private, site, variable};
 
 /// What an operator is applied to.
 #[derive(Clone, Copy)]
@@ -180,14 +180,24 @@ pub(super) fn by_kind(
 ) -> TokenStream {
     let span = generated(argument.span());
     let (private, site, method) = (private(span), site(operator), Ident::new(method, span));
+    let name = argument
+        .to_token_stream()
+        .to_string()
+        .replace(' ', "")
+        .replace('{', "{{")
+        .replace('}', "}}");
+    let kind = quote_spanned!(span=> (&&&#private::Probe(argument)).argument_kind());
+    let check =
+        code_fault(&name).unless_unit(&quote_spanned!(span=> #kind.fault()), ends(argument));
     quote_spanned! {span=>
         match &(#argument) {
             argument => {
                 use #private::dispatch::*;
-                let func = (&&#private::Probe(argument)).argument_kind().#method(#first, #site, argument);
+                let func = #kind.#method(#first, #site, argument);
                 if false {
+                    #check
                     let copy = #private::unreachable_copy(argument);
-                    (&&#private::Probe(argument)).argument_kind().check(copy);
+                    #kind.make_it_a_fn_or_write_it_in_place(copy);
                 }
                 func
             }

@@ -8,12 +8,12 @@ use syn::{
     Expr, ExprMethodCall, FieldPat, Ident, Pat, PatIdent, Stmt, parse_quote, parse_quote_spanned,
 };
 
-use super::aggregate_calls::{Arguments, Calls, pairs, replace_calls, tree};
+use super::aggregate_calls::{Arguments, Calls, pairs, replace_calls};
 use super::aggregate_scope::Scope;
 use super::operators::{Receiver, TypeOf, arguments};
 use super::{Chain, table};
 use crate::closure::{Lambda, Outer, bare, bound_by};
-use crate::output::{Errors, generated, private, site, variable};
+use crate::output::{Errors, generated, private, site, tree, variable};
 
 /// Fails if `call` visibly follows an operator that is not one of `allowed`.
 fn check_receiver(

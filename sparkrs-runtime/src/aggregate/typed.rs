@@ -9,6 +9,7 @@ use crate::closure::{CaptureList, Closure, Func, Type};
 use crate::encoder::Encoder;
 use crate::error::{Error, ErrorKind};
 use crate::schema::Path;
+use crate::sql::Unknown;
 use crate::stage::Site;
 use crate::values::{Dec, Decimal};
 
@@ -65,6 +66,13 @@ impl<T: Number> Number for Option<T> {
     const SEAL: sealed::Seal = sealed::Seal;
 }
 
+#[diagnostic::do_not_recommend]
+impl<S: 'static> Number for Unknown<S> {
+    type Sum = Self;
+    type Mean = Self;
+    const SEAL: sealed::Seal = sealed::Seal;
+}
+
 /// What `count_if` takes.
 #[diagnostic::on_unimplemented(
     message = "`count_if` takes a `bool`, not `{Self}`",
@@ -78,6 +86,9 @@ impl Condition for bool {}
 
 #[diagnostic::do_not_recommend]
 impl Condition for Option<bool> {}
+
+#[diagnostic::do_not_recommend]
+impl<S> Condition for Unknown<S> {}
 
 /// A value of type `T` in each row of arguments.
 pub struct Argument<T>(Path, PhantomData<fn() -> T>);
@@ -314,8 +325,8 @@ pub fn aggregate<A: Encoder, V: Encoder, C: CaptureList, F, D: CaptureList, M>(
     merge: Closure<D, M>,
 ) -> Results<A>
 where
-    F: Fn(&C, A, V) -> A + Copy + 'static,
-    M: Fn(&D, A, A) -> A + Copy + 'static,
+    F: Fn(&C, A, V) -> A + 'static,
+    M: Fn(&D, A, A) -> A + 'static,
 {
     let (user, refusal) = UserAggregate::folding(zero, fold, merge);
     Results::of(site, Function::User(Box::new(user)), &[&x.0]).refused(refusal)

@@ -1,118 +1,150 @@
-//! What a closure may capture, sorted by type when it is compiled.
+//! The ways that a variable holds what a closure captures, told apart by type when it is compiled.
+//!
+//! `(&&&&&&Probe(&variable)).capture_kind()` picks the most specific. Its `contents` are what gets a
+//! [`Verdict`], and its `ship` copies them.
 
+use std::fmt::Pointer;
+use std::marker::PhantomData;
 use std::sync::Arc;
 
-use serde::Serialize;
-use serde::de::DeserializeOwned;
+use super::Probe;
+use super::captured::Shipped;
+use super::held::{Held, Lent, LentShared, LentTwice, Shared};
+use super::verdict::Verdict;
+use crate::ship::conjure;
 
-use super::captured::{Held, Lent, Shipped};
-use crate::ship::{conjure, user_value};
+macro_rules! kinds {
+    ($($(#[$docs:meta])* $kind:ident: $trait:ident for [$($refs:tt)*] $variable:ty => $holder:ty;)*) => {$(
+        $(#[$docs])*
+        pub struct $kind;
 
-/// A value that can be copied to workers.
-#[diagnostic::on_unimplemented(
-    message = "this closure captures a `{Self}`, which cannot be sent to workers",
-    label = "`{Self}` is not `Send + Sync + Clone + Serialize + DeserializeOwned`",
-    note = "build it once for each partition: `.map_partitions(|rows| {{ let value = …; rows.map(…) }})`",
-    note = "or build it inside the closure, or keep it in a `static`"
-)]
-pub trait Capture {
-    /// Copies the value.
-    fn ship<H>(&self) -> Shipped<H>;
-
-    /// Copies the value into an `Arc`.
-    fn ship_shared<H>(&self) -> Shipped<H>;
-}
-
-#[diagnostic::do_not_recommend]
-impl<T> Capture for T
-where
-    T: ToOwned + Serialize + Send + Sync + ?Sized + 'static,
-    Box<T>: DeserializeOwned,
-{
-    fn ship<H>(&self) -> Shipped<H> {
-        Shipped::serialized(self, |bytes| Some(Arc::new(decode::<T>(bytes)?)))
-    }
-
-    fn ship_shared<H>(&self) -> Shipped<H> {
-        Shipped::serialized(self, |bytes| Some(Arc::new(Arc::new(decode::<T>(bytes)?))))
-    }
-}
-
-fn decode<T: ?Sized>(bytes: &[u8]) -> Option<Arc<T>>
-where
-    Box<T>: DeserializeOwned,
-{
-    user_value::decode::<Box<T>>(bytes).ok().map(Arc::from)
-}
-
-/// The kinds of captured variable. `(&&&Probe(&variable)).capture_kind()` picks the most specific.
-pub mod kinds {
-    use super::{Arc, Capture, Held, Lent, Shipped, conjure};
-    use crate::closure::Probe;
-
-    /// Any value that is not of another kind.
-    pub struct Value;
-    /// A shared reference: the value behind it is copied.
-    pub struct Reference;
-    /// An `Arc`: the value in it is copied.
-    pub struct Shared;
-    /// The name of a function, which has nothing to copy.
-    pub struct Function;
-
-    macro_rules! kind {
-        ($name:ident: [$($generics:tt)*] $probe:ty => $kind:ident) => {
-            #[allow(missing_docs, reason = "only its method's name matters")]
-            pub trait $name {
-                fn capture_kind(&self) -> $kind {
-                    $kind
-                }
+        #[allow(missing_docs, reason = "only its method's name matters")]
+        pub trait $trait {
+            fn capture_kind(&self) -> $kind {
+                $kind
             }
-            impl<$($generics)*> $name for $probe {}
-        };
-    }
-    kind!(IsValue: [T: ?Sized] Probe<'_, T> => Value);
-    kind!(IsReference: [T: ?Sized] &&Probe<'_, &T> => Reference);
-    kind!(IsShared: [T: ?Sized] &&Probe<'_, Arc<T>> => Shared);
-
-    #[allow(missing_docs, reason = "only its method's name matters")]
-    pub trait IsFunction<Arguments> {
-        fn capture_kind(&self) -> Function {
-            Function
         }
-    }
-    impl<F: Fn() -> R, R> IsFunction<()> for &Probe<'_, F> {}
-    impl<F: Fn(A) -> R, A, R> IsFunction<(A,)> for &Probe<'_, F> {}
-    impl<F: Fn(A, B) -> R, A, B, R> IsFunction<(A, B)> for &Probe<'_, F> {}
-    impl<F: Fn(A, B, C) -> R, A, B, C, R> IsFunction<(A, B, C)> for &Probe<'_, F> {}
 
-    impl Value {
-        /// Copies the variable.
-        pub fn ship<T: Capture>(self, variable: &T) -> Shipped<Held<T>> {
-            variable.ship()
+        impl<T: ?Sized> $trait for $($refs)* Probe<'_, $variable> {}
+
+        impl $kind {
+            /// The value that is copied.
+            pub fn contents<'a, T: ?Sized>(&self, variable: &'a $variable) -> &'a T {
+                variable
+            }
+
+            /// Only a [`Function`] has anything to prove.
+            pub fn make_it_a_fn_or_write_it_in_place<V>(&self, _: V) {}
+
+            /// Copies the value.
+            pub fn ship<T: ?Sized, F>(&self, verdict: Verdict<'_, T, F>) -> Shipped<$holder> {
+                verdict.ship()
+            }
         }
+    )*};
+}
+
+kinds! {
+    /// Any value that is not of another kind.
+    Value: IsValue for [] T => Held<T>;
+    /// A shared reference.
+    Reference: IsReference for [&&&] &T => Lent<T>;
+    /// A unique reference, through which the closure can only read.
+    Unique: IsUnique for [&&&] &mut T => Lent<T>;
+    /// An `Arc`.
+    Counted: IsCounted for [&&&] Arc<T> => Shared<T>;
+    /// A reference to an `Arc`.
+    CountedReference: IsCountedReference for [&&&&] &Arc<T> => LentShared<T>;
+    /// A reference to a reference, as iterating over `["a", "b"]` gives.
+    DoubleReference: IsDoubleReference for [&&&&] &&T => LentTwice<T>;
+}
+
+/// A variable whose name is itself an error. Its type matches any, so this is tried first and alone.
+pub struct Mistaken;
+
+#[allow(missing_docs, reason = "only its method's name matters")]
+pub trait IsMistaken {
+    fn capture_kind(&self) -> Mistaken {
+        Mistaken
+    }
+}
+
+impl IsMistaken for &&&&&Probe<'_, Mistaken> {}
+
+impl Mistaken {
+    /// A value with no faults.
+    pub fn contents<V>(&self, _: V) -> &'static () {
+        &()
     }
 
-    impl Reference {
-        /// Copies what the variable refers to.
-        pub fn ship<T: Capture + ?Sized>(self, variable: &&T) -> Shipped<Lent<T>> {
-            T::ship(variable)
+    /// Only a [`Function`] has anything to prove.
+    pub fn make_it_a_fn_or_write_it_in_place<V>(&self, _: V) {}
+
+    /// A value of no known type, whose uses add no errors.
+    pub fn ship<T, F>(&self, verdict: Verdict<'_, (), F>) -> Shipped<Held<T>> {
+        verdict.ship()
+    }
+}
+
+/// A `fn` pointer can be called as a function can, but unlike one it has bytes.
+pub trait IsPointer {
+    #[allow(missing_docs, reason = "only its name matters")]
+    fn capture_kind(&self) -> Value {
+        Value
+    }
+}
+
+impl<T: Pointer> IsPointer for &&Probe<'_, T> {}
+
+/// The name of a function, which has nothing to copy. `P` is a `fn` pointer of its signature.
+pub struct Function<P>(PhantomData<P>);
+
+#[allow(missing_docs, reason = "only its method's name matters")]
+pub trait IsFunction<P> {
+    fn capture_kind(&self) -> Function<P> {
+        Function(PhantomData)
+    }
+}
+
+macro_rules! functions {
+    ($(($($argument:ident),*))*) => {$(
+        impl<F, R, $($argument),*> IsFunction<fn($($argument),*) -> R> for &Probe<'_, F>
+        where
+            F: Fn($($argument),*) -> R + Copy + Send + Sync,
+        {
         }
+    )*};
+}
+functions!(()(A)(A, B)(A, B, C));
+
+impl<P> Function<P> {
+    /// The function.
+    pub fn contents<'a, F>(&self, function: &'a F) -> &'a Named<F> {
+        let _ = function;
+        &Named(PhantomData)
     }
 
-    impl Shared {
-        /// Copies what the variable holds.
-        pub fn ship<T: Capture + ?Sized>(self, variable: &Arc<T>) -> Shipped<Held<Arc<T>>> {
-            T::ship_shared(variable)
-        }
-    }
+    /// Accepts no closure that captures. Its name is the advice that the compiler's error shows.
+    pub fn make_it_a_fn_or_write_it_in_place(&self, _: P) {}
 
-    impl Function {
-        /// Notes the function's type.
-        pub fn ship<F: Copy + Send + Sync + 'static>(self, _: &F) -> Shipped<Held<F>> {
-            // SAFETY: the driver had a value of `F`.
-            Shipped::decoded(Vec::new(), "function", |_| {
-                Some(Arc::new(Arc::new(unsafe { conjure::<F>() })))
-            })
-        }
+    /// Notes the function's type.
+    pub fn ship<F, X>(&self, _: Verdict<'_, Named<F>, X>) -> Shipped<Held<F>>
+    where
+        F: Copy + Send + Sync + 'static,
+    {
+        // SAFETY: the driver had a value of `F`.
+        Shipped::decoded(Vec::new(), "function", |_| {
+            Some(Arc::new(Arc::new(unsafe { conjure::<F>() })))
+        })
+    }
+}
+
+/// A function of type `F`, as a value with no bytes.
+#[derive(serde::Serialize, serde::Deserialize)]
+pub struct Named<F>(PhantomData<fn() -> F>);
+
+impl<F> Clone for Named<F> {
+    fn clone(&self) -> Self {
+        Self(PhantomData)
     }
 }

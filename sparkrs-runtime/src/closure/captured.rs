@@ -2,7 +2,7 @@
 
 use std::any::{Any, type_name};
 use std::marker::PhantomData;
-use std::ptr::NonNull;
+
 use std::sync::Arc;
 
 use serde::de::Error as _;
@@ -42,13 +42,23 @@ impl<H> Shipped<H> {
         decode: fn(&[u8]) -> Option<Value>,
     ) -> Self {
         let mut bytes = Vec::new();
-        if user_value::encode(value, &mut bytes).is_err() {
-            return Self(
-                Err(format!("serializing its `{}` failed", type_name::<T>())),
-                PhantomData,
-            );
+        if let Err(error) = user_value::encode(value, &mut bytes) {
+            let cause =
+                if error == user_value::LOST_SOME { format!(": {error}") } else { String::new() };
+            let reason = format!("serializing its `{}` failed{cause}", type_name::<T>());
+            return Self(Err(reason), PhantomData);
         }
         Self::decoded(bytes, type_name::<T>(), decode)
+    }
+
+    /// The value, for code of our own.
+    pub(super) fn into_captured(self) -> Result<Captured, Error> {
+        self.0.map_err(Error::internal)
+    }
+
+    /// The same value, which the closure sees through `G`.
+    pub(super) fn seen_through<G>(self) -> Shipped<G> {
+        Shipped(self.0, PhantomData)
     }
 
     /// Captures what `decode` makes of `bytes`.
@@ -64,7 +74,7 @@ impl<H> Shipped<H> {
 }
 
 impl Captured {
-    fn get<T: ?Sized + 'static>(&self) -> Arc<T> {
+    pub(super) fn get<T: ?Sized + 'static>(&self) -> Arc<T> {
         Arc::clone(self.value.downcast_ref().expect("a closure is bound to its own captures"))
     }
 }
@@ -100,46 +110,6 @@ impl<C: CaptureList, H: for<'a> From<&'a Captured> + 'static> CaptureList for (C
     fn bind(captures: &[Captured]) -> Self {
         let (earlier, last) = captures.split_at(captures.len() - 1);
         (C::bind(earlier), H::from(&last[0]))
-    }
-}
-
-/// A captured variable of type `T`.
-pub struct Held<T>(Arc<T>);
-
-impl<T> Held<T> {
-    /// The variable.
-    #[inline(always)]
-    pub fn get(&self) -> &T {
-        &self.0
-    }
-}
-
-impl<T: 'static> From<&Captured> for Held<T> {
-    fn from(captured: &Captured) -> Self {
-        Self(captured.get())
-    }
-}
-
-/// A captured variable of type `&T`.
-pub struct Lent<T: ?Sized> {
-    reference: NonNull<T>,
-    _owner: Arc<T>,
-}
-
-impl<T: ?Sized> Lent<T> {
-    /// The variable.
-    #[inline(always)]
-    pub fn get(&self) -> &&T {
-        // SAFETY: `NonNull<T>` has the layout of `&T`, and points into `_owner`, which lives as
-        // long as the borrow of `self` and is never changed.
-        unsafe { NonNull::from(&self.reference).cast::<&T>().as_ref() }
-    }
-}
-
-impl<T: ?Sized + 'static> From<&Captured> for Lent<T> {
-    fn from(captured: &Captured) -> Self {
-        let owner = captured.get::<T>();
-        Self { reference: NonNull::from(&*owner), _owner: owner }
     }
 }
 

@@ -92,7 +92,7 @@ pub(super) fn bind_after<P: Chain, C: CaptureList>(closures: &[Bound]) -> After<
 
 /// The code of a closure that was added to a chain.
 #[inline(always)]
-pub(super) fn code<F: Copy>() -> F {
+pub(super) fn code<F>() -> F {
     // SAFETY: chains and kernels are made only from a `Closure`, which held a value of `F`.
     unsafe { conjure() }
 }
@@ -107,9 +107,7 @@ fn passed_on<T: Encoder>(mut row: T) -> T {
 /// `P`, then a filter.
 pub struct Filter<P, C, F>(PhantomData<(P, C, F)>);
 
-impl<P: Chain, C: CaptureList, F: Fn(&C, &P::Out) -> bool + Copy + 'static> Chain
-    for Filter<P, C, F>
-{
+impl<P: Chain, C: CaptureList, F: Fn(&C, &P::Out) -> bool + 'static> Chain for Filter<P, C, F> {
     type In = P::In;
     type Out = P::Out;
     type Bindings<'a> = After<'a, P, C>;
@@ -203,7 +201,7 @@ pub struct Map<P, C, F, O>(PhantomData<(P, C, F, O)>);
 
 impl<P: Chain, C: CaptureList, F, V, O: Outcome<V>> Chain for Map<P, C, F, O>
 where
-    F: Fn(&C, P::Out) -> V + Copy + 'static,
+    F: Fn(&C, P::Out) -> V + 'static,
 {
     type In = P::In;
     type Out = O::Row;
@@ -234,7 +232,7 @@ pub struct MapByRef<P, C, F, O>(PhantomData<(P, C, F, O)>);
 
 impl<P: Chain, C: CaptureList, F, V, O: Outcome<V>> Chain for MapByRef<P, C, F, O>
 where
-    F: Fn(&C, &P::Out) -> V + Copy + 'static,
+    F: Fn(&C, &P::Out) -> V + 'static,
 {
     type In = P::In;
     type Out = O::Row;

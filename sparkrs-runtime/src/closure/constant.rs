@@ -22,8 +22,12 @@ pub enum Constant {
     Float(f64),
     /// Text.
     Text(String),
-    /// A date's days or a timestamp's microseconds.
-    Time(i64),
+    /// A date's days.
+    Date(i32),
+    /// A timestamp's microseconds.
+    Timestamp(i64),
+    /// A column string's text that also spells a timestamp, with its microseconds.
+    DateText(String, i64),
 }
 
 impl Constant {
@@ -35,8 +39,20 @@ impl Constant {
             (Self::FloatLiteral(text), T::Float) => float(text.parse::<f32>().ok()?.into()),
             (Self::FloatLiteral(text), T::Double) => float(text.parse().ok()?),
             (Self::Float(value), T::Float | T::Double) => float(*value),
-            (Self::Text(text), T::String) => Some(Scalar::Bytes(text.clone().into_bytes())),
-            (Self::Time(time), T::Date | T::Timestamp) => Some(Scalar::Int((*time).into())),
+            (Self::Exact(digits, scale), T::Float | T::Double) => {
+                float(Dec::from_unscaled(*digits, *scale).to_f64())
+            }
+            (Self::Text(text) | Self::DateText(text, _), T::String) => {
+                Some(Scalar::Bytes(text.clone().into_bytes()))
+            }
+            (Self::Date(days), T::Date) => Some(Scalar::Int((*days).into())),
+            (Self::Timestamp(micros) | Self::DateText(_, micros), T::Timestamp) => {
+                Some(Scalar::Int((*micros).into()))
+            }
+            (Self::DateText(_, micros), T::Date) => {
+                let at = Timestamp::from_micros(*micros);
+                (at.floor_seconds(86_400) == at).then(|| Scalar::Int(at.date().days().into()))
+            }
             (Self::Exact(digits, own), T::Decimal { scale, .. }) => {
                 let factor = 10_i128.checked_pow(scale.checked_sub(*own)?.into())?;
                 digits.checked_mul(factor).map(Scalar::Int)
@@ -79,8 +95,8 @@ macro_rules! builtin {
 builtin!(bool, i8, i16, i32, i64, u8, u16, u32, u64, usize => |value| Constant::Exact(*value as i128, 0));
 builtin!(f32, f64 => |value| Constant::Float(f64::from(*value)));
 builtin!(str, String => |value| Constant::Text(value.to_owned()));
-builtin!(Date => |value| Constant::Time(value.days().into()));
-builtin!(Timestamp => |value| Constant::Time(value.micros()));
+builtin!(Date => |value| Constant::Date(value.days()));
+builtin!(Timestamp => |value| Constant::Timestamp(value.micros()));
 builtin!(Dec => |value| Constant::Exact(value.unscaled(), value.scale()));
 
 impl<const P: u8, const S: u8> Builtin for Decimal<P, S> {

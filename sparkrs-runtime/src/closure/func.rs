@@ -57,7 +57,7 @@ impl<T: Encoder, U: Encoder> Func<T, U> {
     #[doc(hidden)]
     pub fn __new<R: Reads, C: CaptureList, F>(_: R, closure: Closure<C, F>) -> Self
     where
-        F: Fn(&C, &T, &mut Output<'_, U>) -> Flow + Copy,
+        F: Fn(&C, &T, &mut Output<'_, U>) -> Flow,
     {
         let kernels = Kernels::emit_by_ref::<Source<T>, C, F, U, R>();
         Self {
@@ -90,6 +90,13 @@ impl<T: Encoder> Func<T, ()> {
     }
 }
 
+impl<T, U> Func<T, U> {
+    /// `expr`, which must take and give these types.
+    pub(crate) fn of(expr: Expr) -> Self {
+        Self { expr, signature: PhantomData }
+    }
+}
+
 impl<T, U> Clone for Func<T, U> {
     fn clone(&self) -> Self {
         Self { expr: self.expr.clone(), signature: PhantomData }
@@ -112,6 +119,15 @@ impl Expr {
         let rest = &summary.terms[tests.len()..];
         let add = |all: Fields, term: &Term| all.union(&read_fields(term.reads, run.input()));
         let untested = (!rest.is_empty()).then(|| rest.iter().fold(always_read(run.input()), add));
+        Self::with_tests(run, refusal, tests, untested)
+    }
+
+    pub(super) fn with_tests(
+        run: Run,
+        refusal: Option<Error>,
+        tests: Vec<Test>,
+        untested: Option<Fields>,
+    ) -> Self {
         let refusal = refusal.map(|error| (error.kind(), error.to_string()));
         Self(Arc::new(Inner { run: Arc::new(run), refusal, tests, untested }))
     }

@@ -112,7 +112,7 @@ impl<P: Chain> Fused<P> {
         last: Closure<C, F>,
     ) -> Dataset<U>
     where
-        F: Fn(&C, P::Out, &mut Output<'_, U>) -> Flow + Copy,
+        F: Fn(&C, P::Out, &mut Output<'_, U>) -> Flow,
     {
         let kernels = Kernels::emit::<P, C, F, U, R>();
         self.then::<P>(Shape::Other, last.description, Some(U::field())).end(kernels)
@@ -125,7 +125,7 @@ impl<P: Chain> Fused<P> {
         last: Closure<C, F>,
     ) -> Dataset<U>
     where
-        F: Fn(&C, &P::Out, &mut Output<'_, U>) -> Flow + Copy,
+        F: Fn(&C, &P::Out, &mut Output<'_, U>) -> Flow,
     {
         self.then::<P>(Shape::Other, last.description, Some(U::field()))
             .end(Kernels::emit_by_ref::<P, C, F, U, R>())

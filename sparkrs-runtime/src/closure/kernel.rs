@@ -85,7 +85,7 @@ fn write_rows<P: Chain, R: Reads>(call: Call<'_>) -> Flow {
 /// Gives the rows that come out of `P` to a closure that writes.
 fn emit<P: Chain, C: CaptureList, F, U: Encoder, R: Reads>(call: Call<'_>) -> Flow
 where
-    F: Fn(&C, P::Out, &mut Output<'_, U>) -> Flow + Copy,
+    F: Fn(&C, P::Out, &mut Output<'_, U>) -> Flow,
 {
     let (earlier, site, captures) = bind_after::<P, C>(call.closures);
     for_each_row::<P::In, U>(
@@ -105,7 +105,7 @@ where
 /// Lends the rows that come out of `P` to a closure that writes.
 fn emit_by_ref<P: Chain, C: CaptureList, F, U: Encoder, R: Reads>(call: Call<'_>) -> Flow
 where
-    F: Fn(&C, &P::Out, &mut Output<'_, U>) -> Flow + Copy,
+    F: Fn(&C, &P::Out, &mut Output<'_, U>) -> Flow,
 {
     let (earlier, site, captures) = bind_after::<P, C>(call.closures);
     for_each_row::<P::In, U>(
@@ -147,14 +147,14 @@ impl Kernels {
 
     pub(super) fn emit<P: Chain, C: CaptureList, F, U: Encoder, R: Reads>() -> Self
     where
-        F: Fn(&C, P::Out, &mut Output<'_, U>) -> Flow + Copy,
+        F: Fn(&C, P::Out, &mut Output<'_, U>) -> Flow,
     {
         Self::new::<R>(emit::<P, C, F, U, R>, emit::<P, C, F, U, Everything>)
     }
 
     pub(super) fn emit_by_ref<P: Chain, C: CaptureList, F, U: Encoder, R: Reads>() -> Self
     where
-        F: Fn(&C, &P::Out, &mut Output<'_, U>) -> Flow + Copy,
+        F: Fn(&C, &P::Out, &mut Output<'_, U>) -> Flow,
     {
         Self::new::<R>(emit_by_ref::<P, C, F, U, R>, emit_by_ref::<P, C, F, U, Everything>)
     }

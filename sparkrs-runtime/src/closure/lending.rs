@@ -3,7 +3,7 @@
 //! The name tells how std's types take their receiver. Any other type may have a method of that
 //! name that takes it the other way, and so is given in the form that suits both.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};
 
 use super::Probe;
 use super::constant::Builtin;
@@ -15,6 +15,7 @@ impl Container for String {}
 impl<T> Container for Option<T> {}
 impl<T> Container for Vec<T> {}
 impl<T, const N: usize> Container for [T; N] {}
+impl<T> Container for VecDeque<T> {}
 impl<T> Container for BTreeSet<T> {}
 impl<T, S> Container for HashSet<T, S> {}
 impl<K, V> Container for BTreeMap<K, V> {}

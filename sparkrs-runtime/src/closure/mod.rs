@@ -10,43 +10,59 @@ mod constant;
 mod failure;
 mod func;
 mod fused;
+mod held;
+mod interpreted;
 mod kernel;
 mod lending;
 mod named;
 mod output;
 mod receiver;
+mod results;
 mod run;
 mod shapes;
 mod splitting;
 mod summary;
 mod summing;
 mod terms;
+mod unseen;
+mod verdict;
 
-pub use capture::Capture;
-pub use captured::{CaptureList, Captured, Capturing, Held, Lent};
+pub use captured::{CaptureList, Captured, Capturing};
 pub use chain::{Chain, Cursor};
 pub use constant::{Constant, Probe};
 pub use failure::{Failure, no_rows, or_fail};
 pub use func::{Expr, Func};
 pub use fused::Fused;
+pub(crate) use interpreted::{Interpreted, Interpreter};
 pub use kernel::{Call, Kernel};
 pub use named::unreachable_copy;
 pub use output::Output;
-pub use receiver::{InPipeline, Type, dataset, pairs, type_of};
+pub use receiver::{FnInPipeline, InPipeline, Type, dataset, pairs, phantom, pipeline, type_of};
+pub use results::Fallible;
 pub use run::{Bound, BoundRun, Run};
 pub use shapes::{Closure, binary, by_ref, by_value, emit, emit_by_ref, once, over_rows};
 pub use summary::{Op, Pass, Summary, Term};
+pub(crate) use unseen::never;
+pub use unseen::{callee, make, type_of_callee};
 
 /// The traits whose methods choose by a value's type, in scope without their names.
 pub mod dispatch {
-    pub use super::capture::kinds::{
-        IsFunction as _, IsReference as _, IsShared as _, IsValue as _,
+    pub use super::capture::{
+        IsCounted as _, IsCountedReference as _, IsDoubleReference as _, IsFunction as _,
+        IsMistaken as _, IsPointer as _, IsReference as _, IsUnique as _, IsValue as _,
     };
     pub use super::constant::probes::{IsBuiltin as _, IsForeign as _};
     pub use super::failure::causes::{IsKept as _, IsShown as _};
     pub use super::lending::{
         ConsumeBuiltin as _, ConsumeOther as _, LendContainer as _, LendOther as _,
     };
-    pub use super::named::arguments::{IsFunction as _, IsValue as _};
+
+    pub use super::named::arguments::{IsFunction as _, IsPointer as _, IsValue as _};
+    pub use super::results::{IsNoRow as _, IsRow as _};
     pub use super::splitting::{SplitOther as _, SplitText as _};
+    pub use super::verdict::{
+        IsBorrowing as _, IsChanged as _, IsChanging as _, IsCode as _, IsOfDriver as _,
+        IsSendable as _, IsThreadBound as _, IsUnchanged as _, IsUnserializable as _,
+    };
+    pub use crate::sql::{IsByName as _, IsByStruct as _, Present as _};
 }

@@ -5,9 +5,10 @@ pub fn unreachable_copy<T>(_: &T) -> T {
     unreachable!("the macro calls this only under `if false`")
 }
 
-/// `(&&Probe(&name)).argument_kind()` tells the two apart.
+/// `(&&&Probe(&name)).argument_kind()` tells the two apart.
 pub mod arguments {
     use std::borrow::Borrow;
+    use std::marker::PhantomData;
 
     use crate::closure::chain::code;
     use crate::closure::{Capturing, Func, Probe, Summary, Type, by_value, emit_by_ref};
@@ -17,8 +18,8 @@ pub mod arguments {
 
     /// The argument is a `Func`, or a reference to one.
     pub struct Value;
-    /// The argument is a function.
-    pub struct Function;
+    /// The argument is a function, unless `Fault` is not `()`: then it is a pointer to one.
+    pub struct Function<Fault: ?Sized = ()>(PhantomData<Fault>);
 
     #[allow(missing_docs, reason = "only its method's name matters")]
     pub trait IsValue {
@@ -26,13 +27,21 @@ pub mod arguments {
             Value
         }
     }
-    impl<T, U> IsValue for &Probe<'_, Func<T, U>> {}
-    impl<T, U> IsValue for &Probe<'_, &Func<T, U>> {}
+    impl<T, U> IsValue for &&Probe<'_, Func<T, U>> {}
+    impl<T, U> IsValue for &&Probe<'_, &Func<T, U>> {}
+
+    #[allow(missing_docs, reason = "only its method's name matters")]
+    pub trait IsPointer<F> {
+        fn argument_kind(&self) -> Function<F> {
+            Function(PhantomData)
+        }
+    }
+    impl<F: std::fmt::Pointer> IsPointer<F> for &Probe<'_, F> {}
 
     #[allow(missing_docs, reason = "only its method's name matters")]
     pub trait IsFunction {
         fn argument_kind(&self) -> Function {
-            Function
+            Function(PhantomData)
         }
     }
     impl<F> IsFunction for Probe<'_, F> {}
@@ -54,10 +63,15 @@ pub mod arguments {
         }
 
         /// A `Func` was checked when it was made.
-        pub fn check<F: Borrow<Func<T, U>>, T, U>(self, _: F) {}
+        pub fn make_it_a_fn_or_write_it_in_place<F: Borrow<Func<T, U>>, T, U>(self, _: F) {}
+
+        /// A `Func` is no pointer.
+        pub fn fault(self) -> PhantomData<()> {
+            PhantomData
+        }
     }
 
-    impl Function {
+    impl<Fault> Function<Fault> {
         /// The argument as a key or a test.
         pub fn func<T: Encoder, V: View, F>(
             self,
@@ -91,7 +105,12 @@ pub mod arguments {
                 .rows(Everything {})
         }
 
-        /// Accepts a function, and no closure that captures.
-        pub fn check<A, R>(self, _: fn(A) -> R) {}
+        /// Accepts no closure that captures. Its name is the advice that the compiler's error shows.
+        pub fn make_it_a_fn_or_write_it_in_place<A, R>(self, _: fn(A) -> R) {}
+
+        /// The type, if it is a pointer.
+        pub fn fault(self) -> PhantomData<Fault> {
+            PhantomData
+        }
     }
 }

@@ -51,14 +51,16 @@ impl<'a, U: Encoder> Output<'a, U> {
         Ok(())
     }
 
-    /// Writes a value, or fails the task with the closure's error.
+    /// Notes that a `try_` closure has been given the next row.
     #[inline(always)]
-    pub fn put_result<V: View<Owned = U>>(&mut self, result: Result<V, Failure>) -> Flow {
+    pub fn attempt(&mut self) {
         self.results += 1;
-        match result {
-            Ok(value) => self.put(&value),
-            Err(failure) => (self.call.reject)(self.results - 1, failure),
-        }
+    }
+
+    /// Rejects that row, for the closure's error.
+    #[cold]
+    pub fn fail(&self, failure: Failure) -> Flow {
+        (self.call.reject)(self.results - 1, failure)
     }
 
     /// Notes that the last value came from input row `index`.

@@ -22,6 +22,18 @@ pub fn type_of<T>(_value: &T) -> Type<T> {
     Type::new()
 }
 
+/// The type of `value`, for a trait's `required`.
+#[inline(always)]
+pub fn phantom<T>(_value: &T) -> PhantomData<T> {
+    PhantomData
+}
+
+/// A pipeline that ends in no action.
+#[must_use = "a pipeline does nothing until an action such as `collect`, `show` or `write` runs it"]
+pub fn pipeline<D>(dataset: D) -> D {
+    dataset
+}
+
 /// A dataset, or a pointer to one.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a `Dataset`, so `pipeline!` cannot apply this operator to it",
@@ -104,11 +116,20 @@ impl<K: Encoder, V: Encoder> Dataset<(K, V)> {
 /// A closure that `pipeline!` has checked. The macro replaces every call that has this bound, so
 /// nothing implements it, and a call outside the macro does not compile.
 #[diagnostic::on_unimplemented(
-    message = "an operator that takes a closure must be inside `pipeline!`",
-    label = "this closure is not inside `pipeline!`",
+    message = "an operator that takes a closure or a column string must be inside `pipeline!`",
+    label = "this is not inside `pipeline!`",
     note = "wrap the whole chain: `pipeline!(orders.filter(|o| o.amount > 1000.0).count())`"
 )]
 pub trait InPipeline {
     #[doc(hidden)]
     fn rewritten(self) -> !;
 }
+
+/// A closure from `&T` to `U` that `pipeline!` has checked, for an operator that takes column strings
+/// too. As one bound, it gives a string outside the macro one error.
+#[diagnostic::on_unimplemented(
+    message = "an operator that takes a closure or a column string must be inside `pipeline!`",
+    label = "this is not inside `pipeline!`",
+    note = "wrap the whole chain: `pipeline!(orders.filter(|o| o.amount > 1000.0).count())`"
+)]
+pub trait FnInPipeline<T, U>: Fn(&T) -> U + InPipeline {}

@@ -44,6 +44,8 @@ pub struct Run {
     input: Arc<Field>,
     output: Arc<Field>,
     kernels: Kernels,
+    /// The loop runs even if it writes nothing, because it gives a `Row` its columns.
+    always_runs: bool,
 }
 
 impl Run {
@@ -63,6 +65,7 @@ impl Run {
             input,
             output,
             kernels,
+            always_runs: false,
         };
         let mut first_refusal = None;
         for (shape, Description { site, summary, constants, captures, refusal }, result) in steps {
@@ -78,6 +81,25 @@ impl Run {
             first_refusal = first_refusal.or(refusal);
         }
         (run, first_refusal)
+    }
+
+    /// One step, whose `kernels` give a value of type `output` for each row.
+    pub(super) fn interpreted(
+        input: &Arc<Field>,
+        output: Field,
+        closure: Bound,
+        step: Resolved,
+        kernels: Kernels,
+    ) -> Self {
+        Self {
+            closures: vec![closure],
+            through: step.passes.clone(),
+            steps: vec![(Shape::Map, step)],
+            input: Arc::clone(input),
+            output: Arc::new(output),
+            kernels,
+            always_runs: true,
+        }
     }
 
     /// The type of its rows.
@@ -151,7 +173,7 @@ impl Run {
         let wanted = self.through.iter().filter(|(to, _)| !needed.at(to).is_none());
         let kept: Vec<_> =
             wanted.map(|(to, from)| (to.clone(), from.clone(), needed.at(to).clone())).collect();
-        let idle = one_to_one && written.is_none() && self.is_pure();
+        let idle = one_to_one && written.is_none() && self.is_pure() && !self.always_runs;
         let tracked = !one_to_one && !kept.is_empty();
         let bound = self.bound(self.decoded(&written), written);
         BoundRun { kernel: bound.kernel.filter(|_| !idle), kept, tracked, ..bound }

@@ -20,13 +20,16 @@ pub struct Closure<C, F> {
     captures: PhantomData<C>,
 }
 
-impl<C, F: Copy> Closure<C, F> {
+impl<C, F> Closure<C, F> {
     fn new(capturing: Capturing<C>, code: F) -> Self {
         Self { description: capturing.0, code, captures: PhantomData }
     }
 
     /// The code, for the proof that it captures nothing.
-    pub fn code(&self) -> F {
+    pub fn code(&self) -> F
+    where
+        F: Copy,
+    {
         self.code
     }
 
@@ -46,7 +49,7 @@ impl<C, F: Copy> Closure<C, F> {
 /// Takes the row, and gives a value.
 pub fn by_value<C, T, U, F>(_: Type<T>, capturing: Capturing<C>, code: F) -> Closure<C, F>
 where
-    F: Fn(&C, T) -> U + Copy,
+    F: Fn(&C, T) -> U,
 {
     Closure::new(capturing, code)
 }
@@ -54,7 +57,7 @@ where
 /// Borrows the row, and gives a value.
 pub fn by_ref<C, T, U, F>(_: Type<T>, capturing: Capturing<C>, code: F) -> Closure<C, F>
 where
-    F: Fn(&C, &T) -> U + Copy,
+    F: Fn(&C, &T) -> U,
 {
     Closure::new(capturing, code)
 }
@@ -62,7 +65,7 @@ where
 /// Takes the row, and writes values that may borrow from it.
 pub fn emit<C, T, U: Encoder, F>(_: Type<T>, capturing: Capturing<C>, code: F) -> Closure<C, F>
 where
-    F: Fn(&C, T, &mut Output<'_, U>) -> Flow + Copy,
+    F: Fn(&C, T, &mut Output<'_, U>) -> Flow,
 {
     Closure::new(capturing, code)
 }
@@ -74,7 +77,7 @@ pub fn emit_by_ref<C, T, U: Encoder, F>(
     code: F,
 ) -> Closure<C, F>
 where
-    F: Fn(&C, &T, &mut Output<'_, U>) -> Flow + Copy,
+    F: Fn(&C, &T, &mut Output<'_, U>) -> Flow,
 {
     Closure::new(capturing, code)
 }
@@ -82,7 +85,7 @@ where
 /// Folds a value into a state.
 pub fn binary<C, A, B, F>(_: (Type<A>, Type<B>), capturing: Capturing<C>, code: F) -> Closure<C, F>
 where
-    F: Fn(&C, A, B) -> A + Copy,
+    F: Fn(&C, A, B) -> A,
 {
     Closure::new(capturing, code)
 }
@@ -94,7 +97,7 @@ pub fn over_rows<C, K, T: Encoder, U, F>(
     code: F,
 ) -> Closure<C, F>
 where
-    F: for<'a> Fn(&'a C, K, PartitionRows<'a, T>) -> Box<dyn Iterator<Item = U> + 'a> + Copy,
+    F: for<'a> Fn(&'a C, K, PartitionRows<'a, T>) -> Box<dyn Iterator<Item = U> + 'a>,
 {
     Closure::new(capturing, code)
 }

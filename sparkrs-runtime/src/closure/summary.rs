@@ -7,6 +7,11 @@ use super::Constant;
 use crate::schema::{DataType, Field, Fields, Path};
 
 /// The way to a field by its Rust names: `["address", "city"]`, or `[]` for the row itself.
+///
+/// The step `?` enters a `Some`; as the last, it asks only whether there is one. A last step such as
+/// `.tl` says that a method is called on the field, which is std's or ours only for those classes
+/// of type (see [`class`]). A path that starts with `<sql>` is a column string's: it enters any
+/// `Some` on its way, and only our operators are applied to it.
 pub type Names = &'static [&'static str];
 
 /// A closure's use of its row.
@@ -46,10 +51,12 @@ pub struct Term {
     pub constants: &'static [usize],
     /// If it only compares its one field with constants: how, and with which.
     pub bounds: &'static [(Op, usize)],
+    /// It compares by SQL's rules.
+    pub sql: bool,
 }
 
 /// A comparison with the field on its left.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[allow(missing_docs, reason = "they are the operators of `PartialOrd`")]
 pub enum Op {
     Eq,
@@ -70,42 +77,102 @@ impl Summary {
     }
 }
 
-/// Follows `names` as far as they are known fields, and says whether all were.
-pub(super) fn locate(names: &[&str], row: &Field) -> (Path, bool) {
+const SOME: &str = "?";
+const SQL: &str = "<sql>";
+
+/// Follows `names` as far as they are known fields, and gives the steps that are left.
+fn locate<'a>(mut names: &'a [&'a str], row: &Field) -> (Path, &'a [&'a str]) {
     let mut path = Path::new();
     let mut field = row;
-    for name in names {
+    let sql = names.first() == Some(&SQL);
+    names = &names[usize::from(sql)..];
+    while let ([SOME, name, rest @ ..], true) | ([name, rest @ ..], false) =
+        (names, field.nullable && !sql)
+    {
         let Some(index) = open_fields(field).iter().position(|child| child.options.member == *name)
         else {
-            return (path, false);
+            break;
         };
         path.push(index);
-        field = &field.children()[index];
+        (field, names) = (&field.children()[index], rest);
     }
-    (path, true)
+    (path, names)
 }
 
 /// The fields of a struct that can be told apart by the names in a closure.
 fn open_fields(field: &Field) -> &[Field] {
     match &field.data_type {
-        DataType::Struct(structure) if !structure.opaque && !field.nullable => &structure.fields,
+        DataType::Struct(structure) if !structure.opaque => &structure.fields,
         _ => &[],
     }
 }
 
-/// The path of `names`, if it leads to a field whose operators and methods we know.
-pub(super) fn locate_builtin(names: &[&str], row: &Field) -> Option<Path> {
-    fn builtin(field: &Field) -> bool {
-        !field.options.foreign
-            && match &field.data_type {
-                DataType::Array(item, _) => builtin(item),
-                DataType::Map(key, value) => builtin(key) && builtin(value),
-                DataType::Dynamic => false,
-                _ => field.children().iter().all(builtin),
-            }
+/// Whether the steps `left` at `field` look at nothing but the nulls of an optional struct.
+fn only_nulls(left: &[&str], field: &Field) -> bool {
+    left == [SOME] && field.nullable && !open_fields(field).is_empty()
+}
+
+/// The letter by which the macro says that a type has a method.
+fn class(data_type: &DataType) -> char {
+    match data_type {
+        DataType::String => 't',
+        DataType::Array(..) | DataType::Binary => 'l',
+        DataType::Map(..) => 'm',
+        DataType::Date | DataType::Timestamp => 'd',
+        DataType::Struct(_) | DataType::Enum(_) | DataType::Serde | DataType::Dynamic => 's',
+        _ => 'n',
     }
-    let (path, found) = locate(names, row);
-    (found && builtin(row.at(&path))).then_some(path)
+}
+
+fn is_builtin(field: &Field) -> bool {
+    !field.options.foreign
+        && match &field.data_type {
+            DataType::Array(item, _) => is_builtin(item),
+            DataType::Map(key, value) => is_builtin(key) && is_builtin(value),
+            DataType::Dynamic => false,
+            _ => field.children().iter().all(is_builtin),
+        }
+}
+
+/// Whether `names` lead to a value whose operators, and whose method if one is called, we know.
+fn is_known(names: &[&str], row: &Field) -> bool {
+    let (path, left) = locate(names, row);
+    let field = row.at(&path);
+    let (optional, called) = match left {
+        [SOME, called @ ..] if field.nullable => (false, called),
+        called => (field.nullable, called),
+    };
+    let has_method = |classes: &str| {
+        classes.starts_with('.')
+            && classes.contains(if optional { 'o' } else { class(&field.data_type) })
+    };
+    names.first() == Some(&SQL) && left.is_empty()
+        || only_nulls(left, field)
+        || is_builtin(field) && called.iter().copied().all(has_method)
+}
+
+/// The column that a test of `names` is given, if the test is known to have no effects. An optional
+/// struct is given whole, with its nulls.
+pub(super) fn tested_column(names: &[&str], row: &Field) -> Option<Path> {
+    let mut path = locate(names, row).0;
+    let outermost = (0..path.len()).find(|&depth| row.at(&path[..depth]).nullable);
+    path.truncate(outermost.unwrap_or(path.len()));
+    let is_leaf = row.at(&path).children().is_empty();
+    (is_known(names, row) && (is_leaf || is_builtin(row.at(&path)))).then_some(path)
+}
+
+/// Whether a column of one type can stand as one of the other.
+fn stored_alike(left: &Field, right: &Field) -> bool {
+    left.nullable == right.nullable
+        && match (&left.data_type, &right.data_type) {
+            (DataType::Struct(left), DataType::Struct(right)) => {
+                left.fields.len() == right.fields.len()
+                    && left.fields.iter().zip(&right.fields).all(|(a, b)| stored_alike(a, b))
+            }
+            (DataType::Array(left, _), DataType::Array(right, _)) => stored_alike(left, right),
+            (DataType::Map(a, b), DataType::Map(c, d)) => stored_alike(a, c) && stored_alike(b, d),
+            (left, right) => left == right,
+        }
 }
 
 /// The parts that are decoded whenever a value of this type is, because they have no blank value
@@ -117,6 +184,11 @@ pub(super) fn always_read(field: &Field) -> Fields {
         DataType::Struct(structure) if structure.opaque => Fields::All,
         // A fixed array of such parts has no blank value either.
         DataType::Array(item, _) if !always_read(item).is_none() => Fields::All,
+        DataType::Map(key, value)
+            if [key, value].iter().any(|part| !always_read(part).is_none()) =>
+        {
+            Fields::All
+        }
         _ => {
             let children: Vec<_> = field.children().iter().map(always_read).collect();
             if children.iter().all(Fields::is_none) { Fields::None } else { Fields::Some(children) }
@@ -126,7 +198,12 @@ pub(super) fn always_read(field: &Field) -> Fields {
 
 /// The fields that `reads` name.
 pub(super) fn read_fields(reads: &[Names], row: &Field) -> Fields {
-    Fields::of(&reads.iter().map(|names| locate(names, row).0).collect::<Vec<_>>())
+    reads.iter().fold(Fields::None, |all, names| {
+        let (path, left) = locate(names, row);
+        let part =
+            if only_nulls(left, row.at(&path)) { Fields::Some(Vec::new()) } else { Fields::All };
+        all.union(&Fields::under(&path, part))
+    })
 }
 
 /// A summary in terms of the types that its closure turned out to have.
@@ -145,7 +222,7 @@ impl Summary {
             && hidden.is_none()
             && always_read(result).is_none()
             && !constants.contains(&Constant::Foreign)
-            && self.reads.iter().all(|names| locate_builtin(names, row).is_some());
+            && self.reads.iter().all(|names| is_known(names, row));
         let mut reads = read_fields(self.reads, row).union(&hidden);
         let mut passes = Vec::new();
         for pass in self.passes {
@@ -165,11 +242,15 @@ impl Pass {
     fn resolve(&self, row: &Field, result: &Field) -> Option<Vec<(Path, Path)>> {
         // `desc(x)` and its like are named as steps, but are stored as `x` is.
         let wrapped = self.to.iter().rev().take_while(|name| name.is_empty()).count();
-        let ((to, true), (from, true)) =
+        let ((to, []), (from, [])) =
             (locate(&self.to[..self.to.len() - wrapped], result), locate(self.from, row))
         else {
             return None;
         };
+        // A field with `#[encoder(serde)]` has the same Rust type as one without, but not its column.
+        if self.from.contains(&SOME) || !stored_alike(result.at(&to), row.at(&from)) {
+            return None;
+        }
         let options = &result.at(&to).options;
         if wrapped > 0 && !options.descending && options.nulls_last.is_none() {
             return None;

@@ -4,7 +4,7 @@ use std::ops::Bound::{self, Excluded, Included, Unbounded};
 
 use serde::{Deserialize, Serialize};
 
-use super::summary::{always_read, locate_builtin};
+use super::summary::{always_read, tested_column};
 use super::{BoundRun, Constant, Op, Run, Term};
 use crate::column::Column;
 use crate::error::{Error, Result};
@@ -18,30 +18,38 @@ pub(super) fn lift(index: usize, term: &Term, constants: &[Constant], run: &Run)
     if !term.total || term.constants.iter().any(|&at| constants[at] == Constant::Foreign) {
         return None;
     }
-    let inputs =
-        term.reads.iter().map(|names| locate_builtin(names, row)).collect::<Option<Vec<_>>>()?;
+    let mut inputs =
+        term.reads.iter().map(|names| tested_column(names, row)).collect::<Option<Vec<_>>>()?;
+    inputs.sort();
+    inputs.dedup();
     let text = term.text.to_owned();
     if let [input] = &inputs[..]
-        && let Some(range) = range(term.bounds, constants, &row.at(input).data_type)
+        && let Some(range) = range(term.bounds, constants, &row.at(input).data_type, term.sql)
     {
         return Some(Test::in_range(text, input.clone(), range));
     }
     if inputs.is_empty() || !always_read(row).is_none() {
         return None;
     }
-    let run = run.bind_terms(1 << index, Fields::of(&inputs));
-    let own = OwnTerm { run, row: row.clone(), inputs: inputs.clone() };
-    Some(Test::new(text, inputs, part!(own => dyn Predicate)))
+    Some(own_test(text, inputs, index, run))
+}
+
+/// The test that runs term `index` of the closure of `run`, which reads only `inputs`.
+pub(super) fn own_test(text: String, inputs: Vec<Path>, index: usize, run: &Run) -> Test {
+    let bound = run.bind_terms(1 << index, Fields::of(&inputs));
+    let own = OwnTerm { run: bound, row: run.input().clone(), inputs: inputs.clone() };
+    Test::new(text, inputs, part!(own => dyn Predicate))
 }
 
 /// The values that pass all of `bounds`, by Rust's rules: `None` is less than any `Some`, and NaN
-/// passes only `!=`.
-fn range(
+/// passes only `!=`. By those of `sql`, null passes nothing, and NaN is the greatest number.
+pub(super) fn range(
     bounds: &[(Op, usize)],
     constants: &[Constant],
     data_type: &DataType,
+    sql: bool,
 ) -> Option<ValueRange> {
-    let mut range = ValueRange { null: true, ..ValueRange::between(Unbounded, Unbounded) };
+    let mut range = ValueRange { null: !sql, ..ValueRange::between(Unbounded, Unbounded) };
     for &(op, constant) in bounds {
         let value = constants[constant].as_scalar(data_type)?;
         let (low, high): (Option<Bound<Scalar>>, _) = match op {
@@ -55,7 +63,8 @@ fn range(
         range.high = high.unwrap_or(range.high);
         range.null &= matches!(op, Op::Ne | Op::Lt | Op::Le);
         range.negated = op == Op::Ne;
-        range.nan = op == Op::Ne && matches!(data_type, DataType::Float | DataType::Double);
+        range.nan = (op == Op::Ne || sql && matches!(op, Op::Gt | Op::Ge))
+            && matches!(data_type, DataType::Float | DataType::Double);
     }
     (!bounds.is_empty()).then_some(range)
 }

@@ -124,6 +124,7 @@ macro_rules! list_of {
     };
 }
 
+#[diagnostic::do_not_recommend]
 impl<V: View> View for [V] {
     type Owned = Vec<V::Owned>;
 
@@ -137,6 +138,7 @@ impl<V: View> View for [V] {
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl<V: View> View for Vec<V> {
     type Owned = Vec<V::Owned>;
 
@@ -146,6 +148,7 @@ impl<V: View> View for Vec<V> {
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl<T: Encoder> Encoder for Vec<T> {
     list_of!(T);
 
@@ -198,6 +201,7 @@ impl<T: Encoder> Encoder for Vec<T> {
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl<V: View, const N: usize> View for [V; N] {
     type Owned = [V::Owned; N];
 
@@ -207,6 +211,7 @@ impl<V: View, const N: usize> View for [V; N] {
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl<T: Encoder, const N: usize> Encoder for [T; N] {
     list_of!(T);
 
@@ -245,6 +250,7 @@ impl<T: Encoder, const N: usize> Encoder for [T; N] {
 /// Implements the traits for a collection that is built from its items.
 macro_rules! collection {
     ($type:ty, [$($generics:tt)*], $item:ty, $field:expr) => {
+        #[diagnostic::do_not_recommend]
         impl<$($generics)*> View for $type {
             type Owned = Self;
 
@@ -254,6 +260,7 @@ macro_rules! collection {
             }
         }
 
+        #[diagnostic::do_not_recommend]
         impl<$($generics)*> Encoder for $type {
             list_of!($item);
 

@@ -7,10 +7,13 @@ mod collections;
 mod derived;
 #[cfg(any(feature = "chrono", feature = "jiff", feature = "uuid"))]
 mod foreign;
+pub mod holds;
 mod into_row;
+mod missing;
 mod numbers;
 mod option;
 mod order;
+mod outline;
 mod reads;
 mod serde_field;
 mod stored_as;
@@ -21,13 +24,19 @@ mod weekday;
 
 pub use derived::{HasDeref, HasDrop, Lacks, derived_enum, derived_newtype, derived_struct};
 pub use into_row::IntoRow;
+pub use missing::{HasCodec, OrMissing};
 pub use order::{Desc, NullsFirst, NullsLast, desc, nulls_first, nulls_last};
+pub use outline::{Member, Outline};
 pub use reads::{Everything, ReadSets, Reading, Reads, bit, bits};
-pub use serde_field::{SerdeCodec, SerdeValue};
+pub use serde_field::{SerdeCodec, SerdeValue, Storable};
 pub use structs::{Codec, Plain, Slot, child, default_column, read_field, reread_field};
 
+use std::marker::PhantomData;
+
+use crate::closure::Output;
 use crate::column::{BLOCK_ROWS, Block, Column};
 use crate::schema::{Field, Fields, Schema};
+use crate::task::Flow;
 
 /// A type that can be a row or a field of one. Derive it: `#[derive(Clone, Encoder)]`.
 ///
@@ -36,6 +45,7 @@ use crate::schema::{Field, Fields, Schema};
     message = "`{Self}` cannot be a row or a field of one",
     label = "this type has no schema",
     note = "for your own struct or enum, add `#[derive(Clone, Encoder)]`",
+    note = "for a reference, make it owned: `.to_owned()` or `.clone()`",
     note = "for a field of another type that is `Serialize + DeserializeOwned`, add `#[encoder(serde)]`"
 )]
 pub trait Encoder: View<Owned = Self> + Clone + Send + Sync + 'static {
@@ -62,6 +72,17 @@ pub trait Encoder: View<Owned = Self> + Clone + Send + Sync + 'static {
     /// Whether any part is `#[encoder(skip)]`.
     #[doc(hidden)]
     const SKIPS: bool = false;
+
+    /// The kind of its column.
+    #[doc(hidden)]
+    const OUTLINE: Outline = Outline::Other;
+
+    /// The type, by which a macro asks for this trait at the user's token.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn required() -> PhantomData<Self> {
+        PhantomData
+    }
 
     /// The columns of a dataset of this type.
     fn schema() -> Schema {
@@ -130,6 +151,13 @@ pub trait View {
     #[doc(hidden)]
     fn put(&self, writer: &mut <Self::Owned as Encoder>::Writer);
 
+    /// Writes the value as a closure's result.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn put_in(&self, output: &mut Output<'_, Self::Owned>) -> Flow {
+        output.put(self)
+    }
+
     /// The value if it is a `u8`, whose sequences are binary and not lists.
     #[doc(hidden)]
     #[inline(always)]
@@ -138,6 +166,7 @@ pub trait View {
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl<V: View + ?Sized> View for &V {
     type Owned = V::Owned;
 

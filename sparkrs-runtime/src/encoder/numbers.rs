@@ -2,10 +2,21 @@
 
 use std::any::Any;
 
-use super::{Encoder, Reads, View};
+use super::{Encoder, Outline, Reads, View};
 use crate::column::Column;
 use crate::schema::{DataType, Field, Fields};
 use crate::values::{Date, Dec, Decimal, Timestamp};
+
+const fn outline(data_type: &DataType) -> Outline {
+    use DataType as T;
+    match data_type {
+        T::Date | T::Timestamp => Outline::Time,
+        T::UnsignedByte | T::UnsignedShort | T::UnsignedInteger | T::UnsignedLong => {
+            Outline::Unsigned
+        }
+        _ => Outline::Other,
+    }
+}
 
 /// Implements the traits for a type that is stored as one native value.
 macro_rules! fixed {
@@ -13,6 +24,7 @@ macro_rules! fixed {
         fixed!($type as $native, $data_type, |value| value as $native, |stored| stored as $type);
     };
     ($type:ty as $native:ty, $data_type:ident, |$value:ident| $store:expr, |$stored:ident| $load:expr) => {
+        #[diagnostic::do_not_recommend]
         impl View for $type {
             type Owned = Self;
 
@@ -28,11 +40,14 @@ macro_rules! fixed {
             }
         }
 
+        #[diagnostic::do_not_recommend]
         impl Encoder for $type {
             type Nullable = Option<Self>;
             type NonNull = Self;
             type Reader<'a> = &'a [$native];
             type Writer = Vec<$native>;
+
+            const OUTLINE: Outline = outline(&DataType::$data_type);
 
             fn field() -> Field {
                 Field::value(DataType::$data_type)
@@ -92,6 +107,7 @@ fixed!(Timestamp as i64, Timestamp, |at| at.micros(), |micros| Timestamp::from_m
 /// The most digits that are stored in 64 bits.
 const NARROW: u8 = 18;
 
+#[diagnostic::do_not_recommend]
 impl<const P: u8, const S: u8> View for Decimal<P, S> {
     type Owned = Self;
 
@@ -102,6 +118,7 @@ impl<const P: u8, const S: u8> View for Decimal<P, S> {
 }
 
 /// Of each pair, only the half that suits the precision is used.
+#[diagnostic::do_not_recommend]
 impl<const P: u8, const S: u8> Encoder for Decimal<P, S> {
     type Nullable = Option<Self>;
     type NonNull = Self;

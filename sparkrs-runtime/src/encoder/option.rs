@@ -1,6 +1,6 @@
 //! Nullable values.
 
-use super::{Encoder, Reads, View};
+use super::{Encoder, Outline, Reads, View};
 use crate::column::{Column, Data};
 use crate::schema::{DataType, Field, Fields, StructType};
 
@@ -19,6 +19,7 @@ impl<T: Encoder> OptionReader<'_, T> {
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl<V: View> View for Option<V> {
     type Owned = Option<V::Owned>;
 
@@ -32,6 +33,7 @@ impl<V: View> View for Option<V> {
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl<T: Encoder> Encoder for Option<T> {
     type Nullable = Self;
     type NonNull = T::NonNull;
@@ -40,6 +42,7 @@ impl<T: Encoder> Encoder for Option<T> {
 
     const NULLABLE: bool = true;
     const SKIPS: bool = T::SKIPS;
+    const OUTLINE: Outline = T::OUTLINE;
 
     fn field() -> Field {
         let value = T::field();

@@ -16,6 +16,7 @@ macro_rules! ordering {
             $wrapper(key)
         }
 
+        #[diagnostic::do_not_recommend]
         impl<V: View> View for $wrapper<V> {
             type Owned = $wrapper<V::Owned>;
 
@@ -25,6 +26,7 @@ macro_rules! ordering {
             }
         }
 
+        #[diagnostic::do_not_recommend]
         impl<K: Encoder> Encoder for $wrapper<K> {
             type Nullable = Option<Self>;
             type NonNull = Self;

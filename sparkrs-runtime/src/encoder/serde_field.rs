@@ -8,22 +8,33 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::text::BytesReader;
-use super::{Codec, Reads};
+use super::{Codec, Outline, Reads};
 use crate::column::{Column, StringsBuilder};
 use crate::error::{Error, ErrorKind};
 use crate::schema::{DataType, Field, Fields};
 use crate::ship::user_value;
 
 /// A type that `#[encoder(serde)]` can store.
+pub trait SerdeValue: Serialize + DeserializeOwned {}
+
+#[diagnostic::do_not_recommend]
+impl<T: Serialize + DeserializeOwned> SerdeValue for T {}
+
+/// The same without supertraits, each of which would be an error of its own.
 #[diagnostic::on_unimplemented(
     message = "`#[encoder(serde)]` needs `{Self}` to be `Serialize` and `Deserialize`",
     label = "serde cannot store this type",
     note = "add `#[derive(serde::Serialize, serde::Deserialize)]` to it"
 )]
-pub trait SerdeValue: Serialize + DeserializeOwned {}
+pub trait Storable {
+    /// The type, by which the derive asks for this trait at the user's token.
+    fn required() -> PhantomData<Self> {
+        PhantomData
+    }
+}
 
 #[diagnostic::do_not_recommend]
-impl<T: Serialize + DeserializeOwned> SerdeValue for T {}
+impl<T: SerdeValue> Storable for T {}
 
 /// Stores a field with serde. Such a field has no blank value, so it is always decoded.
 pub struct SerdeCodec<T>(PhantomData<T>);
@@ -36,6 +47,7 @@ impl<T: SerdeValue> Codec for SerdeCodec<T> {
 
     const NULLABLE: bool = false;
     const SKIPS: bool = false;
+    const OUTLINE: Outline = Outline::Other;
 
     fn field() -> Field {
         let mut field = Field::value(DataType::Serde);

@@ -2,7 +2,7 @@
 
 use std::marker::PhantomData;
 
-use super::{Encoder, Everything, Reads, View};
+use super::{Encoder, Everything, Outline, Reads, View};
 use crate::column::{Column, Data};
 use crate::schema::{Field, Fields};
 
@@ -15,6 +15,7 @@ pub trait Codec {
 
     const NULLABLE: bool;
     const SKIPS: bool;
+    const OUTLINE: Outline;
 
     fn field() -> Field;
     fn blank() -> Self::Value;
@@ -39,6 +40,7 @@ impl<T: Encoder> Codec for Plain<T> {
 
     const NULLABLE: bool = T::NULLABLE;
     const SKIPS: bool = T::SKIPS;
+    const OUTLINE: Outline = T::OUTLINE;
 
     fn field() -> Field {
         T::field()

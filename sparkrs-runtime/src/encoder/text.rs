@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::{Encoder, Reads, View};
+use super::{Encoder, Outline, Reads, View};
 use crate::column::{Column, Span, StringsBuilder};
 use crate::schema::{DataType, Field, Fields};
 
@@ -43,11 +43,14 @@ impl<'a> TextReader<'a> {
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl Encoder for String {
     type Nullable = Option<Self>;
     type NonNull = Self;
     type Reader<'a> = TextReader<'a>;
     type Writer = StringsBuilder;
+
+    const OUTLINE: Outline = Outline::Text;
 
     fn field() -> Field {
         Field::value(DataType::String)
@@ -103,6 +106,7 @@ impl Encoder for String {
 
 macro_rules! text_views {
     ($($type:ty),*) => {$(
+        #[diagnostic::do_not_recommend]
         impl View for $type {
             type Owned = String;
 

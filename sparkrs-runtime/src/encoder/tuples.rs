@@ -1,12 +1,13 @@
 //! Tuples, which are structs whose columns are `_1`, `_2` and so on.
 
-use super::{Encoder, Plain, Reads, Slot, View, bit, child, read_field, reread_field};
+use super::{Encoder, Outline, Plain, Reads, Slot, View, bit, child, read_field, reread_field};
 use crate::column::Column;
 use crate::schema::{Field, Fields};
 
 macro_rules! tuple {
     ($($part:ident $index:tt),*) => {
         #[allow(unused_variables, reason = "`()` has no parts")]
+        #[diagnostic::do_not_recommend]
         impl<$($part: View),*> View for ($($part,)*) {
             type Owned = ($($part::Owned,)*);
 
@@ -17,6 +18,7 @@ macro_rules! tuple {
         }
 
         #[allow(unused_variables, clippy::unused_unit, reason = "`()` has no parts")]
+        #[diagnostic::do_not_recommend]
         impl<$($part: Encoder),*> Encoder for ($($part,)*) {
             type Nullable = Option<Self>;
             type NonNull = ($($part::NonNull,)*);
@@ -24,6 +26,7 @@ macro_rules! tuple {
             type Writer = ($(Slot<Plain<$part>>,)*);
 
             const SKIPS: bool = false $(|| $part::SKIPS)*;
+            const OUTLINE: Outline = Outline::Struct(&[]);
 
             fn field() -> Field {
                 Field::tuple([$($part::field()),*])

@@ -5,6 +5,7 @@ use super::{Encoder, Reads, View};
 use crate::schema::{DataType, Field};
 use crate::values::Weekday;
 
+#[diagnostic::do_not_recommend]
 impl View for Weekday {
     type Owned = Self;
 
@@ -14,6 +15,7 @@ impl View for Weekday {
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl Encoder for Weekday {
     stored_as!(i32);
 

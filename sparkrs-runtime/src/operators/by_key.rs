@@ -28,7 +28,7 @@ impl<K: Encoder, V: Encoder> Dataset<(K, V)> {
     #[doc(hidden)]
     pub fn __reduce_by_key<C: CaptureList, F>(&self, site: Site, reduce: Closure<C, F>) -> Self
     where
-        F: Fn(&C, V, V) -> V + Copy + 'static,
+        F: Fn(&C, V, V) -> V + 'static,
     {
         let (user, refusal) = UserAggregate::reducing(reduce);
         let results = Results::of(site.clone(), Function::User(Box::new(user)), &[&Path::new()]);
@@ -67,8 +67,8 @@ impl<K: Encoder, V: Encoder> Dataset<(K, V)> {
         merge: Closure<D, M>,
     ) -> Dataset<(K, A)>
     where
-        F: Fn(&C, A, V) -> A + Copy + 'static,
-        M: Fn(&D, A, A) -> A + Copy + 'static,
+        F: Fn(&C, A, V) -> A + 'static,
+        M: Fn(&D, A, A) -> A + 'static,
     {
         self.by_key(site.clone(), aggregate(site, &Argument::at(Path::new()), &zero, fold, merge))
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::map::whole_row_note;
-use crate::closure::{BoundRun, Expr, Func, InPipeline};
+use crate::closure::{BoundRun, Expr, FnInPipeline, Func};
 use crate::column::selection;
 use crate::dataset::{Dataset, Rows};
 use crate::encoder::Encoder;
@@ -31,7 +31,7 @@ impl<T: Encoder> Dataset<T> {
     /// # Ok::<(), sparkrs::Error>(())
     /// ```
     #[doc(alias = "where")]
-    pub fn filter(&self, test: impl Fn(&T) -> bool + InPipeline) -> Self {
+    pub fn filter(&self, test: impl FnInPipeline<T, bool>) -> Self {
         test.rewritten()
     }
 

@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 
 use crate::aggregate::typed::{Results, count_rows};
 use crate::aggregate::{Aggregation, Operand};
-use crate::closure::{Expr, Func, InPipeline, Type};
+use crate::closure::{Expr, FnInPipeline, Func, InPipeline, Type};
 use crate::dataset::{Dataset, Rows};
 use crate::encoder::{Encoder, View};
 use crate::stage::Site;
@@ -34,7 +34,7 @@ impl<T: Encoder> Dataset<T> {
     /// # Ok::<(), sparkrs::Error>(())
     /// ```
     #[doc(alias = "groupBy")]
-    pub fn group_by<K: View>(&self, key: impl Fn(&T) -> K + InPipeline) -> Grouped<T, K::Owned> {
+    pub fn group_by<K: View>(&self, key: impl FnInPipeline<T, K>) -> Grouped<T, K::Owned> {
         key.rewritten()
     }
 
@@ -54,7 +54,7 @@ impl<T: Encoder> Dataset<T> {
     /// assert_eq!((total, largest), (10, Some(4)));
     /// # Ok::<(), sparkrs::Error>(())
     /// ```
-    pub fn agg<U: Encoder>(&self, result: impl Fn(&T) -> U + InPipeline) -> Dataset<U> {
+    pub fn agg<U: Encoder>(&self, result: impl FnInPipeline<T, U>) -> Dataset<U> {
         result.rewritten()
     }
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::fetch;
-use crate::closure::{Expr, Func, InPipeline};
+use crate::closure::{Expr, FnInPipeline, Func};
 use crate::column::Block;
 use crate::dataset::{Dataset, Rows};
 use crate::encoder::{Encoder, View};
@@ -41,7 +41,7 @@ impl<T: Encoder> Dataset<T> {
     /// # Ok::<(), sparkrs::Error>(())
     /// ```
     #[doc(alias = "sortBy", alias = "sortByKey", alias = "orderBy", alias = "sort")]
-    pub fn sort_by<K: View>(&self, key: impl Fn(&T) -> K + InPipeline) -> Self {
+    pub fn sort_by<K: View>(&self, key: impl FnInPipeline<T, K>) -> Self {
         key.rewritten()
     }
 
@@ -60,7 +60,7 @@ impl<T: Encoder> Dataset<T> {
     /// # Ok::<(), sparkrs::Error>(())
     /// ```
     #[doc(alias = "sortWithinPartitions")]
-    pub fn sort_within_partitions<K: View>(&self, key: impl Fn(&T) -> K + InPipeline) -> Self {
+    pub fn sort_within_partitions<K: View>(&self, key: impl FnInPipeline<T, K>) -> Self {
         key.rewritten()
     }
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::Row;
 use super::value::ValueWriter;
 use crate::column::{Block, Column, ColumnBuilder, Data};
-use crate::encoder::{Encoder, Reads, View};
+use crate::encoder::{Encoder, Outline, Reads, View};
 use crate::schema::{DataType, Field, Fields, StructType, layout};
 
 /// Writes rows that all have the same columns.
@@ -61,6 +61,7 @@ impl RowWriter {
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl View for Row {
     type Owned = Self;
 
@@ -90,11 +91,14 @@ impl View for Row {
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl Encoder for Row {
     type Nullable = Option<Self>;
     type NonNull = Self;
     type Reader<'a> = Option<Arc<Block>>;
     type Writer = RowWriter;
+
+    const OUTLINE: Outline = Outline::Struct(&[]);
 
     fn field() -> Field {
         Field::value(DataType::Dynamic)

@@ -66,13 +66,14 @@ impl<F: FnPointer> fmt::Debug for Code<F> {
 ///
 /// # Safety
 ///
-/// The program must have been able to make a value of `F`.
+/// The program must have been able to make a value of `F`, and `F` must be `Copy` if it has no bytes,
+/// as a closure is that captures only by reference.
 #[inline(always)]
-pub(crate) unsafe fn conjure<F: Copy>() -> F {
+pub(crate) unsafe fn conjure<F>() -> F {
     const {
         assert!(
             size_of::<F>() == 0,
-            "a closure in a pipeline uses a variable that was not captured"
+            "a closure in a pipeline uses a variable only inside a macro; start it with `let x = x;`"
         )
     };
     // SAFETY: `F` has no bytes, is `Copy`, and has a value, so this is a copy of that value.

@@ -1,5 +1,6 @@
 //! Writing datasets to files and servers.
 
+mod checked;
 mod files;
 mod lost_columns;
 mod partitions;
@@ -12,6 +13,7 @@ mod table;
 use std::marker::PhantomData;
 use std::path::Path;
 
+pub use self::checked::CheckedWrite;
 #[cfg(any(feature = "kafka", feature = "postgres"))]
 pub(crate) use self::files::flat_blocks;
 use self::shape::Replaced;
@@ -57,6 +59,7 @@ pub struct DataWriter<T> {
 }
 
 /// A [`DataWriter`] without its Rust type.
+#[derive(Clone)]
 struct Write {
     rows: Rows,
     mode: Option<SaveMode>,
@@ -220,14 +223,14 @@ impl<T: Encoder> DataWriter<T> {
 
     /// Writes Parquet files. [`Dataset::write`] has an example.
     #[track_caller]
-    pub fn parquet(self, path: impl AsRef<Path>) -> Result<()> {
-        self.write.files(Site::here("write parquet"), Format::Parquet, path.as_ref())
+    pub fn parquet(&self, path: impl AsRef<Path>) -> Result<()> {
+        self.write.clone().files(Site::here("write parquet"), Format::Parquet, path.as_ref())
     }
 
     /// Writes CSV files. [`single_file`](Self::single_file) has an example.
     #[track_caller]
-    pub fn csv(self, path: impl AsRef<Path>) -> Result<()> {
-        self.write.files(Site::here("write csv"), Format::Csv, path.as_ref())
+    pub fn csv(&self, path: impl AsRef<Path>) -> Result<()> {
+        self.write.clone().files(Site::here("write csv"), Format::Csv, path.as_ref())
     }
 
     /// Writes JSON Lines files.

@@ -22,8 +22,8 @@ impl<T: Encoder> DataWriter<T> {
     #[cfg(feature = "postgres")]
     #[track_caller]
     #[doc(alias = "jdbc")]
-    pub fn postgres(self, url: &str, table: &str) -> Result<()> {
-        let (write, site) = (self.write, Site::here("write postgres"));
+    pub fn postgres(&self, url: &str, table: &str) -> Result<()> {
+        let (write, site) = (&self.write, Site::here("write postgres"));
         write.check_whole("a PostgreSQL table")?;
         servers::postgres::write(
             &write.rows,

@@ -46,8 +46,8 @@ impl UserAggregate {
         merge: Closure<D, M>,
     ) -> (Self, Option<Error>)
     where
-        F: Fn(&C, A, V) -> A + Copy + 'static,
-        M: Fn(&D, A, A) -> A + Copy + 'static,
+        F: Fn(&C, A, V) -> A + 'static,
+        M: Fn(&D, A, A) -> A + 'static,
     {
         let start = Start(|user| {
             let (zero, fold) = (decode::<A>(&user.zero).next(), bind::<A, V, C, F>(&user.fold));
@@ -68,7 +68,7 @@ impl UserAggregate {
         reduce: Closure<C, F>,
     ) -> (Self, Option<Error>)
     where
-        F: Fn(&C, V, V) -> V + Copy + 'static,
+        F: Fn(&C, V, V) -> V + 'static,
     {
         let start = Start(|user| {
             let reduce = bind::<V, V, C, F>(&user.fold);
@@ -98,7 +98,7 @@ impl UserAggregate {
 /// The closure whose code is `F`, with its captures.
 fn bind<A: Encoder, V, C: CaptureList, F>(closure: &Bound) -> impl Fn(A, V) -> A + use<A, V, C, F>
 where
-    F: Fn(&C, A, V) -> A + Copy,
+    F: Fn(&C, A, V) -> A,
 {
     let (site, captures): (Site, C) = (closure.site.clone(), C::bind(&closure.captures));
     move |state, value| {

@@ -29,6 +29,7 @@ macro_rules! converted {
             }
         }
 
+        #[diagnostic::do_not_recommend]
         impl View for $foreign {
             type Owned = Self;
 
@@ -38,8 +39,29 @@ macro_rules! converted {
             }
         }
 
+        #[diagnostic::do_not_recommend]
+        impl $crate::sql::Operand for $foreign {
+            type Kind = $ours;
+            type Nulls = $crate::sql::Required;
+
+            #[inline]
+            fn datum(&self) -> $crate::sql::Datum<'_> {
+                super::or_fail(<$ours>::try_from(*self)).into()
+            }
+        }
+
+        impl<Q> $crate::encoder::holds::Holds<Q> for $foreign
+        where
+            $ours: $crate::encoder::holds::Holds<Q>,
+        {
+            type Answer = <$ours as $crate::encoder::holds::Holds<Q>>::Answer;
+        }
+
+        #[diagnostic::do_not_recommend]
         impl Encoder for $foreign {
             $crate::encoder::stored_as::stored_as!($ours);
+
+            const OUTLINE: $crate::encoder::Outline = <$ours>::OUTLINE;
 
             fn field() -> $crate::schema::Field {
                 super::field::<$ours>()

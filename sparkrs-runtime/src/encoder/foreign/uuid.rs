@@ -3,11 +3,13 @@
 use uuid::Uuid;
 
 use crate::column::StringsBuilder;
+use crate::encoder::holds::Holds;
 use crate::encoder::stored_as::stored_as;
 use crate::encoder::{Encoder, Reads, View};
 use crate::schema::Field;
 use crate::values::text::{parse_uuid, push_uuid};
 
+#[diagnostic::do_not_recommend]
 impl View for Uuid {
     type Owned = Self;
 
@@ -17,6 +19,14 @@ impl View for Uuid {
     }
 }
 
+impl<Q> Holds<Q> for Uuid
+where
+    String: Holds<Q>,
+{
+    type Answer = <String as Holds<Q>>::Answer;
+}
+
+#[diagnostic::do_not_recommend]
 impl Encoder for Uuid {
     stored_as!(String);
 

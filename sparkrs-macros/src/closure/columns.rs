@@ -1,0 +1,113 @@
+//! The code that column strings become, which the walk knows to have no effects.
+
+use proc_macro2::{TokenStream, TokenTree};
+use quote::{ToTokens, quote, quote_spanned};
+use syn::{Expr, ExprCall, Lit, Macro};
+
+use super::macros::name_of;
+use super::methods::Effect;
+use super::walk::{Use, Walker};
+use crate::output::{ends, private};
+
+/// The first step of a path that a column string reads.
+pub(super) const SQL: &str = "<sql>";
+
+/// The call, with its function's name, if `expr` calls into the runtime's `sql` module.
+pub(super) fn sql_call(expr: &Expr) -> Option<(&ExprCall, String)> {
+    let Expr::Call(call) = super::bare(expr) else { return None };
+    let Expr::Path(function) = &*call.func else { return None };
+    let mut names = function.path.segments.iter().skip(1).map(|segment| segment.ident.to_string());
+    (names.next()? == "__private" && names.next()? == "sql").then_some((call, names.next_back()?))
+}
+
+fn as_column(expr: &Expr) -> Option<&Macro> {
+    if let Expr::Macro(invocation) = expr {
+        Some(&invocation.mac).filter(|mac| name_of(mac) == "__column")
+    } else {
+        None
+    }
+}
+
+/// The text in `&const { date!(text) }`, or in the same with `timestamp!`.
+fn moment_text(operand: &Expr) -> Option<&TokenStream> {
+    let Expr::Reference(reference) = operand else { return None };
+    let Expr::Const(constant) = &*reference.expr else { return None };
+    let [syn::Stmt::Expr(Expr::Macro(literal), None)] = &constant.block.stmts[..] else {
+        return None;
+    };
+    (name_of(&literal.mac) != "dec").then_some(&literal.mac.tokens)
+}
+
+impl Walker {
+    /// Walks `expr` if it is a part of a column string, and says whether it is.
+    pub(super) fn walk_sql(&mut self, expr: &mut Expr) -> bool {
+        if let Some(place) = as_column(expr).and_then(|column| column.parse_body().ok()) {
+            *expr = self.walk_column(place);
+            return true;
+        }
+        let (Some(name), Expr::Call(call)) = (sql_call(expr).map(|(_, name)| name), expr) else {
+            return false;
+        };
+        if name == "calculate" || name == "divide" {
+            self.note(Effect::Panic);
+        }
+        for argument in &mut call.args {
+            match argument {
+                Expr::Path(_) | Expr::Const(_) => {}
+                Expr::Reference(literal) if matches!(*literal.expr, Expr::Const(_)) => {}
+                operand => self.walk(operand, Use::Value),
+            }
+        }
+        true
+    }
+
+    /// The runtime's `Place` for the column at `place`, any step of which may be an `Option`.
+    fn walk_column(&mut self, mut place: Expr) -> Expr {
+        let path = self.row_path(&place);
+        let mut inner = Vec::new();
+        while let Expr::Field(field) = &place
+            && matches!(*field.base, Expr::Field(_))
+        {
+            inner.insert(0, field.member.clone());
+            place = Expr::clone(&field.base);
+        }
+        let (_, span) = ends(&place);
+        self.walk_unread(|walker| walker.walk(&mut place, Use::Borrow));
+        if let Some(path) = path {
+            self.found.usage.read([vec![SQL.to_owned()], path].concat());
+        }
+        let private = private(span);
+        Expr::Verbatim(
+            quote_spanned!(span=> #private::sql::Place::of(&#place).present() #(.field(|value| &value.#inner).present())*),
+        )
+    }
+
+    /// If `term` is a column string's: its text, and how it compares a column with a constant.
+    pub(super) fn sql_term(&mut self, term: &Expr) -> Option<(String, Vec<(&'static str, usize)>)> {
+        let (holds, _) = sql_call(term).filter(|(_, name)| name == "holds")?;
+        let Expr::Lit(syn::ExprLit { lit: Lit::Str(text), .. }) = holds.args.get(1)? else {
+            return None;
+        };
+        Some((text.value(), self.sql_bound(&holds.args[0]).into_iter().collect()))
+    }
+
+    fn sql_bound(&mut self, condition: &Expr) -> Option<(&'static str, usize)> {
+        let (compare, _) = sql_call(condition).filter(|(_, name)| name == "compare")?;
+        let (constant, op) =
+            (&compare.args[1], compare.args[2].to_token_stream().into_iter().last()?);
+        sql_call(&compare.args[0]).filter(|(_, name)| name == "column")?;
+        let (value, _) = sql_call(constant).filter(|(_, name)| name == "value")?;
+        let op = ["Eq", "Ne", "Lt", "Le", "Gt", "Ge"]
+            .into_iter()
+            .find(|name| matches!(&op, TokenTree::Ident(op) if op == name))?;
+        let private = private(proc_macro2::Span::mixed_site());
+        let constant = match moment_text(&value.args[0]) {
+            // A second `date!` would repeat the first one's error.
+            Some(text) => {
+                quote!(#private::sql::Quoted::<true>::value(#text, #private::sql::moment(#text)))
+            }
+            None => constant.to_token_stream(),
+        };
+        Some((op, self.note_constant(quote!(#private::sql::constant(#constant)))))
+    }
+}

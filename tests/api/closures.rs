@@ -1,0 +1,405 @@
+//! Awkward but valid closures compile, and give what they give on a plain iterator.
+
+#![allow(
+    clippy::manual_map,
+    clippy::manual_unwrap_or,
+    clippy::needless_return,
+    clippy::redundant_closure,
+    clippy::redundant_locals,
+    clippy::toplevel_ref_arg,
+    reason = "the closures are awkward on purpose"
+)]
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::fmt::{self, Write as _};
+use std::ops::Deref;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, LazyLock};
+
+use serde::{Deserialize, Serialize};
+use sparkrs::prelude::*;
+
+use crate::support::{Order, orders, reference_session, session};
+
+/// Runs each chain on `$rows` in both kinds of session, and on a plain iterator.
+macro_rules! same {
+    ($([$($chain:tt)*])*) => { same!(orders(30) => $([$($chain)*])*) };
+    ($rows:expr => $([$($chain:tt)*])*) => {{
+        let (rows, sessions) = ($rows, [session(), reference_session()]);
+        $(
+            let expected: Vec<_> = rows.clone().into_iter() $($chain)* .collect();
+            assert!(!expected.is_empty(), "{} keeps no row", stringify!($($chain)*));
+            for spark in &sessions {
+                let found = pipeline!(spark.parallelize(rows.clone(), 2) $($chain)* .collect());
+                assert_eq!(found.unwrap(), expected, "{}", stringify!($($chain)*));
+            }
+        )*
+    }};
+
+}
+
+/// Every third order has no partner.
+fn pairs() -> Vec<(Order, Option<Order>)> {
+    let partner = |order: Order| (order.order_id % 3 != 0).then_some(order);
+    orders(30).into_iter().zip(orders(30).into_iter().rev().map(partner)).collect()
+}
+
+#[test]
+fn names_mean_what_scope_says() {
+    let (x, amount, r#type) = (7, 100.0, 2);
+    same! {
+        [.map(|o| { let x = x + o.order_id; let x = x * 2; x + 1 })]
+        [.map(|o| { let o = o.region.len(); o + 1 })]
+        [.map(|x| x.order_id)]
+        [.map(|o| { let inner = { let x = o.order_id; x + 1 }; inner + x })]
+        [.map(|o| match o.order_id { x if x % 2 == 0 => x, _ => x })]
+        [.map(|o| match o.order_id { n @ 0..=9 if n > x => n, n @ (20 | 21) => -n, _ => 0 })]
+        [.map(|o| if let Some(x) = &o.note && x.len() > 6 { x.len() as i64 } else { x })]
+        [.map(|o| { let Some(x) = o.note else { return x }; x.len() as i64 })]
+        [.map(|o| { let mut sum = 0; for x in 0..x { sum += x * o.order_id; } sum + x })]
+        [.map(|o| { let mut left = o.order_id; while let x @ 10.. = left { left = x - 10; } left + x })]
+        [.map(|o| (0..3).map(|x| x + o.order_id).map(move |n| n * x).sum::<i64>())]
+        [.map(|o| { fn x(n: i64) -> i64 { n + 1 } x(o.order_id) })]
+        [.map(|o| { use std::cmp::max as larger; larger(o.order_id, x) })]
+        [.map(|o| { const STEP: i64 = 3; struct Local(i64); Local(o.order_id * STEP).0 })]
+        [.filter(|o| o.order_id > 3 && { use std::f64::consts; o.amount > consts::PI })]
+        [.map(|o| Order { amount, ..o })]
+        [.map(|Order { order_id, amount: price, .. }| order_id as f64 + price + amount)]
+        [.map(|o| o.order_id * r#type)]
+        [.map(|o| { let twice = |n: i64| n * 2 + x; twice(twice(o.order_id)) })]
+        [.map(|o| { let later; if o.amount > amount { later = x } else { later = 0 } later })]
+    }
+}
+
+#[test]
+fn control_flow_leaves_only_the_closure() {
+    same! {
+        [.map(|o| { if o.order_id % 2 == 0 { return (o.status, 0); } (o.region, o.order_id) })]
+        [.filter(|o| { if o.note.is_some() { return true; } o.amount > 500.0 })]
+        [.filter_map(|o| Some(o.note?.len() + o.region.find('t')?))]
+        [.map(|o| 'found: { if o.amount > 300.0 { break 'found o.region; } o.status })]
+        [.map(|o| { let mut n = o.order_id; loop { n /= 2; if n < 3 { break n; } } })]
+        [.flat_map(|o| { if o.order_id > 4 { return Vec::new(); } vec![o.region; 2] })]
+        [.map(|o| -> u8 { o.order_id.try_into().unwrap() })]
+        [.map(|o| { let (mut a, mut b) = (o.order_id, 1); (a, b) = (b, a + b); a - b })]
+    }
+}
+
+#[test]
+fn std_macros_are_seen_into() {
+    let (label, width, limit) = ("id".to_owned(), 6, 12);
+    same! {
+        [.map(|o| format!("{label}:{:>width$}", o.order_id))]
+        [.map(|o| format!("{o:?}"))]
+        [.map(|Order { region, amount, .. }| format!("{region} {amount:.width$} {{label}}"))]
+        [.map(|o| format!("{label}{limit}", label = o.status))]
+        [.map(|o| { let mut text = String::new(); write!(text, "{label}{}", o.region).unwrap(); text })]
+        [.filter(|o| matches!(o.order_id, n if n > limit))]
+        [.filter(|o| matches!(&o.note, Some(label) if label.ends_with('5')))]
+        [.map(|o| vec![o.order_id, limit])]
+        [.map(|o| { assert!(o.order_id < limit * 3, "{label}"); concat!("v", stringify!(o)).to_owned() })]
+    }
+}
+
+#[test]
+fn users_macros_may_reach_the_row_in_any_way() {
+    macro_rules! field {
+        ($row:ident, $name:ident) => {
+            $row.$name.clone()
+        };
+    }
+    macro_rules! date {
+        ($order:expr) => {
+            $order.status.len()
+        };
+    }
+    macro_rules! leave_if {
+        ($test:expr, $value:expr) => {
+            if $test {
+                return $value;
+            }
+        };
+    }
+    let limit = 12;
+    same! {
+        [.map(|o| field!(o, region))]
+        [.map(|o| { macro_rules! hidden { () => { o.amount }; } (hidden!(), o.order_id) })]
+        [.map(|o| date!(o))]
+        [.map(|o| { leave_if!(o.order_id > 9, o.status); o.region })]
+        [.map(|o| { let limit = limit; leave_if!(o.order_id > limit, 0); o.order_id })]
+        [.filter(|o| o.order_id < limit && { leave_if!(o.order_id * 2 > limit, false); true })]
+    }
+}
+
+#[test]
+fn a_pipeline_in_a_users_macro_keeps_both_sides_variables_apart() {
+    macro_rules! shifted {
+        ($rows:expr, |$row:ident| $value:expr) => {{
+            let shift = 1000;
+            pipeline!($rows.map(|$row| {
+                let o = shift;
+                $value + o
+            }))
+        }};
+    }
+    let (shift, rows) = (1, session().parallelize(orders(2), 1));
+    assert_eq!(shifted!(rows, |o| o.order_id + shift).collect().unwrap(), [1001, 1002]);
+}
+
+#[test]
+fn captures_may_be_held_in_any_way() {
+    #[derive(Clone, Serialize, Deserialize)]
+    #[serde(untagged)]
+    enum Limit {
+        Count(i64),
+        Named { name: String },
+    }
+    #[derive(Clone, Serialize, Deserialize)]
+    struct Rates(BTreeMap<String, f64>);
+    impl Rates {
+        /// It has the name of a method that changes std's maps.
+        fn insert(&self, region: &str) -> f64 {
+            self.0.get(region).copied().unwrap_or(1.0)
+        }
+    }
+    static REGIONS: LazyLock<HashSet<&str>> = LazyLock::new(|| HashSet::from(["east"]));
+    static NORTH: LazyLock<(String, i64)> = LazyLock::new(|| ("north".into(), 3));
+    fn shown<T: ToString>(value: T) -> String {
+        value.to_string()
+    }
+
+    let rates = Rates([("north".to_owned(), 2.0)].into());
+    let (borrowed, shared, text) = (&rates, Arc::new(rates.clone()), Arc::<str>::from("south"));
+    let (ids, names) = (&[3, 4][..], &mut HashMap::from([(1, "one".to_owned())]));
+    let (limits, twice, also_shared) =
+        ([Limit::Count(4), Limit::Named { name: "x".into() }], &&*text, &shared);
+    let (nested, json, nothing) =
+        (((1, 2.5), 3), serde_json::json!({ "n": [5, null] }), None::<i64>);
+    same! {
+        [.map(|o| rates.insert(&o.region) + borrowed.insert(&o.status))]
+        [.map(|o| shared.insert(&o.region) + also_shared.insert(&o.region) + Arc::clone(&shared).insert(""))]
+        [.filter(|o| o.region == *text)]
+        [.filter(|o| o.region == *twice)]
+        [.filter(|o| ids.contains(&o.order_id))]
+        [.filter_map(|o| names.get(&o.order_id).cloned())]
+        [.map(|o| limits.iter().map(|limit| match limit { Limit::Count(n) => n + o.order_id, Limit::Named { name } => name.len() as i64 }).sum::<i64>())]
+        [.map(|o| o.amount * nested.0.1 + f64::from(nested.1))]
+        [.filter(|o| Some(o.order_id) == json["n"][0].as_i64())]
+        [.filter(|o| Some(o.order_id) > nothing)]
+        [.filter(|o| REGIONS.contains(o.region.as_str()))]
+        [.filter(|o| o.region == NORTH.0 && o.order_id > NORTH.1)]
+        [.map(|o| shown(o.order_id) + &shown(&o.region))]
+        [.map(|o| o.note.map(shown))]
+        [.map(move |o| o.order_id + ids[0])]
+    }
+}
+
+#[test]
+fn methods_capture_fields_of_self_or_all_of_it() {
+    #[derive(Clone, Serialize, Deserialize)]
+    struct Report {
+        floor: f64,
+        title: String,
+    }
+    impl fmt::Display for Report {
+        fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+            f.write_str(&self.title)
+        }
+    }
+    macro_rules! added {
+        ($a:expr, $b:expr) => {
+            $a + $b
+        };
+    }
+    impl Report {
+        const STEP: f64 = 10.0;
+        fn is_large(&self, order: &Order) -> bool {
+            order.amount > self.floor
+        }
+        fn check(&self) {
+            same! {
+                [.filter(|o| o.amount > self.floor + Self::STEP)]
+                [.filter(|o| self.is_large(o))]
+                [.map(|o| format!("{self} {}", o.order_id))]
+                [.map(|o| added!(o.amount, self.floor) + added!(0.0, f64::from(self.is_large(&o))))]
+            }
+        }
+    }
+    Report { floor: 300.0, title: "large".into() }.check();
+}
+
+#[test]
+fn generic_code_needs_only_its_own_bounds() {
+    fn above<T>(rows: Vec<T>, floor: T)
+    where
+        T: Encoder + PartialOrd + fmt::Debug + Serialize + serde::de::DeserializeOwned,
+    {
+        same!(rows => [.filter(|value| *value > floor).map(|value| (value.clone(), value))]);
+    }
+    above(vec![1.5_f32, 0.1, f32::NAN], 0.1);
+    above(vec![Some("b".to_owned()), None], None);
+}
+
+#[test]
+fn names_that_the_body_gives_to_parts_of_the_row_are_followed() {
+    same! { pairs() =>
+        [.map(|row| { let (left, right) = row; (left.region, right.is_some()) })]
+        [.map(|row| { let left = &row.0; let Order { amount, status, .. } = left; (*amount, status.clone()) })]
+        [.map(|(_, right)| right.map(|r| r.region))]
+        [.map(|(_, right)| right.as_ref().map_or(0, |r| r.status.len()))]
+        [.map(|(_, right)| right.and_then(|r| r.note).map(|note| note.len()))]
+        [.map(|(left, right)| if let Some(r) = right { r.amount } else { left.amount })]
+        [.map(|(_, right)| match &right { Some(Order { note: Some(note), .. }) => note.clone(), Some(r) => r.region.clone(), None => String::new() })]
+        [.map(|(_, right)| match right { Some(Order { order_id: 4, .. }) => 1, Some(ref r) if r.amount > 99.0 => 2, _ => 3 })]
+        [.map(|(_, right)| { let Some(r) = right else { return None }; Some(r) })]
+        [.map(|(_, right)| right.map(|r| r.clone()))]
+        [.map(|(left, _)| { let mut copy = left; copy.amount += 1.0; copy })]
+        [.filter(|(_, right)| right.is_none())]
+        [.filter(|row| row.1.as_ref().is_some_and(|r| r.status == "paid") && row.0.order_id > 2)]
+        [.filter(|(left, _)| left.note.as_ref().is_none_or(|note| note.ends_with('0')))]
+        [.filter(|row| matches!(row, (_, Some(r)) if r.region == "east"))]
+    }
+    same!(pairs().into_iter().map(|pair| pair.1).collect::<Vec<_>>() => [.map(|row| row.map(|o| o.amount))] [.map(|row| row.is_some())]);
+}
+
+#[test]
+fn only_the_fields_used_inside_an_option_are_read() {
+    let (spark, folder) = (session(), tempfile::tempdir().unwrap());
+    let path = folder.path().join("pairs");
+    spark.create_dataset(pairs()).write().parquet(&path).unwrap();
+    let stored = spark.read().parquet::<(Order, Option<Order>)>(&path).unwrap();
+    let regions = pipeline!(stored.map(|row| {
+        let (left, right) = row;
+        (left.amount, right.map(|r| r.region))
+    }));
+    let plan = regions.explain_string();
+    assert!(plan.contains("_1.amount, _2.region ("), "{plan}");
+    let expected: Vec<_> =
+        pairs().into_iter().map(|(l, r)| (l.amount, r.map(|r| r.region))).collect();
+    assert_eq!(regions.collect().unwrap(), expected);
+    for rows in [stored.clone(), stored.repartition(3)] {
+        assert_eq!(pipeline!(rows.filter(|row| row.1.is_none()).count()).unwrap(), 10);
+    }
+}
+
+#[test]
+fn rows_with_code_of_their_own_are_read_whole() {
+    #[derive(Debug, Clone, PartialEq, Encoder)]
+    struct Wrapped {
+        order: Order,
+        weight: i64,
+    }
+    impl Deref for Wrapped {
+        type Target = Order;
+        fn deref(&self) -> &Order {
+            &self.order
+        }
+    }
+    #[derive(Debug, Clone, PartialEq, Encoder)]
+    struct Lookalike {
+        low: i64,
+        high: i64,
+    }
+    impl Lookalike {
+        fn len(&self) -> i64 {
+            self.high - self.low
+        }
+        fn is_some(&self) -> bool {
+            self.high > 9
+        }
+        fn as_ref(&self) -> Option<i64> {
+            self.is_some().then_some(self.low)
+        }
+        fn map(self, change: impl Fn(Self) -> i64) -> i64 {
+            change(Self { low: self.high, high: self.low })
+        }
+    }
+    #[derive(Debug, Clone, Encoder)]
+    struct Guarded {
+        id: i64,
+        seal: String,
+    }
+    impl Drop for Guarded {
+        fn drop(&mut self) {
+            assert_eq!(self.seal, "sealed");
+        }
+    }
+    same! { orders(9).into_iter().map(|order| Wrapped { order, weight: 2 }).collect::<Vec<_>>() =>
+        [.map(|w| w.order_id * w.weight)]
+        [.filter(|w| w.region == "east")]
+        [.map(|w| { let order: &Order = &w; order.status.clone() })]
+    }
+    same! { (0..9).map(|low| (low, Lookalike { low, high: low * 3 })).collect::<Vec<_>>() =>
+        [.filter(|(_, range)| range.len() > 4).map(|row| row.0)]
+        [.map(|(_, range)| range.is_some())]
+        [.map(|(_, range)| range.map(|swapped| swapped.low))]
+        [.map(|(_, range)| if let Some(low) = range.as_ref() { low } else { -1 })]
+    }
+    same!(vec![Guarded { id: 1, seal: "sealed".into() }] => [.filter(|g| g.id > 0).map(|g| g.id)]);
+}
+
+#[test]
+fn a_field_keeps_its_value_between_serde_and_plain_columns() {
+    #[derive(Debug, Clone, PartialEq, Encoder)]
+    struct Tagged {
+        #[encoder(serde)]
+        tags: Vec<String>,
+        #[encoder(serde)]
+        name: String,
+    }
+    same! { vec![Tagged { tags: vec!["a".into()], name: "n".into() }] =>
+        [.map(|t| (t.tags, t.name))]
+        [.map(|t| t.name)]
+    }
+    same!([.map(|o| Tagged { tags: vec![o.status], name: o.region })]);
+}
+
+#[test]
+fn a_users_method_with_a_familiar_name_runs_once_for_each_row_that_reaches_it() {
+    static CALLS: AtomicUsize = AtomicUsize::new(0);
+    trait Dated {
+        fn year(&self) -> i32;
+    }
+    impl Dated for str {
+        fn year(&self) -> i32 {
+            CALLS.fetch_add(1, Relaxed);
+            self[..4].parse().unwrap()
+        }
+    }
+    let rows = session().create_dataset(["2024-01", "-", "2026-03", "2026-03"]);
+    let dated = pipeline!(rows.filter(|text| text.len() % 7 == 0));
+    assert_eq!(pipeline!(dated.filter(|text| text.year() > 2025).count()).unwrap(), 2);
+    assert_eq!(pipeline!(dated.filter(|text| text.trim().year() > 2025).count()).unwrap(), 2);
+    assert_eq!(CALLS.load(Relaxed), 6);
+}
+
+#[test]
+fn a_lent_row_behaves_as_an_owned_one() {
+    same! {
+        [.map(|o| (o.region.len(), o.region))]
+        [.map(|o| o.region.trim().to_owned() + &o.status)]
+        [.filter(|o| o.region.contains('t')).map(|o| o.region.into_bytes())]
+        [.map(|o| (o.status.is_empty(), o.note.unwrap_or(o.region)))]
+        [.flat_map(|o| (0..o.region.len()).map(move |index| index as i64 + o.order_id))]
+        [.map(|mut o| { o.region.push('!'); o.region })]
+        [.map(|ref o| o.region.len())]
+        [.map(|o: Order| { let size = o.status.len(); drop(o); size })]
+    }
+}
+
+#[test]
+fn a_capture_that_would_come_back_changed_fails_the_job() {
+    #[derive(Clone, Serialize, Deserialize)]
+    struct Patch {
+        notes: Vec<Option<Option<String>>>,
+    }
+    let rows = session().range(0..1);
+    let count =
+        |patch: Patch| pipeline!(rows.map(|_| patch.notes.iter().flatten().count()).single());
+    assert_eq!(count(Patch { notes: vec![None, Some(Some("a".into()))] }).unwrap(), 1);
+    let error = count(Patch { notes: vec![Some(None)] }).unwrap_err().to_string();
+    assert!(
+        error.contains("`patch.notes`") && error.contains("would come back as `None`"),
+        "{error}"
+    );
+}

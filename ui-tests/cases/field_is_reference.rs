@@ -1,0 +1,19 @@
+use ui_tests::*;
+
+#[cfg(not(test))]
+fn main() {
+    #[derive(Clone, Encoder)]
+    struct Person<'a> {
+        name: &'a str,
+    }
+    stored(Person { name: "Ada" });
+}
+
+#[test]
+fn fixed() {
+    #[derive(Clone, Encoder)]
+    struct Person {
+        name: String,
+    }
+    assert_eq!(stored(Person { name: "Ada".into() }).name, "Ada");
+}
