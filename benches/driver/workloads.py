@@ -112,6 +112,7 @@ WORKLOADS = {
         _revenue("tenfold", "shapes", "orders-tenfold", baseline="revenue-parquet"),
         _revenue("many-files", "shapes", "orders-many-files"),
         _revenue("wide", "shapes", "orders-wide.parquet"),
+        Workload("revenue-strings", "shapes", "strings", "revenue", _ORDERS, baseline="revenue-parquet"),
         _clicks("even"),
         _clicks("skewed", baseline="join-even"),
         Workload("plain-loop", "shapes", "chain", "chain", engines=(OURS,)),

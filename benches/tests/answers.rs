@@ -37,7 +37,11 @@ fn the_most_selective_tpch_queries_match_duckdb_on_data_where_they_find_many_row
 
 #[test]
 fn the_suite_matches_duckdb() {
-    assert_agreement("suite", SMALL, "suite revenue-many-files revenue-wide join-skewed");
+    assert_agreement(
+        "suite",
+        SMALL,
+        "suite revenue-many-files revenue-wide revenue-strings join-skewed",
+    );
 }
 
 #[test]
