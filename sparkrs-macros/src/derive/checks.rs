@@ -90,9 +90,10 @@ pub(super) fn of_options(input: &DeriveInput, layout: &Layout<'_>) -> (TokenStre
         }
     }
     if input.generics.params.is_empty() {
-        // This constant depends on the same one of each row inside, so the compiler finds any cycle.
-        let finite =
-            code!(const ROWS_CANNOT_HOLD_EACH_OTHER: bool = <#name as #private::Encoder>::SKIPS;);
+        // Each of these constants depends on those of the rows inside, so the compiler finds any cycle.
+        let nested =
+            layout.fields().iter().filter(|field| !field.certain && !field.is("skip")).map(codec);
+        let finite = code!(const ROWS_CANNOT_HOLD_EACH_OTHER: bool = false #(| <#nested as #private::Codec>::SKIPS)*;);
         (code!(#finite #(const _: () = #checks;)*), TokenStream::new())
     } else {
         (TokenStream::new(), code!(#(const { #checks };)*))

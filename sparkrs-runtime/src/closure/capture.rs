@@ -132,8 +132,8 @@ impl<P> Function<P> {
     where
         F: Copy + Send + Sync + 'static,
     {
-        // SAFETY: the driver had a value of `F`.
         Shipped::decoded(Vec::new(), "function", |_| {
+            // SAFETY: the driver had a value of `F`.
             Some(Arc::new(Arc::new(unsafe { conjure::<F>() })))
         })
     }

@@ -93,7 +93,8 @@ macro_rules! builtin {
     )*};
 }
 builtin!(bool, i8, i16, i32, i64, u8, u16, u32, u64, usize => |value| Constant::Exact(*value as i128, 0));
-builtin!(f32, f64 => |value| Constant::Float(f64::from(*value)));
+builtin!(f32 => |value| Constant::Float(f64::from(*value)));
+builtin!(f64 => |value| Constant::Float(*value));
 builtin!(str, String => |value| Constant::Text(value.to_owned()));
 builtin!(Date => |value| Constant::Date(value.days()));
 builtin!(Timestamp => |value| Constant::Timestamp(value.micros()));

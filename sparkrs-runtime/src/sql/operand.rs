@@ -51,10 +51,12 @@ macro_rules! operands {
 }
 operands! {
     [] bool => bool, |value| Datum::Bool(*value);
-    [] i8, [] i16, [] i32, [] i64, [] u8, [] u16, [] u32 => i64, |value| Datum::Signed((*value).into());
+    [] i8, [] i16, [] i32, [] u8, [] u16, [] u32 => i64, |value| Datum::Signed((*value).into());
+    [] i64 => i64, |value| Datum::Signed(*value);
     [] u64 => u64, |value| Datum::Unsigned(*value);
     [] usize => u64, |value| Datum::Unsigned(*value as u64);
-    [] f32, [] f64 => f64, |value| Datum::Float((*value).into());
+    [] f32 => f64, |value| Datum::Float((*value).into());
+    [] f64 => f64, |value| Datum::Float(*value);
     [] Dec => Dec, |value| Datum::Exact(*value);
     [const P: u8, const S: u8] Decimal<P, S> => Dec, |value| Datum::Exact(Dec::from_unscaled(value.unscaled(), S));
     [] str, [] String => String, |text| Datum::Text(text);
