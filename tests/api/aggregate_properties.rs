@@ -88,7 +88,9 @@ fn summaries(readings: &Dataset<Reading>) -> Dataset<Summary> {
     }))
 }
 
-fn kept_rows(readings: &Dataset<Reading>) -> Dataset<(Key, (Vec<String>, i64, i64))> {
+type Kept = (Vec<String>, i64, i64);
+
+fn kept_rows(readings: &Dataset<Reading>) -> Dataset<(Key, Kept)> {
     pipeline!(readings.group_by(|r| (r.site, r.floor)).agg(|key, r| {
         (key, (collect_list(r.label), rank(median(r.count)), rank(percentile(r.count, 0.25))))
     }))

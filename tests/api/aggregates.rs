@@ -302,3 +302,9 @@ fn describe_gives_the_table_that_spark_gives() {
         assert_eq!(table.unwrap().show_string(20, true).unwrap().trim_end(), expected);
     }
 }
+
+#[test]
+fn groups_in_a_variable_are_counted_in_the_middle_of_a_chain() {
+    let groups = pipeline!(crate::support::session().range(0..5).group_by(|n| n % 2));
+    assert_rows_eq!(pipeline!(groups.count().filter(|(_, count)| *count > 2)), [(0, 3)]);
+}

@@ -3,7 +3,10 @@
 #![allow(
     clippy::manual_map,
     clippy::manual_unwrap_or,
+    clippy::map_clone,
+    clippy::needless_late_init,
     clippy::needless_return,
+    clippy::question_mark,
     clippy::redundant_closure,
     clippy::redundant_locals,
     clippy::toplevel_ref_arg,

@@ -50,7 +50,7 @@ fn keys_pass_earlier_joins_and_groupings() {
 fn keys_of_every_kind_let_all_matches_through() {
     let spark = session();
     let rows = pipeline!(spark.range(0..6000).map(|n| (
-        n.wrapping_mul(0x9E37_79B9_7F4A_7C1),
+        n.wrapping_mul(0x09E3_779B_97F4_A7C1),
         n.to_string(),
         n as f64,
         !(n as u64)

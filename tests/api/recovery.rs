@@ -34,7 +34,7 @@ fn damage(folder: &Path) {
 #[cfg(target_os = "linux")]
 fn a_damaged_shuffle_or_cache_block_is_computed_again_for_its_partition_only() {
     static CALLS: AtomicU64 = AtomicU64::new(0);
-    let keeps: [fn(&Dataset<i64>) -> Dataset<i64>; 2] =
+    let keeps: [fn(&Dataset<i64>) -> _; 2] =
         [|rows| rows.repartition(2), |rows| rows.persist(StorageLevel::DiskOnly)];
     for keep in keeps {
         let folder = tempfile::tempdir().unwrap();

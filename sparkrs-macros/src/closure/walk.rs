@@ -98,7 +98,16 @@ impl Walker {
             Expr::Reference(reference) if reference.mutability.is_some() => {
                 self.walk_changed(&mut reference.expr);
             }
-            Expr::Reference(reference) => self.walk(&mut reference.expr, Use::Borrow),
+            Expr::Reference(reference) => {
+                let was_name = matches!(*reference.expr, Expr::Path(_));
+                self.walk(&mut reference.expr, Use::Borrow);
+                // `&x` has become `&*x`, which Clippy would blame on the user. It is just `x`.
+                if let Expr::Unary(rewritten) = &*reference.expr
+                    && was_name
+                {
+                    *expr = Expr::clone(&rewritten.expr);
+                }
+            }
             Expr::RawAddr(address) => self.walk(&mut address.expr, Use::Unknown),
             Expr::Unary(unary) => {
                 if matches!(unary.op, UnOp::Neg(_)) && !matches!(*unary.expr, Expr::Lit(_)) {

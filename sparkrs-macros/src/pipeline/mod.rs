@@ -88,6 +88,7 @@ impl Chain {
         errors: &mut Errors,
     ) {
         let name = call.method.to_string();
+        self.ended &= !table::continues_groups(&name, &self.last);
         if name == "sum" && call.args.is_empty() {
             self.code = self.take_for(Some(&call.method));
         }
@@ -127,6 +128,7 @@ fn follow(expr: &Expr, errors: &mut Errors) -> Chain {
     let mut then = |receiver: &Expr, tokens: TokenStream| {
         let mut chain = follow(receiver, errors);
         chain.append(tokens);
+        chain.last.clear();
         chain
     };
     match expr {

@@ -111,3 +111,9 @@ pub(super) fn is_action(name: &str, previous: &str) -> bool {
         _ => false,
     }
 }
+
+/// Whether the method `name` shows that `previous` was called on groups and gave a dataset, and
+/// was not the action of that name, whose `Result` has no such method.
+pub(super) fn continues_groups(name: &str, previous: &str) -> bool {
+    matches!(previous, "count" | "sum" | "min" | "max") && name != "map" && find(name).is_some()
+}

@@ -97,7 +97,7 @@ impl<T: Encoder> Dataset<T> {
     }
 
     #[doc(hidden)]
-    pub fn __map_partitions<C: CaptureList, F, V: View>(
+    pub fn __map_partitions<C: CaptureList, F, V: View + 'static>(
         &self,
         closure: Closure<C, F>,
     ) -> Dataset<V::Owned>
@@ -105,11 +105,13 @@ impl<T: Encoder> Dataset<T> {
         F: for<'a> Fn(&'a C, usize, PartitionRows<'a, T>) -> Box<dyn Iterator<Item = V> + 'a>
             + Copy
             + 'static,
-        V: 'static,
     {
-        // SAFETY: `closure` held a value of `F`.
         let open = Open(|partition| {
-            partition.stream(|captures, partition, rows| unsafe { conjure::<F>() }(captures, partition.index, rows))
+            partition.stream(|captures, partition, rows| {
+                // SAFETY: `closure` held a value of `F`.
+                let map = unsafe { conjure::<F>() };
+                map(captures, partition.index, rows)
+            })
         });
         self.rows
             .map_partitions(closure.into_bound(), open, Column::default(), V::Owned::field())
@@ -154,6 +156,10 @@ pub(super) struct Partition<'a> {
     pub(super) seed: &'a Column,
 }
 
+/// Makes the iterator of a partition's results, from captures of the types `C` and its rows.
+type Start<C, T, V> =
+    for<'a> fn(&'a C, Partition<'a>, PartitionRows<'a, T>) -> Box<dyn Iterator<Item = V> + 'a>;
+
 /// A partition that is about to be read.
 pub(super) struct Opening<'a> {
     operator: &'a MapPartitions,
@@ -179,11 +185,7 @@ impl<'a> Opening<'a> {
     /// The items of the iterator that `start` makes, as blocks.
     pub(super) fn stream<C: CaptureList, T: Encoder, V: View + 'static>(
         self,
-        start: for<'b> fn(
-            &'b C,
-            Partition<'b>,
-            PartitionRows<'b, T>,
-        ) -> Box<dyn Iterator<Item = V> + 'b>,
+        start: Start<C, T, V>,
     ) -> BoxStream<'a> {
         let Self { operator: MapPartitions { bound, seed, needed, .. }, index, input, task } = self;
         let captures = Rc::new(C::bind(&bound.captures));

@@ -79,9 +79,8 @@ impl<T: Encoder> Dataset<T> {
         let open = Open(|partition| {
             partition.stream(|captures, partition, rows: PartitionRows<'_, T>| {
                 // SAFETY: `fold` held a value of `F`.
-                let fold = |zero| {
-                    rows.fold(zero, |state, row| unsafe { conjure::<F>() }(captures, state, row))
-                };
+                let code = unsafe { conjure::<F>() };
+                let fold = |zero| rows.fold(zero, |state, row| code(captures, state, row));
                 Box::new(decode::<A>(partition.seed).next().map(fold).into_iter())
             })
         });

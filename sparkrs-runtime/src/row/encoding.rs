@@ -1,10 +1,10 @@
 //! `Row`s as columns. Their block carries its own type, which the first row settles.
 
-use std::any::{Any, TypeId};
+use std::any::Any;
 use std::sync::Arc;
 
-use super::Row;
 use super::value::ValueWriter;
+use super::{Added, Row};
 use crate::column::{Block, Column, ColumnBuilder, Data};
 use crate::encoder::{Encoder, Outline, Reads, View};
 use crate::schema::{DataType, Field, Fields, StructType, layout};
@@ -25,22 +25,18 @@ pub struct RowWriter {
 impl Row {
     /// Whether both rows' columns have the same names and types.
     pub(crate) fn is_like(&self, other: &Self) -> bool {
-        let kind = |(name, value): &(Arc<str>, Arc<dyn super::Value>)| -> (Arc<str>, TypeId) {
-            (Arc::clone(name), value.owned_type())
-        };
-        let nested = |((_, own), (_, others)): (
-            &(_, Arc<dyn super::Value>),
-            &(_, Arc<dyn super::Value>),
-        )| {
+        let alike = |(name, own): &Added, (other_name, others): &Added| {
             let rows = (&**own as &dyn Any)
                 .downcast_ref::<Self>()
                 .zip((&**others as &dyn Any).downcast_ref());
-            rows.is_none_or(|(own, others)| own.is_like(others))
+            name == other_name
+                && own.owned_type() == others.owned_type()
+                && rows.is_none_or(|(own, others)| own.is_like(others))
         };
         let (own, others) = (self.stored_fields(), other.stored_fields());
         (std::ptr::eq(own, others) || own == others)
-            && self.added.iter().map(kind).eq(other.added.iter().map(kind))
-            && self.added.iter().zip(&other.added).all(nested)
+            && self.added.len() == other.added.len()
+            && self.added.iter().zip(&other.added).all(|(own, others)| alike(own, others))
     }
 }
 

@@ -32,8 +32,11 @@ pub struct Row {
     /// The leading columns: a block whose `dynamic` is set, and a position in it.
     stored: Option<(Arc<Block>, usize)>,
     /// The columns that follow them. One with a stored column's name takes that one's place.
-    added: Vec<(Arc<str>, Arc<dyn Value>)>,
+    added: Vec<Added>,
 }
+
+/// A column's name and value.
+type Added = (Arc<str>, Arc<dyn Value>);
 
 impl Row {
     /// The row with `value` as the column `name`, which replaces one of that name or is added at the end.
@@ -72,7 +75,7 @@ impl Row {
     }
 
     /// The added columns that replace none.
-    fn appended(&self) -> impl Iterator<Item = &(Arc<str>, Arc<dyn Value>)> {
+    fn appended(&self) -> impl Iterator<Item = &Added> {
         self.added
             .iter()
             .filter(|(name, _)| !self.stored_fields().iter().any(|field| *field.name == **name))

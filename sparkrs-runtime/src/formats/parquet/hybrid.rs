@@ -271,8 +271,9 @@ mod tests {
             unpack(&bytes, width, first, &mut portable);
             unpacker(width)(&bytes, width, first, &mut chosen);
             let bit = |at: usize| u32::from(bytes[at / 8] >> (at % 8) & 1);
-            let number =
-                |index| (0..width).map(|place| bit((first + index) * width + place) << place).sum();
+            let number = |index| {
+                (0..width).map(|place| bit((first + index) * width + place) << place).sum::<u32>()
+            };
             assert_eq!([portable, chosen], [std::array::from_fn(number); 2], "width {width}");
         }
     }
