@@ -237,7 +237,7 @@ fn unread_aggregates_and_their_columns_are_pruned() {
     let report = pipeline!(
         orders
             .group_by(|o| o.region)
-            .agg(|region, o| row! { region, total: sum(o.amount), top: max_by(o, o.order_id) })
+            .agg(|region, o| row! { region, largest: max(o.amount), top: max_by(o, o.order_id) })
             .filter(|r| r.region == "east")
             .map(|r| r.top.status)
     );

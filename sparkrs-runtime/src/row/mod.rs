@@ -64,7 +64,12 @@ impl Row {
 
     /// The row's columns.
     pub fn schema(&self) -> Schema {
-        layout::to_columns(&crate::encoder::encode([self]), &Self::field()).0
+        self.columns().0
+    }
+
+    /// The row alone, as flat columns.
+    fn columns(&self) -> (Schema, Block) {
+        layout::to_columns(&crate::encoder::encode([self]), &Self::field())
     }
 
     fn stored_fields(&self) -> &[Field] {
@@ -82,10 +87,10 @@ impl Row {
     }
 
     /// The name and the text of each value.
-    fn cells(&self, style: Style) -> Vec<(String, String)> {
-        let (schema, block) = layout::to_columns(&crate::encoder::encode([self]), &Self::field());
+    fn cells(&self) -> Vec<(String, String)> {
+        let (schema, block) = self.columns();
         let text = |(field, column): (&Field, &Column)| {
-            (field.name.clone(), cell(column, 0, field, style))
+            (field.name.clone(), cell(column, 0, field, Style::Quoted))
         };
         schema.fields().iter().zip(block.children()).map(text).collect()
     }
@@ -94,7 +99,7 @@ impl Row {
 /// Rows are equal if their values are, in order, whatever their columns are called.
 impl PartialEq for Row {
     fn eq(&self, other: &Self) -> bool {
-        let values = |row: &Self| row.cells(Style::Quoted).into_iter().map(|(_, value)| value);
+        let values = |row: &Self| row.cells().into_iter().map(|(_, value)| value);
         values(self).eq(values(other))
     }
 }
@@ -102,15 +107,29 @@ impl PartialEq for Row {
 /// As Spark prints a row: `[Product1,100,USA]`.
 impl fmt::Display for Row {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let values: Vec<_> = self.cells(Style::Spark).into_iter().map(|(_, value)| value).collect();
-        write!(f, "[{}]", values.join(","))
+        fn text(column: &Column, field: &Field) -> String {
+            if field.children().is_empty() || column.is_null(0) {
+                return cell(column, 0, field, Style::Spark);
+            }
+            let parts = column.children().iter().zip(field.children());
+            format!(
+                "[{}]",
+                parts.map(|(part, field)| text(part, field)).collect::<Vec<_>>().join(",")
+            )
+        }
+        let (schema, block) = self.columns();
+        f.write_str(&if self.is_empty() {
+            "[]".to_owned()
+        } else {
+            text(&block, &Field::structure(schema.fields().to_vec()))
+        })
     }
 }
 
 impl fmt::Debug for Row {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut row = f.debug_struct("Row");
-        for (name, value) in self.cells(Style::Quoted) {
+        for (name, value) in self.cells() {
             row.field(&crate::display::escaped(&name), &format_args!("{value}"));
         }
         row.finish()

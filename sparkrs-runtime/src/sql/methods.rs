@@ -44,7 +44,7 @@ macro_rules! of_columns {
             /// ```
             /// # use sparkrs::prelude::*;
             /// # let spark = Session::builder().get_or_create()?;
-            /// let sales = pipeline!(spark.create_dataset([2.0, 4.0]).map(|amount| row! { product: 7, amount }));
+            /// let sales = pipeline!(spark.create_dataset([2.0_f64, 4.0]).map(|amount| row! { product: 7_i32, amount }));
             #[doc = concat!("let tea = pipeline!(sales.group_by(\"product\").", stringify!($name), "(\"amount\").single())?;")]
             #[doc = concat!("assert_eq!(tea.", stringify!($name), "_amount, ", $expected, ");")]
             /// # Ok::<(), sparkrs::Error>(())
