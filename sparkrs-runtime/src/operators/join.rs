@@ -20,6 +20,11 @@ pub trait SameKey<K> {}
 #[diagnostic::do_not_recommend]
 impl<K> SameKey<K> for K {}
 
+/// No key is a function. With only one implementation, the compiler would take it for granted and
+/// report a mismatch in its own words.
+#[diagnostic::do_not_recommend]
+impl<K> SameKey<fn(K)> for K {}
+
 /// Does not compile unless the two keys can be compared.
 pub fn same_key<L, R, A: Encoder, B: Encoder>(_: &Func<L, A>, _: &Func<R, B>)
 where
@@ -103,9 +108,9 @@ impl<L, R, T> Joining<L, R, T> {
 
 /// The method `$name`, and the twin that `pipeline!` calls in its place.
 macro_rules! join {
-    ($(#[$docs:meta])* $name:ident, $twin:ident: $layout:ident($kind:ident) -> $row:ty $(where L: $bound:path)?) => {
+    ($(#[$docs:meta])* $name:ident, $twin:ident: $layout:ident($kind:ident) -> $row:ty $(, for $longer:ident where L: $bound:path)?) => {
         $(#[$docs])*
-        pub fn $name<R: Encoder, A: View, B: View>(
+        pub fn $name<R: Encoder, A: View, B: View $(, $longer)?>(
             &self,
             other: &Dataset<R>,
             key: impl Fn(&L) -> A + InPipeline,
@@ -118,7 +123,7 @@ macro_rules! join {
         }
 
         #[doc(hidden)]
-        pub fn $twin<R, A, B>(
+        pub fn $twin<R, A, B $(, $longer)?>(
             &self,
             site: Site,
             other: &Dataset<R>,
@@ -237,7 +242,7 @@ impl<L: Encoder> Dataset<L> {
         /// assert_eq!(runs.collect()?, [(0, 1, 2)]);
         /// # Ok::<(), sparkrs::Error>(())
         /// ```
-        and_join, __and_join: appended(Inner) -> L::Output where L: Append<R>
+        and_join, __and_join: appended(Inner) -> T, for T where L: Append<R, Output = T>
     }
 
     join! {
@@ -252,7 +257,7 @@ impl<L: Encoder> Dataset<L> {
         /// assert_eq!(runs.collect()?, [(0, 1, None)]);
         /// # Ok::<(), sparkrs::Error>(())
         /// ```
-        and_left_join, __and_left_join: appended(Left) -> L::Output where L: Append<Option<R>>
+        and_left_join, __and_left_join: appended(Left) -> T, for T where L: Append<Option<R>, Output = T>
     }
 
     /// Right after a join in the same `pipeline!`: two rows match only if `condition` holds too.
