@@ -102,11 +102,19 @@ fn a_panic_names_its_operator_within_a_fused_run() {
 
 #[test]
 fn a_fused_sum_is_exact_where_its_running_total_overflows() {
+    fn flip(n: i32) -> i32 {
+        !n
+    }
     let numbers = [i32::MAX, 7, i32::MAX, -3, i32::MIN, 9].repeat(2001);
     let expected: i64 = numbers.iter().filter(|n| *n % 7 != 0).map(|n| i64::from(n ^ 1)).sum();
     for spark in [session(), reference_session()] {
         let rows = spark.parallelize(&numbers, 2);
         assert_eq!(pipeline!(rows.filter(|n| n % 7 != 0).map(|n| n ^ 1).sum()).unwrap(), expected);
+        let halved = func!(|n: &i32| n / 2);
+        assert_eq!(
+            pipeline!(rows.map(flip).map(flip).filter(|n| n % 7 == 0).map(halved).sum()).unwrap(),
+            3 * 2001
+        );
         assert_eq!(pipeline!(rows.filter(|n| n % 7 == 0).sum()).unwrap(), 7 * 2001);
         let too_large = pipeline!(rows.map(|n| i64::MAX - i64::from(n & 1)).sum());
         assert_eq!(too_large.unwrap_err().kind(), ErrorKind::Overflow);

@@ -54,6 +54,19 @@ impl ToTokens for Reads<'_> {
 }
 
 impl Expanded {
+    /// `code` that takes its row whole, and of which nothing else is known.
+    pub(crate) fn opaque(code: TokenStream, span: Span) -> Self {
+        Self {
+            code,
+            reads: vec![Vec::new()],
+            passes: Vec::new(),
+            by_ref: false,
+            borrows: false,
+            liftable: None,
+            span,
+        }
+    }
+
     /// An expression of type `Func`, for a closure from [`Lambda::key`] or [`Lambda::test`].
     pub(crate) fn into_func(self) -> TokenStream {
         let (private, reads, code) = (private(self.span), Reads(&self.reads), &self.code);

@@ -20,6 +20,9 @@ struct Step {
     closure: Expanded,
 }
 
+/// Stands for the method of a step whose code itself adds a function or a `Func` to the chain.
+const NAMED: &str = "";
+
 impl Step {
     fn is_filter(&self) -> bool {
         self.method == "filter"
@@ -44,7 +47,12 @@ impl Run {
             let source = |(to, from): &(FieldPath, FieldPath)| {
                 Some([from, path.strip_prefix(&to[..])?].concat())
             };
-            if step.is_filter() { Some(path) } else { step.closure.passes.iter().find_map(source) }
+            // A `Func` may pass it on, which only the runtime can tell.
+            if step.is_filter() || step.method == NAMED {
+                Some(path)
+            } else {
+                step.closure.passes.iter().find_map(source)
+            }
         };
         self.0.iter().rev().try_fold(path.clone(), back).is_some()
     }
@@ -68,13 +76,16 @@ impl Run {
         let (reads, private) = (Reads(&decoded), private(span));
         let steps = self.0.iter().map(|Step { operator, method, closure }| {
             let span = generated(operator.span());
+            let code = &closure.code;
+            if *method == NAMED {
+                return quote_spanned!(span=> let #input = #code;);
+            }
             let reads = (*method == "emit").then(|| quote!(#reads,));
             let method = format_ident!(
                 "{method}{}",
                 if closure.by_ref { "_by_ref" } else { "" },
                 span = span
             );
-            let code = &closure.code;
             quote_spanned!(span=> let closure = #code; let #input = #input.#method(#reads closure);)
         });
         let ending = (last.method != "emit").then(|| match sum.map(site) {
@@ -160,7 +171,12 @@ pub(super) fn map(chain: &mut Chain, call: &ExprMethodCall, _: &mut Errors) -> s
     let argument = only_argument(call)?;
     if may_be_func(argument) {
         let body = by_kind(&call.method, argument, "map", &variable("input").into_token_stream());
-        chain.apply(&call.method, Receiver::Dataset, &body);
+        // A `Func` ends the run before it, which would then not be compiled for its own fields.
+        if chain.run.lending() == Lending::Preferred || !chain.run.decoded().contains(&Vec::new()) {
+            chain.end_run();
+        }
+        let closure = Expanded::opaque(body, call.method.span());
+        chain.run.0.push(Step { operator: call.method.clone(), method: NAMED, closure });
     } else {
         chain.map(&lambda(call)?);
     }

@@ -6,7 +6,7 @@ use super::captured::Description;
 use super::chain::{Always, Filter, Map, MapByRef, Maybe, Source};
 use super::kernel::Kernels;
 use super::run::Shape;
-use super::summing::{add_up, is_added};
+use super::summing::{add_up, is_integer};
 use super::{CaptureList, Capturing, Chain, Closure, Output, Run, Summary, Type};
 use crate::dataset::{Dataset, Rows};
 use crate::encoder::{Encoder, Everything, Reads};
@@ -40,6 +40,9 @@ impl<P: Chain> Fused<P> {
     }
 
     fn end<U>(self, kernels: Kernels) -> Dataset<U> {
+        if self.steps.is_empty() {
+            return self.rows.typed();
+        }
         let (run, refusal) = Run::new(&self.rows.node.row, self.steps, kernels);
         self.rows.map_rows(run, refusal).typed()
     }
@@ -98,7 +101,7 @@ impl<P: Chain> Fused<P> {
     /// Ends the chain for the `sum` at `site`, with rows that have the same sum as its own.
     pub fn rows_to_sum<R: Reads>(self, reads: R, site: Site) -> Dataset<P::Out> {
         const ADDS: Summary = Summary { pure: true, ..Summary::OPAQUE };
-        if !is_added::<P::Out>() {
+        if !is_integer::<P::Out>() {
             return self.rows(reads);
         }
         let kernels = Kernels::new::<R>(add_up::<P, R>, add_up::<P, Everything>);

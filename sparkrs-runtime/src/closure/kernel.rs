@@ -38,12 +38,12 @@ pub struct Kernel(pub(super) fn(Call<'_>) -> Flow);
 // SAFETY: it is a transparent wrapper of a `fn` pointer.
 unsafe impl FnPointer for Kernel {}
 
-/// Calls `each` with a cursor at every row of the call's block.
+/// Calls `each` with a cursor at every row of the call's block, and gives the output to finish.
 #[inline(always)]
-pub(super) fn for_each_row<T: Encoder, U: Encoder>(
-    call: Call<'_>,
+pub(super) fn for_each_row<'a, T: Encoder, U: Encoder>(
+    call: Call<'a>,
     mut each: impl FnMut(&mut Cursor<'_, T>, &mut Output<'_, U>) -> Option<Flow>,
-) -> Flow {
+) -> Flow<Output<'a, U>> {
     let input = call.input;
     let mut cursor = Cursor { reader: T::reader(input), index: 0, reused: None };
     let mut output = Output::new(call);
@@ -58,7 +58,7 @@ pub(super) fn for_each_row<T: Encoder, U: Encoder>(
         }
         start = end;
     }
-    output.finish()
+    Ok(output)
 }
 
 /// Writes the rows that come out of `P`.
@@ -79,7 +79,8 @@ fn write_rows<P: Chain, R: Reads>(call: Call<'_>) -> Flow {
             }
             Some(flow)
         },
-    )
+    )?
+    .finish()
 }
 
 /// Gives the rows that come out of `P` to a closure that writes.
@@ -99,7 +100,8 @@ where
                 || code::<F>()(&captures, row, output),
             ))
         },
-    )
+    )?
+    .finish()
 }
 
 /// Lends the rows that come out of `P` to a closure that writes.
@@ -125,7 +127,8 @@ where
                 },
             )
         },
-    )
+    )?
+    .finish()
 }
 
 /// One loop, compiled for the fields that its closures name and for all fields.

@@ -10,9 +10,10 @@ pub mod arguments {
     use std::borrow::Borrow;
     use std::marker::PhantomData;
 
-    use crate::closure::chain::code;
-    use crate::closure::{Capturing, Func, Probe, Summary, Type, by_value, emit_by_ref};
-    use crate::dataset::Dataset;
+    use crate::closure::chain::{Source, code};
+    use crate::closure::{
+        Capturing, Chain, Func, Fused, Probe, Summary, Type, by_value, emit_by_ref,
+    };
     use crate::encoder::{Encoder, Everything, View};
     use crate::stage::Site;
 
@@ -52,14 +53,15 @@ pub mod arguments {
             func.clone()
         }
 
-        /// Maps `rows` with the argument.
-        pub fn map<T: Encoder, U>(
+        /// Adds a map with the argument to `chain`.
+        pub fn map<P: Chain, U: Encoder>(
             self,
-            rows: &Dataset<T>,
+            chain: Fused<P>,
             site: Site,
-            func: &Func<T, U>,
-        ) -> Dataset<U> {
-            rows.rows.map_func(site, &func.expr).typed()
+            func: &Func<P::Out, U>,
+        ) -> Fused<Source<U>> {
+            // Its loop is compiled already, so a new chain starts after it.
+            chain.rows(Everything {}).rows.map_func(site, &func.expr).typed().__fuse()
         }
 
         /// A `Func` was checked when it was made.
@@ -89,20 +91,25 @@ pub mod arguments {
             )
         }
 
-        /// Maps `rows` with the argument.
-        pub fn map<T: Encoder, U: Encoder, F>(
+        /// Adds a map with the argument to `chain`.
+        pub fn map<P: Chain, U: Encoder, F>(
             self,
-            rows: &Dataset<T>,
+            chain: Fused<P>,
             site: Site,
             _: &F,
-        ) -> Dataset<U>
+        ) -> Fused<impl Chain<Out = U> + use<P, U, F, Fault>>
         where
-            F: Fn(T) -> U + Copy + 'static,
+            F: Fn(P::Out) -> U + Copy + 'static,
+            Fault: 'static,
         {
             let capturing = Capturing::new(site, &Summary::OPAQUE, Vec::new());
-            rows.__fuse()
-                .map(by_value(rows.__row(), capturing, |(), row| code::<F>()(row)))
-                .rows(Everything {})
+            let closure = by_value(
+                chain.__row(),
+                capturing,
+                #[inline(always)]
+                |(), row| code::<F>()(row),
+            );
+            chain.map(closure)
         }
 
         /// Accepts no closure that captures. Its name is the advice that the compiler's error shows.
