@@ -50,15 +50,32 @@ pub(super) fn for_each_row<'a, T: Encoder, U: Encoder>(
     let (mut start, mut pace) = (0, Pace::default());
     while start < input.len {
         let end = input.len.min(start + pace.next_stride()?);
-        for index in start..end {
-            cursor.index = index;
-            if let Some(Err(stop)) = each(&mut cursor, &mut output) {
-                return Err(stop);
-            }
+        #[allow(
+            clippy::if_same_then_else,
+            reason = "the first is compiled without its bounds checks"
+        )]
+        if T::has_values(&cursor.reader, end) {
+            stride(start..end, &mut cursor, &mut output, &mut each)?;
+        } else {
+            stride(start..end, &mut cursor, &mut output, &mut each)?;
         }
         start = end;
     }
     Ok(output)
+}
+
+#[inline(always)]
+fn stride<T: Encoder, U: Encoder>(
+    rows: std::ops::Range<usize>,
+    cursor: &mut Cursor<'_, T>,
+    output: &mut Output<'_, U>,
+    each: &mut impl FnMut(&mut Cursor<'_, T>, &mut Output<'_, U>) -> Option<Flow>,
+) -> Flow {
+    for index in rows {
+        cursor.index = index;
+        each(cursor, output).unwrap_or(Ok(()))?;
+    }
+    Ok(())
 }
 
 /// Writes the rows that come out of `P`.

@@ -105,6 +105,13 @@ pub trait Encoder: View<Owned = Self> + Clone + Send + Sync + 'static {
     #[doc(hidden)]
     fn read<R: Reads>(reader: &Self::Reader<'_>, index: usize) -> Self;
 
+    /// Whether `reader` is known to have `len` values, so that a loop's reads need not ask one by one.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn has_values(_reader: &Self::Reader<'_>, _len: usize) -> bool {
+        false
+    }
+
     /// Reads over a value that was read with the same `R`, and keeps its allocations.
     #[doc(hidden)]
     #[inline(always)]

@@ -70,6 +70,11 @@ macro_rules! fixed {
                 $load
             }
 
+            #[inline(always)]
+            fn has_values(reader: &&[$native], len: usize) -> bool {
+                len <= reader.len()
+            }
+
             #[inline]
             fn writer(_: &Fields, capacity: usize) -> Vec<$native> {
                 Vec::with_capacity(capacity)
