@@ -116,3 +116,17 @@ fn each_failure_is_one_error_with_its_place_and_leaves_no_output() {
     let panicking = |orders: Dataset<Order>| pipeline!(orders.map(|o| Revenue { region: o.note.unwrap(), revenue: 0.0, orders: 1 }));
     fails(&panicking, ErrorKind::TaskFailed, &["on a `None` value", &place]);
 }
+
+#[test]
+fn a_count_reads_no_page() {
+    let (spark, folder) = (session(), tempfile::tempdir().unwrap());
+    let path = folder.path().join("orders.parquet");
+    write_row_groups(&orders(10_000), &path, 10_000);
+    let mut bytes = fs::read(&path).unwrap();
+    let pages = 4..bytes.len() / 2;
+    bytes[pages].fill(0xFF);
+    fs::write(&path, bytes).unwrap();
+    let orders = spark.read().parquet::<Order>(&path).unwrap();
+    assert_eq!(pipeline!(orders.map(|o| o.order_id).count()).unwrap(), 10_000);
+    assert!(orders.collect().is_err());
+}

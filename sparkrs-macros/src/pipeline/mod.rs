@@ -3,6 +3,7 @@
 mod aggregate;
 mod aggregate_calls;
 mod aggregate_scope;
+mod editor;
 mod fuse;
 mod join;
 mod operators;
@@ -37,11 +38,12 @@ pub(crate) fn expand(input: TokenStream) -> TokenStream {
         let errors = errors.finish().err().map(|errors| errors.to_compile_error());
         errors.map_or_else(|| code.clone(), |errors| quote!({ #errors #code }))
     };
-    parse(input.clone()).map(expand).unwrap_or_else(|error| {
+    let expansion = parse(input.clone()).map(expand).unwrap_or_else(|error| {
         // An editor completes a field only if the expansion holds the dot before it.
-        parse(unfinished::complete(input))
+        parse(unfinished::complete(input.clone()))
             .map_or_else(|_| error_expression(error), |chain| unfinished::restore(expand(chain)))
-    })
+    });
+    editor::with_copy(&input, expansion)
 }
 
 /// A chain that is rewritten up to some point.
