@@ -41,7 +41,7 @@ impl Nulls for Optional {
 
 /// A kind of value, named by a Rust type that stands for it in errors.
 pub trait Kind {
-    /// The kinds that it compares with have classes that [`Meets`] pairs with this.
+    /// The kinds that it compares with have classes that `Meets` pairs with this.
     type Class;
     /// Its type as a field.
     type Owned;

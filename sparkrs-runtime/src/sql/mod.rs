@@ -1,8 +1,8 @@
 //! Column strings: SQL's operators, and the two ways that `pipeline!` applies them.
 //!
-//! Over a row struct, a string becomes a closure that calls [`typed`], and is checked when compiled.
+//! Over a row struct, a string becomes a closure that calls `typed`, and is checked when compiled.
 //! Over rows whose columns have no Rust names, it is a tree that [`dynamic`] checks when the plan
-//! is built. Both get their meaning from [`datum`].
+//! is built. Both get their meaning from `datum`.
 
 mod datum;
 pub mod dynamic;
