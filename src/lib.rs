@@ -86,20 +86,38 @@ pub mod prelude {
     pub use crate::{func, pipeline, row};
 }
 
+/// What `pipeline!` and `#[derive(Encoder)]` ask of a program, under the names that compile errors show.
+///
+/// None of these is for other crates to implement. Each error says what to write instead.
+pub mod checks {
+    pub use sparkrs_runtime::aggregate::typed::Countable;
+    pub use sparkrs_runtime::closure::{Fallible, FnInPipeline, InPipeline};
+    pub use sparkrs_runtime::encoder::Storable;
+    pub use sparkrs_runtime::entry::MainResult;
+    pub use sparkrs_runtime::operators::receivers::*;
+    pub use sparkrs_runtime::operators::{Append, SameKey};
+    pub use sparkrs_runtime::sql::{Arithmetic, Compare, Condition, Like, Operand};
+    pub use sparkrs_runtime::write::{CsvColumn, FixedScale};
+}
+
 /// What the macros' output names. It is not stable.
 #[doc(hidden)]
 pub mod __private {
-    pub use sparkrs_macros::row;
-    pub use sparkrs_runtime::aggregate::typed as aggregates;
-    pub use sparkrs_runtime::closure::*;
-    pub use sparkrs_runtime::column::Column;
-    pub use sparkrs_runtime::encoder::*;
-    pub use sparkrs_runtime::entry::run_main;
-    pub use sparkrs_runtime::operators::grouped;
-    pub use sparkrs_runtime::operators::same_key;
-    pub use sparkrs_runtime::schema::{DataType, Field, Fields, StructType};
-    pub use sparkrs_runtime::ship::Code;
-    pub use sparkrs_runtime::sql;
-    pub use sparkrs_runtime::stage::Site;
-    pub use sparkrs_runtime::window::typed as windows;
+    /// Errors may name an item by its place in a hidden module, but never by one in a module inside that.
+    pub mod expansion {
+        pub use sparkrs_macros::row;
+        pub use sparkrs_runtime::aggregate::typed as aggregates;
+        pub use sparkrs_runtime::closure::*;
+        pub use sparkrs_runtime::column::Column;
+        pub use sparkrs_runtime::encoder::*;
+        pub use sparkrs_runtime::entry::run_main;
+        pub use sparkrs_runtime::operators::key_types;
+        pub use sparkrs_runtime::schema::{DataType, Field, Fields, StructType};
+        pub use sparkrs_runtime::ship::Code;
+        pub use sparkrs_runtime::sql;
+        pub use sparkrs_runtime::stage::Site;
+        pub use sparkrs_runtime::window::typed as windows;
+
+        pub use crate::checks::*;
+    }
 }

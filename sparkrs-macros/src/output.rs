@@ -75,8 +75,20 @@ pub(crate) fn variable(name: &str) -> Ident {
     Ident::new(name, Span::mixed_site())
 }
 
-/// The hidden module that generated code names, under whatever name the user's manifest gives the crate.
+/// The hidden module that generated code names.
 pub(crate) fn private(span: Span) -> TokenStream {
+    let root = root(span);
+    quote_spanned!(span=> #root::__private::expansion)
+}
+
+/// The names in `path` after those of [`private`], if it starts with them.
+pub(crate) fn within_private(path: &syn::Path) -> Option<Vec<String>> {
+    let mut names = path.segments.iter().skip(1).map(|segment| segment.ident.to_string());
+    (names.next()? == "__private").then(|| names.skip(1).collect())
+}
+
+/// The crate `sparkrs`, under whatever name the user's manifest gives it.
+pub(crate) fn root(span: Span) -> TokenStream {
     thread_local! {
         /// The name, with the folder of the manifest that it is from: an editor's server expands
         /// the macros of many crates.
@@ -91,7 +103,7 @@ pub(crate) fn private(span: Span) -> TokenStream {
         };
         Ident::new(&known.get_or_insert_with(|| (manifest, find())).1, span)
     });
-    quote_spanned!(span=> ::#name::__private)
+    quote_spanned!(span=> ::#name)
 }
 
 /// The `Site` of the operator whose name is the user's token `operator`.

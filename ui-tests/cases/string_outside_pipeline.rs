@@ -1,3 +1,5 @@
+// A program that names the crate, as any real one does, gets its public paths in errors.
+use sparkrs as _;
 use ui_tests::*;
 
 #[cfg(not(test))]

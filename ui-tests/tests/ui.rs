@@ -24,10 +24,32 @@ fn each_mistake_has_a_fix_and_one_error_without_generated_names() {
         let errors = snapshot.lines().filter(|line| line.starts_with("error")).count();
         assert_eq!(errors, program.matches("// mistake").count().max(1), "errors of {path:?}");
         assert!(!snapshot.lines().any(|line| line.starts_with("warning")), "{path:?} also warns");
-        // The compiler spells out the paths of the library's own traits.
-        let snapshot = snapshot.replace("sparkrs::__private::", "");
-        for name in ["__", "Probe", "Capturing", "Fused", "Codec", "Output<", "Type<"] {
-            assert!(!snapshot.contains(name), "the error of {path:?} shows `{name}`");
-        }
+        assert_eq!(hidden_name(&snapshot, &program), None, "in the error of {path:?}");
     }
+}
+
+/// A name in `error` that is generated, or that is the library's own and not in `program`.
+fn hidden_name<'a>(error: &'a str, program: &str) -> Option<&'a str> {
+    let is_in_name = |c: char| c.is_alphanumeric() || c == '_';
+    let is_written = |path: &str| {
+        let name = path.rsplit("::").next().and_then(|name| name.split(|c| !is_in_name(c)).next());
+        program.split(|c| !is_in_name(c)).any(|word| Some(word) == name)
+    };
+    let quoted = error.lines().flat_map(|line| line.split('`').skip(1).step_by(2));
+    let mut internal = quoted.filter(|path| path.contains("sparkrs_runtime::"));
+    let generated = ["__", "Probe", "Capturing", "Fused", "Codec", "Output<", "Type<"];
+    let generated = generated.into_iter().find(|name| error.contains(name));
+    generated.or_else(|| internal.find(|path| !is_written(path)))
+}
+
+#[test]
+fn hidden_names_are_found() {
+    let program = "pipeline!(orders.filter(large))";
+    let found = |error| hidden_name(error, program);
+    assert_eq!(found("a bound in `sparkrs::__private::filter`"), Some("__"));
+    assert_eq!(
+        found("in `sparkrs_runtime::join::same_key`"),
+        Some("sparkrs_runtime::join::same_key")
+    );
+    assert_eq!(found("a bound in `sparkrs_runtime::filter::<impl Dataset<T>>::filter`"), None);
 }

@@ -7,6 +7,7 @@ use super::methods::{self, Effect, Method, Receiver};
 use super::scope::{FieldPath, SOME, is_variable};
 use super::walk::{Use, Walker, enclose};
 use super::{bare, unseen};
+use crate::output::within_private;
 
 impl Walker {
     pub(super) fn walk_call(&mut self, call: &mut ExprCall, usage: &Use) {
@@ -35,9 +36,8 @@ impl Walker {
                 return None;
             }
         };
-        let segments: Vec<_> =
-            path.segments.iter().map(|segment| segment.ident.to_string()).collect();
-        let text = segments.join("::");
+        let written = || path.segments.iter().map(|segment| segment.ident.to_string()).collect();
+        let text = within_private(path).unwrap_or_else(written).join("::");
         if let Some(name) = path.get_ident().filter(|name| is_variable(name) && !is_order(&text)) {
             *function = Expr::Verbatim(unseen::function(name));
             self.found.calls_names = true;
@@ -136,6 +136,5 @@ impl Walker {
 }
 
 fn is_order(function: &str) -> bool {
-    let name = function.split_once("::__private::").map_or(function, |(_, name)| name);
-    matches!(name, "desc" | "nulls_last" | "nulls_first")
+    matches!(function, "desc" | "nulls_last" | "nulls_first")
 }

@@ -7,7 +7,7 @@ use syn::{Expr, ExprCall, Lit, Macro};
 use super::macros::name_of;
 use super::methods::Effect;
 use super::walk::{Use, Walker};
-use crate::output::{ends, private};
+use crate::output::{ends, private, within_private};
 
 /// The first step of a path that a column string reads.
 pub(super) const SQL: &str = "<sql>";
@@ -16,8 +16,8 @@ pub(super) const SQL: &str = "<sql>";
 pub(super) fn sql_call(expr: &Expr) -> Option<(&ExprCall, String)> {
     let Expr::Call(call) = super::bare(expr) else { return None };
     let Expr::Path(function) = &*call.func else { return None };
-    let mut names = function.path.segments.iter().skip(1).map(|segment| segment.ident.to_string());
-    (names.next()? == "__private" && names.next()? == "sql").then_some((call, names.next_back()?))
+    let mut names = within_private(&function.path)?;
+    (names.first()? == "sql").then_some((call, names.pop()?))
 }
 
 fn as_column(expr: &Expr) -> Option<&Macro> {

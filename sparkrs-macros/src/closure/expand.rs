@@ -304,8 +304,8 @@ impl Lambda {
             self.value(&walked)
         };
         let (items, span) = (items(value), generated(self.body.span()));
-        let body = quote_spanned!(span=> ::std::boxed::Box::new(::core::iter::IntoIterator::into_iter(#items)));
-        self.assemble("over_rows", types, &body, walked, false)
+        let rows = quote_spanned!(span=> ::core::iter::IntoIterator::into_iter(#items));
+        self.assemble("over_rows", types, &boxed_rows(&rows, &self.body), walked, false)
     }
 
     /// Wraps `body` in a closure that is given its captures, by the runtime's function `shape`.
@@ -397,7 +397,7 @@ fn parameter(pattern: &Pat, access: Access) -> TokenStream {
 }
 
 /// `value`, which must be a row; the error if it is not is at `body`.
-fn checked_row(value: &TokenStream, body: &Expr) -> TokenStream {
+pub(crate) fn checked_row(value: &TokenStream, body: &Expr) -> TokenStream {
     let span = generated(body.span());
     let private = private(span);
     let check = require(
@@ -406,6 +406,17 @@ fn checked_row(value: &TokenStream, body: &Expr) -> TokenStream {
         ends(body),
     );
     quote_spanned!(span=> match (#value) { row => { #check (&&#private::Probe(&row)).row_kind().keep(row) } })
+}
+
+/// The iterator `rows` in a box. Its items must be rows; the error if they are not is at `body`.
+fn boxed_rows(rows: &TokenStream, body: &Expr) -> TokenStream {
+    let span = generated(body.span());
+    let private = private(span);
+    let item = quote_spanned!(span=> #private::phantom_item(&rows));
+    let check = require(&quote!(#private::View), &item, ends(body));
+    quote_spanned! {span=>
+        match #rows { rows => { #check (&&#private::Probe(&rows)).rows_kind().keep(::std::boxed::Box::new(rows)) } }
+    }
 }
 
 /// `value` as a `bool`, with no token of ours for an error to point at.

@@ -19,7 +19,7 @@ mod unseen;
 mod walk;
 
 pub(crate) use captures::code_fault;
-pub(crate) use expand::{Expanded, Lending, Reads};
+pub(crate) use expand::{Expanded, Lending, Reads, checked_row};
 pub(crate) use outer::{Outer, bound_by, same_variable};
 use proc_macro2::{Span, TokenStream};
 use quote::quote;

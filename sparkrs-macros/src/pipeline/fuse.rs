@@ -5,9 +5,9 @@ use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::{Expr, ExprMethodCall, Ident, parse_quote_spanned};
 
 use super::Chain;
-use super::operators::{Receiver, TypeOf, arguments, by_kind, func, may_be_func};
+use super::operators::{Receiver, TypeOf, arguments, by_kind, func, giving, may_be_func};
 use crate::closure::{Expanded, FieldPath, Lambda, Lending, Reads};
-use crate::output::{Errors, generated, private, site, variable};
+use crate::output::{Errors, generated, site, variable};
 
 /// Adjacent row operators.
 #[derive(Default)]
@@ -73,7 +73,7 @@ impl Run {
         let Some(last) = self.0.last() else { return receiver };
         let (decoded, input, span) =
             (self.decoded(), variable("input"), generated(self.0[0].operator.span()));
-        let (reads, private) = (Reads(&decoded), private(span));
+        let (reads, dataset) = (Reads(&decoded), Receiver::Dataset.of(&receiver, span));
         let steps = self.0.iter().map(|Step { operator, method, closure }| {
             let span = generated(operator.span());
             let code = &closure.code;
@@ -94,7 +94,7 @@ impl Run {
             }
             None => quote_spanned!(generated(last.operator.span())=> .rows(#reads)),
         });
-        quote_spanned!(span=> (match #private::dataset(&#receiver).__fuse() { #input => { #(#steps)* #input #ending } }))
+        quote_spanned!(span=> (match #dataset.__fuse() { #input => { #(#steps)* #input #ending } }))
     }
 }
 
@@ -159,6 +159,7 @@ pub(super) fn filter(chain: &mut Chain, call: &ExprMethodCall, _: &mut Errors) -
     }
     let (test, site, input) =
         (func(operator, argument, &row, Lambda::test)?, site(operator), variable("input"));
+    let test = giving(&quote!(::core::primitive::bool), &test, argument);
     chain.apply(
         operator,
         Receiver::Dataset,

@@ -2,12 +2,11 @@
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote, quote_spanned};
-use syn::spanned::Spanned;
-use syn::{Expr, ExprMethodCall, Ident, Pat, PatType, Type, parse_quote, parse_quote_spanned};
+use syn::{ExprMethodCall, Ident, Pat, PatType, Type, parse_quote, parse_quote_spanned};
 
 use super::Chain;
-use super::operators::{Argument, Receiver, TypeOf, argument_variable, arguments};
-use crate::closure::{Lambda, bare};
+use super::operators::{Argument, Receiver, TypeOf, argument_variable, arguments, result_span};
+use crate::closure::Lambda;
 use crate::output::{Errors, generated, private, site, variable};
 
 /// Applies the join `call`, whose twin takes the other dataset and then `keys`, after `prelude`.
@@ -22,7 +21,12 @@ fn begin(
     let (input, other) = (variable("input"), argument_variable(0));
     let dataset = Argument::Dataset.expand(operator, &call.args[0], errors)?;
     let (twin, site) = (format_ident!("__{operator}", span = span), site(operator));
-    let body = quote_spanned!(span=> let #other = #dataset; #prelude #input.#twin(#site, #other, #(#keys),*));
+    let longer = operator.to_string().starts_with("and_").then(|| {
+        let optional = (operator == "and_left_join").then(|| quote!(.optional()));
+        let private = private(span);
+        quote_spanned!(span=> #private::Append::longer((#input.__row(), #other.__row() #optional)))
+    });
+    let body = quote_spanned!(span=> let #other = #dataset; #prelude #input.#twin(#site, #other, #(#keys,)* #longer));
     chain.apply(operator, Receiver::Dataset, &body);
     chain.ending = Some(quote_spanned!(span=> .__finish()));
     Ok(())
@@ -37,17 +41,14 @@ pub(super) fn keyed(
     let left = Argument::Key(TypeOf::Row).expand(operator, given[1], errors)?;
     let right = Argument::Key(TypeOf::RowOf(0)).expand(operator, given[2], errors)?;
     // Keys of different types are reported at the second one.
-    let span = generated(match bare(given[2]) {
-        Expr::Closure(closure) => closure.body.span(),
-        other => other.span(),
-    });
+    let span = result_span(given[2]);
     let (keys, private) =
         ([Ident::new("left_key", span), Ident::new("right_key", span)], private(span));
     let [left_key, right_key] = &keys;
     let prelude = quote_spanned! {span=>
         let #left_key = #left;
         let #right_key = #right;
-        #private::same_key(&#left_key, &#right_key);
+        #private::SameKey::required(#private::key_types(&#left_key, &#right_key));
     };
     begin(chain, call, &prelude, &keys, errors)
 }

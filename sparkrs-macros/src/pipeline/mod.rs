@@ -43,7 +43,7 @@ pub(crate) fn expand(input: TokenStream) -> TokenStream {
         parse(unfinished::complete(input.clone()))
             .map_or_else(|_| error_expression(error), |chain| unfinished::restore(expand(chain)))
     });
-    editor::with_copy(&input, expansion)
+    if *editor::IS_ASKING { editor::with_copy(input, &expansion) } else { expansion }
 }
 
 /// A chain that is rewritten up to some point.

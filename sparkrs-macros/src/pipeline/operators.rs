@@ -1,12 +1,12 @@
 //! Operators that are not fused: each argument is expanded by its kind, and a hidden method called.
 
-use proc_macro2::TokenStream;
+use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{Expr, ExprMethodCall, Ident};
 
 use super::{Chain, as_written, rewrite};
-use crate::closure::{Expanded, Lambda, bare, code_fault};
+use crate::closure::{Expanded, Lambda, bare, checked_row, code_fault};
 use crate::output::{Errors, ends, generated, private, site, variable};
 
 /// What an operator is applied to.
@@ -17,8 +17,32 @@ pub(super) enum Receiver {
     Pairs,
     /// What `group_by` gives.
     Grouped,
-    /// Whatever has the hidden method, and `__row()` if a closure needs it.
-    Any,
+    /// The same, for `order_by`.
+    Unordered,
+    /// What `group_by` or `order_by` gives.
+    Groups,
+    /// Those, or what `window` gives.
+    Windowed,
+}
+
+impl Receiver {
+    /// A reference to `value` as this kind of receiver. If it is none, the error is at `span`.
+    pub(super) fn of(self, value: &TokenStream, span: Span) -> TokenStream {
+        let private = private(span);
+        let wanted = match self {
+            Self::Pairs => {
+                let dataset = Self::Dataset.of(value, span);
+                return quote_spanned!(span=> #private::Pair::pairs(#dataset));
+            }
+            Self::Dataset => "AsDataset",
+            Self::Grouped => "AsGrouped",
+            Self::Unordered => "AsUnordered",
+            Self::Groups => "AsGroups",
+            Self::Windowed => "AsWindowed",
+        };
+        let wanted = Ident::new(wanted, span);
+        quote_spanned!(span=> #private::#wanted::target(&#value))
+    }
 }
 
 /// Where the type of a closure's parameter comes from.
@@ -37,12 +61,16 @@ pub(super) enum TypeOf {
 /// An argument, and what the hidden method is given for it.
 #[derive(Clone, Copy)]
 pub(super) enum Argument {
-    /// Any expression, as it is.
-    Value,
+    /// A `usize`.
+    Count,
+    /// A value of a row type.
+    State,
     /// A chain, as `&Dataset<_>`.
     Dataset,
     /// `|&row| key`, as a `Func`.
     Key(TypeOf),
+    /// `|&row| usize`, as a `Func`.
+    Index,
     /// `|state, value| state`, as a `Closure`.
     Binary(TypeOf, TypeOf),
 }
@@ -55,12 +83,23 @@ impl Argument {
         argument: &Expr,
         errors: &mut Errors,
     ) -> syn::Result<TokenStream> {
+        let span = generated(argument.span());
         Ok(match self {
-            Argument::Value => argument.to_token_stream(),
+            Argument::Count => {
+                quote_spanned!(span=> { let count: ::core::primitive::usize = #argument; count })
+            }
+            Argument::State => {
+                let (private, state) =
+                    (private(span), checked_row(&argument.to_token_stream(), argument));
+                quote_spanned!(span=> { use #private::dispatch::*; #state })
+            }
             Argument::Dataset => {
-                let (span, chain) = (generated(argument.span()), rewrite(argument, errors));
-                let private = private(span);
-                quote_spanned!(span=> &::core::clone::Clone::clone(#private::dataset(&#chain)))
+                let dataset = Receiver::Dataset.of(&rewrite(argument, errors), span);
+                quote_spanned!(span=> &::core::clone::Clone::clone(#dataset))
+            }
+            Argument::Index => {
+                let func = Argument::Key(TypeOf::Row).expand(operator, argument, errors)?;
+                giving(&quote!(::core::primitive::usize), &func, argument)
             }
             Argument::Key(row) => func(operator, argument, &row.to_token_stream(), Lambda::key)?,
             Argument::Binary(state, value) => {
@@ -72,13 +111,29 @@ impl Argument {
     }
 }
 
+/// Where an error about the result of `argument`, a closure or a `Func`, points.
+pub(super) fn result_span(argument: &Expr) -> Span {
+    generated(match bare(argument) {
+        Expr::Closure(closure) => closure.body.span(),
+        other => other.span(),
+    })
+}
+
+/// `func`, made from `argument`, which must give a `result`. A hidden method would show its name in
+/// that error.
+pub(super) fn giving(result: &TokenStream, func: &TokenStream, argument: &Expr) -> TokenStream {
+    let span = result_span(argument);
+    let private = private(span);
+    quote_spanned!(span=> match #func { func => { let func: #private::Func<_, #result> = func; func } })
+}
+
 pub(super) fn argument_variable(index: usize) -> Ident {
     variable(&format!("argument{index}"))
 }
 
 impl ToTokens for TypeOf {
     fn to_tokens(&self, tokens: &mut TokenStream) {
-        let (input, private) = (variable("input"), private(proc_macro2::Span::mixed_site()));
+        let (input, private) = (variable("input"), private(Span::mixed_site()));
         tokens.extend(match *self {
             Self::Row => quote!(#input.__row()),
             Self::PairValue => quote!(#input.__value()),
@@ -99,13 +154,7 @@ impl Chain {
     /// `match`, so that the receiver's temporaries live as long as they would in a method chain.
     pub(super) fn apply(&mut self, operator: &Ident, receiver: Receiver, body: &TokenStream) {
         let (code, input, span) = (self.take(), variable("input"), generated(operator.span()));
-        let private = private(span);
-        let receiver = match receiver {
-            Receiver::Dataset => quote_spanned!(span=> #private::dataset(&#code)),
-            Receiver::Pairs => quote_spanned!(span=> &#private::pairs(#private::dataset(&#code))),
-            Receiver::Grouped => quote_spanned!(span=> #private::grouped(&#code)),
-            Receiver::Any => quote_spanned!(span=> &#code),
-        };
+        let receiver = receiver.of(&code, span);
         self.code = quote_spanned!(span=> (match #receiver { #input => { #body } }));
     }
 }

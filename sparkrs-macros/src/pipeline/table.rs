@@ -2,7 +2,7 @@
 
 use syn::ExprMethodCall;
 
-use super::operators::Argument::{self, Binary, Key, Value};
+use super::operators::Argument::{self, Binary, Count, Index, Key, State};
 use super::operators::{Receiver, TypeOf, hidden, with_dataset};
 use super::{Chain, aggregate, fuse, join, partitions, window};
 use crate::output::Errors;
@@ -43,19 +43,19 @@ const OPERATORS: &[Operator] = &[
     Operator { name: "try_foreach_partition", rewrite: partitions::try_foreach },
     twin!("key_by" on Dataset: Key(TypeOf::Row)),
     twin!("reduce" on Dataset: Binary(TypeOf::Row, TypeOf::Row)),
-    twin!("fold" on Dataset: Value, Binary(TypeOf::Argument(0), TypeOf::Row), Binary(TypeOf::Argument(0), TypeOf::Argument(0))),
+    twin!("fold" on Dataset: State, Binary(TypeOf::Argument(0), TypeOf::Row), Binary(TypeOf::Argument(0), TypeOf::Argument(0))),
     // Grouping.
     twin!("group_by" on Dataset: Key(TypeOf::Row)),
     Operator { name: "agg", rewrite: aggregate::agg },
     twin!("distinct_by" on Dataset: Key(TypeOf::Row)),
     twin!("reduce_by_key" on Pairs: Binary(TypeOf::PairValue, TypeOf::PairValue)),
-    twin!("aggregate_by_key" on Pairs: Value, Binary(TypeOf::Argument(0), TypeOf::PairValue), Binary(TypeOf::Argument(0), TypeOf::Argument(0))),
+    twin!("aggregate_by_key" on Pairs: State, Binary(TypeOf::Argument(0), TypeOf::PairValue), Binary(TypeOf::Argument(0), TypeOf::Argument(0))),
     // Order and placement.
     twin!("sort_by" on Dataset: Key(TypeOf::Row)),
     twin!("sort_within_partitions" on Dataset: Key(TypeOf::Row)),
-    twin!("repartition_by" on Dataset: Value, Key(TypeOf::Row)),
-    twin!("partition_with" on Dataset: Value, Key(TypeOf::Row)),
-    twin!("order_by" on Any: Key(TypeOf::Row)),
+    twin!("repartition_by" on Dataset: Count, Key(TypeOf::Row)),
+    twin!("partition_with" on Dataset: Count, Index),
+    twin!("order_by" on Unordered: Key(TypeOf::Row)),
     Operator { name: "window", rewrite: window::window },
     Operator { name: "flat_map_groups", rewrite: window::flat_map_groups },
     // Joins.

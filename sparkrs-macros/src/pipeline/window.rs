@@ -44,7 +44,7 @@ pub(super) fn flat_map_groups(
     let lambda = Lambda::parse(operator, arguments(call, 1)?[0], &["key", "rows"])?;
     let closure = lambda.over_rows(&quote!((#input.__key(), #row)), false, |items| items).code;
     let body = quote_spanned!(generated(operator.span())=> #input.__flat_map_groups(#closure));
-    chain.apply(operator, Receiver::Any, &body);
+    chain.apply(operator, Receiver::Groups, &body);
     Ok(())
 }
 
@@ -110,7 +110,7 @@ pub(super) fn window(chain: &mut Chain, call: &ExprMethodCall, _: &mut Errors) -
         };
         #input.__window(#site, #arguments, results)
     };
-    chain.apply(operator, Receiver::Any, &body);
+    chain.apply(operator, Receiver::Windowed, &body);
     chain.map(&Lambda { parameters: vec![owned], body: of_result, ..lambda.clone() });
     Ok(())
 }

@@ -9,7 +9,7 @@ use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::{Ident, Index};
 
 use super::{Aggregate, Constant, Item, Sql};
-use crate::output::{generated, private, variable};
+use crate::output::{generated, private, root, variable};
 
 /// The closure's parameter for the row.
 pub(crate) fn row_variable() -> Ident {
@@ -174,16 +174,16 @@ impl Sql {
 impl Constant {
     /// An expression of the runtime's type `Typed`.
     pub(super) fn typed(&self, span: Span) -> TokenStream {
-        let private = private(span);
+        let (private, root) = (private(span), root(span));
         let sql = quote_spanned!(span=> #private::sql);
         let value = match self {
             Self::Variable(name) => Ident::new(name, span).into_token_stream(),
             Self::Bool(truth) => quote!(#truth),
             Self::Integer(number) => Literal::i64_suffixed(*number).into_token_stream(),
             Self::Float(number) => Literal::f64_suffixed(*number).into_token_stream(),
-            Self::Decimal(text) => quote_spanned!(span=> const { #sql::dec!(#text) }),
-            Self::Date(text) => quote_spanned!(span=> const { #sql::date!(#text) }),
-            Self::Timestamp(text) => quote_spanned!(span=> const { #sql::timestamp!(#text) }),
+            Self::Decimal(text) => quote_spanned!(span=> const { #root::dec!(#text) }),
+            Self::Date(text) => quote_spanned!(span=> const { #root::date!(#text) }),
+            Self::Timestamp(text) => quote_spanned!(span=> const { #root::timestamp!(#text) }),
             Self::Text(text) if text.as_bytes().get(4) == Some(&b'-') => {
                 return quote_spanned!(span=> #sql::Quoted::<{ #sql::is_moment(#text) }>::value(#text, const { #sql::moment(#text) }));
             }

@@ -79,16 +79,16 @@ impl<S: 'static> Number for Unknown<S> {
     label = "this is not a condition",
     note = "to count the values that are not `None`, use `count(…)`"
 )]
-pub trait Condition {}
+pub trait Countable {}
 
 #[diagnostic::do_not_recommend]
-impl Condition for bool {}
+impl Countable for bool {}
 
 #[diagnostic::do_not_recommend]
-impl Condition for Option<bool> {}
+impl Countable for Option<bool> {}
 
 #[diagnostic::do_not_recommend]
-impl<S> Condition for Unknown<S> {}
+impl<S> Countable for Unknown<S> {}
 
 /// A value of type `T` in each row of arguments.
 pub struct Argument<T>(Path, PhantomData<fn() -> T>);
@@ -240,7 +240,7 @@ macro_rules! of_one_argument {
 }
 of_one_argument! {
     count<T: Encoder> -> u64 = Function::Count;
-    count_if<T: Condition> -> u64 = Function::CountIf;
+    count_if<T: Countable> -> u64 = Function::CountIf;
     count_distinct<T: Encoder> -> u64 = Function::CountDistinct;
     approx_count_distinct<T: Encoder> -> u64 = Function::ApproxCountDistinct;
     min<T: Encoder> -> T = Function::Min;

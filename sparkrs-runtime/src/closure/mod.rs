@@ -37,7 +37,7 @@ pub(crate) use interpreted::{Interpreted, Interpreter};
 pub use kernel::{Call, Kernel};
 pub use named::unreachable_copy;
 pub use output::Output;
-pub use receiver::{FnInPipeline, InPipeline, Type, dataset, pairs, phantom, pipeline, type_of};
+pub use receiver::{FnInPipeline, InPipeline, Type, phantom, phantom_item, type_of};
 pub use results::Fallible;
 pub use run::{Bound, BoundRun, Run};
 pub use shapes::{Closure, binary, by_ref, by_value, emit, emit_by_ref, once, over_rows};
@@ -58,7 +58,7 @@ pub mod dispatch {
     };
 
     pub use super::named::arguments::{IsFunction as _, IsPointer as _, IsValue as _};
-    pub use super::results::{IsNoRow as _, IsRow as _};
+    pub use super::results::{IsNoRow as _, IsRow as _, IsRows as _};
     pub use super::splitting::{SplitOther as _, SplitText as _};
     pub use super::verdict::{
         IsBorrowing as _, IsChanged as _, IsChanging as _, IsCode as _, IsOfDriver as _,

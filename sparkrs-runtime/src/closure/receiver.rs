@@ -1,7 +1,6 @@
-//! What an operator is applied to, and the types that its closures are then given.
+//! The types that an operator gives its closures, and the bounds that keep those inside `pipeline!`.
 
 use std::marker::PhantomData;
-use std::sync::Arc;
 
 use crate::dataset::Dataset;
 use crate::encoder::Encoder;
@@ -14,6 +13,11 @@ impl<T> Type<T> {
     #[allow(clippy::new_without_default, reason = "only the macro's output makes one")]
     pub const fn new() -> Self {
         Self(PhantomData)
+    }
+
+    /// The type `Option<T>`.
+    pub const fn optional(self) -> Type<Option<T>> {
+        Type::new()
     }
 }
 
@@ -28,75 +32,10 @@ pub fn phantom<T>(_value: &T) -> PhantomData<T> {
     PhantomData
 }
 
-/// A pipeline that ends in no action.
-#[must_use = "a pipeline does nothing until an action such as `collect`, `show` or `write` runs it"]
-pub fn pipeline<D>(dataset: D) -> D {
-    dataset
-}
-
-/// A dataset, or a pointer to one.
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` is not a `Dataset`, so `pipeline!` cannot apply this operator to it",
-    label = "this operator needs a `Dataset`",
-    note = "a `Result<Dataset<_>>` needs a `?` first; iterators and `Option`s belong outside `pipeline!`"
-)]
-pub trait AsDataset {
-    /// The type of its rows.
-    type Row: Encoder;
-    /// The dataset.
-    fn as_dataset(&self) -> &Dataset<Self::Row>;
-}
-
-#[diagnostic::do_not_recommend]
-impl<T: Encoder> AsDataset for Dataset<T> {
-    type Row = T;
-
-    fn as_dataset(&self) -> &Self {
-        self
-    }
-}
-
-macro_rules! pointers {
-    ($($pointer:ty),*) => {$(
-        #[diagnostic::do_not_recommend]
-        impl<D: AsDataset> AsDataset for $pointer {
-            type Row = D::Row;
-
-            fn as_dataset(&self) -> &Dataset<D::Row> {
-                D::as_dataset(self)
-            }
-        }
-    )*};
-}
-pointers!(&D, &mut D, Box<D>, Arc<D>, std::rc::Rc<D>);
-
-/// The dataset that an operator is applied to.
-pub fn dataset<D: AsDataset>(receiver: &D) -> &Dataset<D::Row> {
-    receiver.as_dataset()
-}
-
-/// A row that is a key and a value.
-#[diagnostic::on_unimplemented(
-    message = "this operator needs a dataset of `(key, value)` pairs, not of `{Self}`",
-    label = "the rows here are `{Self}`",
-    note = "make pairs first, with `.key_by(|row| …)` or `.map(|row| (key, value))`"
-)]
-pub trait Pair: Encoder {
-    /// The first part.
-    type Key: Encoder;
-    /// The second part.
-    type Value: Encoder;
-}
-
-#[diagnostic::do_not_recommend]
-impl<K: Encoder, V: Encoder> Pair for (K, V) {
-    type Key = K;
-    type Value = V;
-}
-
-/// The dataset that an operator on pairs is applied to.
-pub fn pairs<T: Pair>(receiver: &Dataset<T>) -> Dataset<(T::Key, T::Value)> {
-    receiver.rows.clone().typed()
+/// The type of the items of `iterator`, likewise.
+#[inline(always)]
+pub fn phantom_item<I: Iterator>(_iterator: &I) -> PhantomData<I::Item> {
+    PhantomData
 }
 
 impl<T: Encoder> Dataset<T> {
@@ -114,7 +53,7 @@ impl<K: Encoder, V: Encoder> Dataset<(K, V)> {
 }
 
 /// A closure that `pipeline!` has checked. The macro replaces every call that has this bound, so
-/// nothing implements it, and a call outside the macro does not compile.
+/// no closure implements it, and a call outside the macro does not compile.
 #[diagnostic::on_unimplemented(
     message = "an operator that takes a closure or a column string must be inside `pipeline!`",
     label = "this is not inside `pipeline!`",
@@ -122,14 +61,27 @@ impl<K: Encoder, V: Encoder> Dataset<(K, V)> {
 )]
 pub trait InPipeline {
     #[doc(hidden)]
-    fn rewritten(self) -> !;
+    fn rewritten(&self) -> !;
+}
+
+#[diagnostic::do_not_recommend]
+impl<F: InPipeline + ?Sized> InPipeline for &F {
+    fn rewritten(&self) -> ! {
+        F::rewritten(self)
+    }
 }
 
 /// A closure from `&T` to `U` that `pipeline!` has checked, for an operator that takes column strings
-/// too. As one bound, it gives a string outside the macro one error.
+/// too. It implies `Fn`, so that a string outside the macro gets this error alone.
+///
+/// Operators spell out `Fn` as well, because rust-analyzer does not look for it among supertraits.
 #[diagnostic::on_unimplemented(
     message = "an operator that takes a closure or a column string must be inside `pipeline!`",
     label = "this is not inside `pipeline!`",
     note = "wrap the whole chain: `pipeline!(orders.filter(|o| o.amount > 1000.0).count())`"
 )]
 pub trait FnInPipeline<T, U>: Fn(&T) -> U + InPipeline {}
+
+/// `Fn` has the same, so for a `&str` both bounds fail at `str`, where the one implies the other.
+#[diagnostic::do_not_recommend]
+impl<T, U, F: FnInPipeline<T, U> + ?Sized> FnInPipeline<T, U> for &F {}

@@ -1,9 +1,9 @@
 //! What a closure gives, checked where it gives it.
 
 use super::Probe;
-use crate::encoder::Encoder;
+use crate::encoder::{Encoder, View};
 
-/// The value is a row.
+/// The value is a row, or an iterator of rows.
 pub struct Row;
 /// It is not, which the macro reports.
 pub struct NoRow;
@@ -17,7 +17,19 @@ pub trait IsRow {
 impl<T: Encoder> IsRow for &Probe<'_, T> {}
 
 #[allow(missing_docs, reason = "only its method's name matters")]
+pub trait IsRows {
+    fn rows_kind(&self) -> Row {
+        Row
+    }
+}
+impl<I: Iterator<Item: View>> IsRows for &Probe<'_, I> {}
+
+#[allow(missing_docs, reason = "only its methods' names matter")]
 pub trait IsNoRow {
+    fn rows_kind(&self) -> NoRow {
+        NoRow
+    }
+
     fn row_kind(&self) -> NoRow {
         NoRow
     }

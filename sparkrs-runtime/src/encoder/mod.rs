@@ -154,6 +154,13 @@ pub trait View {
     /// The type that it is read back as.
     type Owned: Encoder;
 
+    /// The type, by which a macro asks for this trait at the user's token.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn required() -> PhantomData<Self> {
+        PhantomData
+    }
+
     /// Writes the value.
     #[doc(hidden)]
     fn put(&self, writer: &mut <Self::Owned as Encoder>::Writer);

@@ -31,7 +31,7 @@ impl<T: Encoder> Dataset<T> {
     /// # Ok::<(), sparkrs::Error>(())
     /// ```
     #[doc(alias = "where")]
-    pub fn filter(&self, test: impl FnInPipeline<T, bool>) -> Self {
+    pub fn filter(&self, test: impl Fn(&T) -> bool + FnInPipeline<T, bool>) -> Self {
         test.rewritten()
     }
 

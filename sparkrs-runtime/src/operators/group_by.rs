@@ -34,7 +34,10 @@ impl<T: Encoder> Dataset<T> {
     /// # Ok::<(), sparkrs::Error>(())
     /// ```
     #[doc(alias = "groupBy")]
-    pub fn group_by<K: View>(&self, key: impl FnInPipeline<T, K>) -> Grouped<T, K::Owned> {
+    pub fn group_by<K: View>(
+        &self,
+        key: impl Fn(&T) -> K + FnInPipeline<T, K>,
+    ) -> Grouped<T, K::Owned> {
         key.rewritten()
     }
 
@@ -54,7 +57,7 @@ impl<T: Encoder> Dataset<T> {
     /// assert_eq!((total, largest), (10, Some(4)));
     /// # Ok::<(), sparkrs::Error>(())
     /// ```
-    pub fn agg<U: Encoder>(&self, result: impl FnInPipeline<T, U>) -> Dataset<U> {
+    pub fn agg<U: Encoder>(&self, result: impl Fn(&T) -> U + FnInPipeline<T, U>) -> Dataset<U> {
         result.rewritten()
     }
 
@@ -153,44 +156,4 @@ impl<T, K> fmt::Debug for Grouped<T, K> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_tuple("Grouped").field(&self.site).finish()
     }
-}
-
-/// Groups, or a reference to them.
-#[diagnostic::on_unimplemented(
-    message = "this closure takes a key, but `{Self}` is not grouped",
-    label = "this needs `.group_by(|row| key)` before it",
-    note = "to aggregate a whole dataset, leave the key out: `.agg(|row| …)`"
-)]
-pub trait AsGrouped {
-    /// The type of the rows.
-    type Row: Encoder;
-    /// The type of the keys.
-    type Key: Encoder;
-    /// The groups.
-    fn as_grouped(&self) -> &Grouped<Self::Row, Self::Key>;
-}
-
-#[diagnostic::do_not_recommend]
-impl<T: Encoder, K: Encoder> AsGrouped for Grouped<T, K> {
-    type Row = T;
-    type Key = K;
-
-    fn as_grouped(&self) -> &Self {
-        self
-    }
-}
-
-#[diagnostic::do_not_recommend]
-impl<G: AsGrouped> AsGrouped for &G {
-    type Row = G::Row;
-    type Key = G::Key;
-
-    fn as_grouped(&self) -> &Grouped<G::Row, G::Key> {
-        G::as_grouped(self)
-    }
-}
-
-/// The groups that an operator is applied to.
-pub fn grouped<G: AsGrouped>(receiver: &G) -> &Grouped<G::Row, G::Key> {
-    receiver.as_grouped()
 }

@@ -15,7 +15,10 @@ use crate::stage::Site;
     label = "this key is `{K}`, but the other is `{Self}`",
     note = "convert one of them, as in `i64::from(c.id)`; a key also joins with an `Option` of itself"
 )]
-pub trait SameKey<K> {}
+pub trait SameKey<K> {
+    #[doc(hidden)]
+    fn required(_: (PhantomData<Self>, PhantomData<K>)) {}
+}
 
 #[diagnostic::do_not_recommend]
 impl<K> SameKey<K> for K {}
@@ -25,11 +28,12 @@ impl<K> SameKey<K> for K {}
 #[diagnostic::do_not_recommend]
 impl<K> SameKey<fn(K)> for K {}
 
-/// Does not compile unless the two keys can be compared.
-pub fn same_key<L, R, A: Encoder, B: Encoder>(_: &Func<L, A>, _: &Func<R, B>)
-where
-    A::NonNull: SameKey<B::NonNull>,
-{
+/// The types of two keys without their `Option`s, which are compared.
+pub fn key_types<L, R, A: Encoder, B: Encoder>(
+    _: &Func<L, A>,
+    _: &Func<R, B>,
+) -> (PhantomData<A::NonNull>, PhantomData<B::NonNull>) {
+    (PhantomData, PhantomData)
 }
 
 /// A tuple that a further part of type `N` can be added to.
@@ -38,9 +42,14 @@ where
     label = "the rows here are `{Self}`",
     note = "the first join of a chain is `join` or `left_join`, which make a tuple"
 )]
-pub trait Append<N> {
+pub trait Append<N>: Sized {
     /// The longer tuple.
     type Output;
+
+    #[doc(hidden)]
+    fn longer(_: (Type<Self>, Type<N>)) -> Type<Self::Output> {
+        Type::new()
+    }
 }
 
 macro_rules! append {
@@ -129,9 +138,8 @@ macro_rules! join {
             other: &Dataset<R>,
             key: Func<L, A>,
             other_key: Func<R, B>,
-        ) -> Joining<L, R, $row>
-        $(where L: $bound)?
-        {
+            $(_: Type<$longer>,)?
+        ) -> Joining<L, R, $row> {
             let keys = [key.expr, other_key.expr];
             Joining::new(site, [&self.rows, &other.rows], keys, |left, right| Layout::$layout(Kind::$kind, left, right))
         }

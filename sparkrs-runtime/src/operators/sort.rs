@@ -41,7 +41,7 @@ impl<T: Encoder> Dataset<T> {
     /// # Ok::<(), sparkrs::Error>(())
     /// ```
     #[doc(alias = "sortBy", alias = "sortByKey", alias = "orderBy", alias = "sort")]
-    pub fn sort_by<K: View>(&self, key: impl FnInPipeline<T, K>) -> Self {
+    pub fn sort_by<K: View>(&self, key: impl Fn(&T) -> K + FnInPipeline<T, K>) -> Self {
         key.rewritten()
     }
 
@@ -60,7 +60,10 @@ impl<T: Encoder> Dataset<T> {
     /// # Ok::<(), sparkrs::Error>(())
     /// ```
     #[doc(alias = "sortWithinPartitions")]
-    pub fn sort_within_partitions<K: View>(&self, key: impl FnInPipeline<T, K>) -> Self {
+    pub fn sort_within_partitions<K: View>(
+        &self,
+        key: impl Fn(&T) -> K + FnInPipeline<T, K>,
+    ) -> Self {
         key.rewritten()
     }
 

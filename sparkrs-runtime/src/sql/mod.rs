@@ -22,5 +22,3 @@ pub use stand_in::{IsByName, IsByStruct, Unknown};
 pub use typed::{
     Arithmetic, Compare, Condition, Like, Typed, and, constant, holds, not, or, owned, unknown,
 };
-
-pub use crate::{date, dec, timestamp};

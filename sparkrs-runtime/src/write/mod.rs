@@ -13,7 +13,7 @@ mod table;
 use std::marker::PhantomData;
 use std::path::Path;
 
-pub use self::checked::CheckedWrite;
+pub use self::checked::{CheckedWrite, CsvColumn, FixedScale};
 #[cfg(any(feature = "kafka", feature = "postgres"))]
 pub(crate) use self::files::flat_blocks;
 use self::shape::Replaced;
