@@ -28,7 +28,7 @@ pub struct JobMetrics {
     pub shuffle_bytes: u64,
     /// The bytes moved to disk for lack of memory.
     pub spilled_bytes: u64,
-    /// The most memory reserved from the session's budget at one time.
+    /// The most memory reserved from the session's budget at one time; on a cluster, in any one process.
     pub peak_memory: u64,
     /// The time from the action's start to its end.
     pub elapsed: Duration,
@@ -46,5 +46,6 @@ impl JobMetrics {
         self.bad_rows += task.bad_rows;
         self.shuffle_bytes += task.shuffle_bytes;
         self.spilled_bytes += task.spilled_bytes;
+        self.peak_memory = self.peak_memory.max(task.peak_memory);
     }
 }

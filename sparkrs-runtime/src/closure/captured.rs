@@ -11,7 +11,7 @@ use serde_bytes::{ByteBuf, Bytes};
 
 use super::{Constant, Summary};
 use crate::error::{Error, ErrorKind};
-use crate::ship::{Code, FnPointer, user_value};
+use crate::ship::{self, Code, FnPointer, Mention, user_value};
 use crate::stage::Site;
 
 /// An `Arc<T>`, for the captured type `T`.
@@ -30,6 +30,8 @@ pub struct Captured {
     bytes: Arc<[u8]>,
     decode: Code<Decode>,
     value: Value,
+    /// The broadcasts inside it.
+    mentions: Arc<[Mention]>,
 }
 
 /// A captured value that the closure sees through `H`, or why it could not be captured.
@@ -63,10 +65,12 @@ impl<H> Shipped<H> {
 
     /// Captures what `decode` makes of `bytes`.
     pub(super) fn decoded(bytes: Vec<u8>, name: &str, decode: fn(&[u8]) -> Option<Value>) -> Self {
-        let captured = decode(&bytes).map(|value| Captured {
+        let (value, mentions) = ship::mentions(|| decode(&bytes));
+        let captured = value.map(|value| Captured {
             bytes: bytes.into(),
             decode: Code(Decode(decode)),
             value,
+            mentions: mentions.into(),
         });
         let lost = || format!("its `{name}` does not deserialize from what it serializes to");
         Self(captured.ok_or_else(lost), PhantomData)
@@ -81,6 +85,7 @@ impl Captured {
 
 impl Serialize for Captured {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.mentions.iter().cloned().for_each(ship::mention);
         (self.decode, Bytes::new(&self.bytes)).serialize(serializer)
     }
 }
@@ -88,9 +93,10 @@ impl Serialize for Captured {
 impl<'de> Deserialize<'de> for Captured {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let (decode, bytes) = <(Code<Decode>, ByteBuf)>::deserialize(deserializer)?;
-        let value = decode.0.0(&bytes)
-            .ok_or_else(|| D::Error::custom("a captured value does not deserialize"))?;
-        Ok(Self { bytes: bytes.into_vec().into(), decode, value })
+        let (value, mentions) = ship::mentions(|| decode.0.0(&bytes));
+        let value =
+            value.ok_or_else(|| D::Error::custom("a captured value does not deserialize"))?;
+        Ok(Self { bytes: bytes.into_vec().into(), decode, value, mentions: mentions.into() })
     }
 }
 

@@ -198,7 +198,7 @@ impl Strings {
 }
 
 /// Collects values into a [`Strings`] that owns just their bytes.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct StringsBuilder {
     spans: Vec<Span>,
     bytes: Vec<u8>,

@@ -6,7 +6,8 @@ use std::hash::{BuildHasher, RandomState};
 use std::io::{BufRead, BufReader, BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
 
-use serde::{Deserialize, Serialize};
+use serde::ser::Error as _;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::json::write_string;
 use crate::column::{BLOCK_BYTES, Column, StringsBuilder};
@@ -90,7 +91,7 @@ impl BadRow {
 }
 
 /// Quarantined rows on their way to their files: those of one task, or of a whole job.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Quarantine {
     parts: Vec<Rows>,
 }
@@ -101,6 +102,25 @@ struct Rows {
     path: PathBuf,
     stored: Vec<StoredBlock>,
     latest: StringsBuilder,
+}
+
+impl Serialize for Rows {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let latest = Column::from(self.latest.clone().finish());
+        let blocks = self.stored.iter().map(StoredBlock::load).chain([Ok(latest)]);
+        let blocks = blocks.collect::<Result<Vec<_>>>().map_err(S::Error::custom)?;
+        (&self.path, blocks).serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Rows {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let (path, blocks) = <(PathBuf, Vec<Column>)>::deserialize(deserializer)?;
+        let mut rows = Self { path, ..Self::default() };
+        let lines = blocks.iter().filter_map(Column::strings).flat_map(|lines| lines.iter());
+        lines.for_each(|line| rows.latest.push_bytes(line));
+        Ok(rows)
+    }
 }
 
 impl Quarantine {

@@ -4,13 +4,13 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::fetch;
+use super::fetch::fetch;
 use crate::dataset::{Dataset, Rows};
 use crate::encoder::Encoder;
 use crate::error::Result;
 use crate::plan::{Estimate, Logical, Planned};
 use crate::schema::Fields;
-use crate::session::{Job, StageOutput};
+use crate::session::Job;
 use crate::ship::part;
 use crate::stage::{Inputs, Operator, Pipeline, Site};
 use crate::task::{BoxStream, Stop, Task, stream};
@@ -63,16 +63,17 @@ impl Logical for Limit {
         if input.partitions == 1 {
             return Ok(input.then(first(self.rows)));
         }
-        let mut found = StageOutput::default();
-        let mut read = 0;
-        while read < input.partitions && found.rows() < self.rows {
+        let (mut rounds, mut read, mut found) = (Vec::new(), 0, 0);
+        while read < input.partitions && found < self.rows {
             let end = input.partitions.min(read + (GROWTH * read).max(1));
-            let pipeline = input.clone().then(first(self.rows - found.rows()));
-            found.extend(job.run_part(&pipeline, read..end, None)?);
+            let pipeline = input.clone().then(first(self.rows - found));
+            let stored = job.store_part(&pipeline, read..end, end)?;
+            found += stored.size().rows;
+            rounds.push(fetch(stored, std::iter::once(read..end).collect()));
             read = end;
         }
-        let buckets = std::iter::once(0..read).collect();
-        Ok(fetch(job.publish(found, read), buckets).then(first(self.rows)))
+        let joined = part!(Rounds(rounds.len()) => dyn Operator);
+        Ok(Pipeline::new(joined, rounds, 1).then(first(self.rows)))
     }
 
     fn estimate(&self, inputs: &[Estimate]) -> Estimate {
@@ -89,6 +90,20 @@ impl Logical for Limit {
 
     fn details(&self, _: &Planned) -> Vec<String> {
         vec![format!("rows: {}", self.rows)]
+    }
+}
+
+/// The rows of this many inputs of one partition each, one after another.
+#[derive(Serialize, Deserialize)]
+struct Rounds(usize);
+
+impl Operator for Rounds {
+    fn open<'a>(&'a self, _: usize, inputs: Inputs<'a>, _: &'a Task) -> Result<BoxStream<'a>> {
+        Ok(stream::chain(0..self.0, move |round| inputs.open(round, 0)))
+    }
+
+    fn has_effects(&self) -> bool {
+        false
     }
 }
 

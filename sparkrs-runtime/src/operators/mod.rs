@@ -40,6 +40,7 @@ pub use fetch::fetch;
 pub use group_by::Grouped;
 pub use iter::Iter;
 pub use join::{Append, SameKey, key_types};
+pub(crate) use parallelize::encode_blocks;
 pub use partition_rows::PartitionRows;
 pub use show::Truncate;
 pub use window::Ordered;

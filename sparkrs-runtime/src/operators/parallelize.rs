@@ -102,7 +102,7 @@ impl Session {
 }
 
 /// Fails if a value cannot be encoded, as a serde field may.
-fn encode_blocks<V: View>(rows: impl IntoIterator<Item = V>) -> Result<Vec<Block>> {
+pub(crate) fn encode_blocks<V: View>(rows: impl IntoIterator<Item = V>) -> Result<Vec<Block>> {
     let mut rows = rows.into_iter().peekable();
     let mut blocks = Vec::new();
     let mut pending = Vec::new();

@@ -1,60 +1,78 @@
 //! Partitions that are kept when they are first computed, and read from there by later jobs.
 
-use std::fmt;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, Weak};
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::column::Column;
 use crate::error::Result;
-use crate::ship::{Handle, part};
+use crate::ship::{self, Handle, Mention, part};
 use crate::stage::{Inputs, Operator, Pipeline};
-use crate::task::{BoxStream, StoredBlock, Task, Update, stream};
+use crate::task::{
+    BoxStream, CachePlace, SentUpdate, StorageLevel, StoredBlock, Task, Update, stream, uncounted,
+};
 
-/// Where a persisted dataset's partitions are kept.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub enum StorageLevel {
-    /// Nowhere: every job computes them.
-    #[default]
-    None,
-    /// In memory. One that does not fit is computed again when it is needed.
-    MemoryOnly,
-    /// In memory, and on disk as far as they do not fit.
-    MemoryAndDisk,
-    /// On disk.
-    DiskOnly,
+/// What is known of one partition.
+#[derive(Clone, Serialize, Deserialize)]
+enum Slot {
+    Empty,
+    /// It was kept, and a block of it can no longer be read.
+    Lost,
+    /// A cluster holds it.
+    Remote,
+    #[serde(skip)]
+    Here(Arc<Vec<StoredBlock>>),
 }
 
-/// As Spark prints the level of that name.
-impl fmt::Display for StorageLevel {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let places = match self {
-            Self::None => "",
-            Self::MemoryOnly => "memory, deserialized, ",
-            Self::MemoryAndDisk => "disk, memory, deserialized, ",
-            Self::DiskOnly => "disk, ",
-        };
-        write!(f, "StorageLevel({places}1 replicas)")
+struct Slots {
+    slots: Mutex<Vec<Slot>>,
+    owner: Weak<()>,
+}
+
+impl Slots {
+    fn lock(&self) -> MutexGuard<'_, Vec<Slot>> {
+        self.slots.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
-type Partitions = Handle<Mutex<Vec<Option<Arc<Vec<StoredBlock>>>>>>;
+/// A cache's slots. Another process gets them as they were when its stage started.
+#[derive(Clone)]
+struct Partitions(Handle<Slots>);
+
+impl Serialize for Partitions {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let (id, slots) = (self.0.id(), self.0.lock());
+        ship::mention(Mention::Cache { id, partitions: slots.len(), owner: self.0.owner.clone() });
+        let remote = slots.iter().map(|slot| matches!(slot, Slot::Remote));
+        (id, Vec::from_iter(remote)).serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Partitions {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let (id, remote) = <(u64, Vec<bool>)>::deserialize(deserializer)?;
+        let slots = remote.into_iter().map(|kept| if kept { Slot::Remote } else { Slot::Empty });
+        let stand_in = || Slots { slots: Mutex::new(slots.collect()), owner: Weak::new() };
+        Ok(Self(Handle::find_or(id, stand_in)))
+    }
+}
 
 /// The mark that `persist` puts on a node. Dropping it frees the partitions.
 pub struct Cache {
     pub(super) level: StorageLevel,
     partitions: Partitions,
+    _owner: Arc<()>,
     /// The way to the rows, once a job has planned it.
     pub(super) pipeline: OnceLock<Pipeline>,
 }
 
 impl Cache {
     pub(super) fn new(level: StorageLevel, partitions: usize) -> Self {
-        Self {
-            level,
-            partitions: Handle::new(Mutex::new(vec![None; partitions])),
-            pipeline: OnceLock::new(),
-        }
+        let owner = Arc::new(());
+        let slots =
+            Slots { slots: vec![Slot::Empty; partitions].into(), owner: Arc::downgrade(&owner) };
+        let partitions = Partitions(Handle::new(slots));
+        Self { level, partitions, _owner: owner, pipeline: OnceLock::new() }
     }
 
     /// The rows of `input`, from here where they have been kept.
@@ -67,21 +85,28 @@ impl Cache {
 /// Shuffles that were saved for reuse may still hold the operator, which then keeps nothing.
 impl Drop for Cache {
     fn drop(&mut self) {
-        self.partitions.lock().unwrap_or_else(PoisonError::into_inner).clear();
+        self.partitions.0.lock().clear();
     }
 }
 
 /// A partition that a task computed. It is kept only once its accumulators have counted, or a
 /// retry would find it and count nothing.
-struct Computed(Partitions, usize, Vec<StoredBlock>);
+#[derive(Serialize, Deserialize)]
+struct Computed(CachePlace, Slot);
 
 impl Update for Computed {
     fn commit(self: Box<Self>) -> Result<()> {
-        let mut partitions = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(slot) = partitions.get_mut(self.1) {
-            *slot = Some(Arc::new(self.2));
+        let Self(CachePlace { cache, partition }, computed) = *self;
+        if let Some(slots) = Handle::<Slots>::find(cache)
+            && let Some(slot) = slots.lock().get_mut(partition)
+        {
+            *slot = computed;
         }
         Ok(())
+    }
+
+    fn sent(&self) -> Result<SentUpdate> {
+        SentUpdate::of(self)
     }
 }
 
@@ -94,21 +119,64 @@ struct Cached {
 impl Cached {
     /// Drops the partitions that have lost a block, which the stage computes when it runs again.
     fn forget_damaged(&self) {
-        for slot in self.partitions.lock().unwrap_or_else(PoisonError::into_inner).iter_mut() {
-            slot.take_if(|blocks| !blocks.iter().all(StoredBlock::is_intact));
+        for slot in self.partitions.0.lock().iter_mut() {
+            if matches!(slot, Slot::Here(blocks) if !blocks.iter().all(StoredBlock::is_intact)) {
+                *slot = Slot::Lost;
+            }
         }
     }
 
-    /// Keeps `block`, unless it may only be in memory and does not fit.
-    fn keep(&self, block: Column, task: &Task) -> Result<Option<StoredBlock>> {
+    /// Holds `block`, unless it may only be in memory and does not fit.
+    fn hold(&self, block: Column, task: &Task) -> Result<Option<StoredBlock>> {
         let budget = &task.worker.budget;
         let kept = match self.level {
+            _ if task.link().is_some() => Some(StoredBlock::new(block, budget)?),
             StorageLevel::DiskOnly => Some(StoredBlock::on_disk(&block, budget)?),
             StorageLevel::MemoryAndDisk => Some(StoredBlock::new(block, budget)?),
             _ => StoredBlock::in_memory(&block, budget),
         };
         task.metrics().spilled_bytes += kept.as_ref().map_or(0, StoredBlock::spilled_bytes);
         Ok(kept)
+    }
+
+    /// The slot as it is now, with the blocks that a cluster holds brought here.
+    fn find(&self, place: CachePlace, task: &Task) -> Result<Option<Slot>> {
+        let slot = self.partitions.0.lock().get(place.partition).cloned();
+        let (Some(Slot::Remote), Some(link)) = (&slot, task.link()) else { return Ok(slot) };
+        Ok(Some(match link.kept(place)? {
+            Some(blocks) => Slot::Here(Arc::new(blocks)),
+            None if self.level == StorageLevel::MemoryOnly => Slot::Empty,
+            None => Slot::Lost,
+        }))
+    }
+
+    /// The blocks of `input`, which are kept if it reaches its end.
+    fn keeping<'a>(
+        &'a self,
+        place: CachePlace,
+        mut input: BoxStream<'a>,
+        task: &'a Task,
+    ) -> BoxStream<'a> {
+        let mut held = Some(Vec::new());
+        stream::from_steps(move |emit| {
+            let more = input.advance(&mut |block| {
+                if let Some(blocks) = held.as_mut().filter(|_| !block.is_empty()) {
+                    match self.hold(Column::concat([&block]), task)? {
+                        Some(block) => blocks.push(block),
+                        None => held = None,
+                    }
+                }
+                emit(block)
+            })?;
+            if let Some(blocks) = held.take_if(|_| !more) {
+                let slot = match task.link() {
+                    Some(link) => link.keep(place, self.level, &blocks)?.then_some(Slot::Remote),
+                    None => Some(Slot::Here(Arc::new(blocks))),
+                };
+                slot.into_iter().for_each(|slot| task.leave(Computed(place, slot)));
+            }
+            Ok(more)
+        })
     }
 }
 
@@ -119,36 +187,19 @@ impl Operator for Cached {
         inputs: Inputs<'a>,
         task: &'a Task,
     ) -> Result<BoxStream<'a>> {
-        let found =
-            self.partitions.lock().unwrap_or_else(PoisonError::into_inner).get(partition).cloned();
-        let blocks = match found {
-            None => return inputs.open(0, partition),
-            Some(blocks) => blocks,
-        };
-        if let Some(blocks) = blocks {
-            let mut positions = 0..blocks.len();
-            return Ok(task.read(move || {
-                positions
-                    .next()
-                    .map(|position| blocks[position].load().inspect_err(|_| self.forget_damaged()))
-            }));
-        }
-        let (mut input, mut kept) = (inputs.open(0, partition)?, Some(Vec::new()));
-        Ok(stream::from_steps(move |emit| {
-            let more = input.advance(&mut |block| {
-                if let Some(blocks) = kept.as_mut().filter(|_| !block.is_empty()) {
-                    match self.keep(Column::concat([&block]), task)? {
-                        Some(block) => blocks.push(block),
-                        None => kept = None,
-                    }
-                }
-                emit(block)
-            })?;
-            if let Some(blocks) = kept.take_if(|_| !more) {
-                task.leave(Computed(self.partitions.clone(), partition, blocks));
+        let place = CachePlace { cache: self.partitions.0.id(), partition };
+        let input = || inputs.open(0, partition);
+        match self.find(place, task)? {
+            None => input(),
+            Some(Slot::Here(blocks)) => {
+                let mut positions = 0..blocks.len();
+                Ok(task.read(move || {
+                    Some(blocks[positions.next()?].load().inspect_err(|_| self.forget_damaged()))
+                }))
             }
-            Ok(more)
-        }))
+            Some(Slot::Empty) => Ok(self.keeping(place, input()?, task)),
+            Some(Slot::Lost | Slot::Remote) => Ok(self.keeping(place, uncounted(input)?, task)),
+        }
     }
 
     /// What it keeps outlasts a stage that read only some partitions, and so checked no guess after them.

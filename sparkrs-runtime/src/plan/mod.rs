@@ -14,7 +14,7 @@ mod rules;
 use std::any::Any;
 use std::sync::Arc;
 
-pub use cache::StorageLevel;
+pub use crate::task::StorageLevel;
 pub use estimate::Estimate;
 pub use graph::{Plan, Planned};
 pub use lower::select;

@@ -5,16 +5,10 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
-use super::{Scheduler, StageProgress, Watch};
+use super::{STACK, Scheduler, StageProgress, Watch, may_pass, with_stack_for};
 use crate::error::{Error, ErrorKind, Result};
 use crate::stage::Stage;
 use crate::task::{Signals, Task, TaskOutput, Worker};
-
-/// The stack of a pool thread.
-const STACK: usize = 16 << 20;
-
-/// The stack allowed for each operator that a block passes through, generous even for debug builds.
-const STACK_PER_OPERATOR: usize = 64 << 10;
 
 const WATCH_INTERVAL: Duration = Duration::from_millis(100);
 
@@ -83,23 +77,6 @@ impl Running {
         }
     }
 
-    /// Works on a thread of its own if the stage is too deep for the pool's stacks.
-    fn work_with_stack(&self, depth: usize) -> Outcomes {
-        let needed = depth * STACK_PER_OPERATOR;
-        if needed < STACK / 2 {
-            return self.work();
-        }
-        std::thread::scope(|scope| {
-            let thread = std::thread::Builder::new().stack_size(STACK + needed);
-            match thread.spawn_scoped(scope, || self.work()) {
-                Ok(thread) => {
-                    thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-                }
-                Err(error) => vec![(0, Err(Error::from(error).at("cannot start a thread")))],
-            }
-        })
-    }
-
     fn run_task(&self, partition: usize) -> Result<TaskOutput> {
         let mut attempt = 0;
         loop {
@@ -114,22 +91,10 @@ impl Running {
                 tracing::warn!(partition, attempt, %error, "task failed");
             }
             attempt += 1;
-            let passing = matches!(error.kind(), ErrorKind::TaskFailed | ErrorKind::Io);
-            if !passing || attempt >= self.attempts || self.signals.stopped.load(Relaxed) {
-                return Err(self.aborted(error, partition, attempt));
+            if !may_pass(&error) || attempt >= self.attempts || self.signals.stopped.load(Relaxed) {
+                return Err(self.stage.aborted(error, partition, attempt));
             }
         }
-    }
-
-    fn aborted(&self, error: Error, partition: usize, attempts: u32) -> Error {
-        if error.kind() != ErrorKind::TaskFailed {
-            return error;
-        }
-        let message = format!(
-            "Job aborted due to stage failure: Task {partition} in stage {}.0 failed {attempts} times: {error}",
-            self.stage.id
-        );
-        error.reworded(message)
     }
 }
 
@@ -151,13 +116,13 @@ impl Scheduler for LocalScheduler {
             tracing: (tracing::Span::current(), tracing::dispatcher::get_default(Clone::clone)),
             result_bytes: AtomicUsize::new(0),
         });
-        let depth = stage.depth();
         // A channel, not a scope: a caller in its own rayon pool must not steal work while it waits.
         let (sender, receiver) = mpsc::channel();
         for _ in 0..partitions.len().min(self.worker.threads) {
             let (running, sender) = (Arc::clone(&running), sender.clone());
             self.pool.spawn_fifo(move || {
-                let outcomes = running.work_with_stack(depth);
+                let outcomes = with_stack_for(&running.stage, || running.work())
+                    .unwrap_or_else(|error| vec![(0, Err(error))]);
                 drop(running);
                 drop(sender.send(outcomes));
             });

@@ -1,13 +1,16 @@
 //! Schedulers, which decide where and when a stage's tasks run.
 
+pub mod cluster;
 mod local;
+mod stack;
 
 use std::ops::Range;
 use std::sync::Arc;
 
 pub use local::LocalScheduler;
+pub use stack::{STACK, with_stack_for};
 
-use crate::error::Result;
+use crate::error::{Error, ErrorKind, Result};
 use crate::stage::Stage;
 use crate::task::{TaskOutput, Worker};
 
@@ -26,6 +29,11 @@ pub struct StageProgress {
 
 /// Is told how far a stage is, and stops it by failing.
 pub type Watch<'a> = &'a mut dyn FnMut(StageProgress) -> Result<()>;
+
+/// Whether another attempt at a task might not give `error`.
+pub fn may_pass(error: &Error) -> bool {
+    matches!(error.kind(), ErrorKind::TaskFailed | ErrorKind::Io)
+}
 
 /// Runs stages. It knows nothing of plans or of what the operators do.
 pub trait Scheduler: Send + Sync {

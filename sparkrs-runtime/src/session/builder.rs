@@ -6,7 +6,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use super::{Session, Settings, Shared};
 use crate::error::Result;
-use crate::scheduler::LocalScheduler;
+use crate::scheduler::cluster::{self, SparkConfig};
+use crate::scheduler::{LocalScheduler, Scheduler};
 use crate::task::Worker;
 
 /// The settings of a [`Session`] that is not made yet. Mistakes in them are reported when it is.
@@ -20,13 +21,14 @@ pub struct SessionBuilder {
     pub(super) max_result_size: Option<String>,
     pub(super) shuffle_partitions: Option<usize>,
     pub(super) optimize: Option<bool>,
+    pub(super) config: SparkConfig,
     pub(super) ship_stages: bool,
 }
 
 impl SessionBuilder {
     /// Where jobs run: `local` on one thread, `local[4]` on four, `local[*]` on one for each core,
-    /// or `local[4,3]` with three attempts for each task. The default is `SPARKRS_MASTER`, or else
-    /// `local[*]`.
+    /// or `local[4,3]` with three attempts for each task. With the feature `spark`, also a cluster:
+    /// `spark://host:7077`, `yarn` or `k8s://…`. The default is `SPARKRS_MASTER`, or else `local[*]`.
     pub fn master(mut self, master: impl Into<String>) -> Self {
         self.master = Some(master.into());
         self
@@ -41,6 +43,9 @@ impl SessionBuilder {
 
     /// The memory budget of all the session's jobs together, such as `"2GiB"`. The default is
     /// `SPARKRS_MEMORY_LIMIT`, or else 70% of the machine's or the container's memory.
+    ///
+    /// On a cluster it is the budget of each worker process, which runs one task at a time. The
+    /// default there follows `spark.executor.memoryOverhead`, or else is 1 GiB.
     pub fn memory_limit(mut self, size: impl Into<String>) -> Self {
         self.memory_limit = Some(size.into());
         self
@@ -74,6 +79,12 @@ impl SessionBuilder {
         self
     }
 
+    /// One of Spark's own settings, such as `spark.executor.cores`. A local master ignores them.
+    pub fn config(mut self, key: impl Into<String>, value: impl ToString) -> Self {
+        self.config.0.insert(key.into(), value.to_string());
+        self
+    }
+
     /// Sends every stage through bytes before it runs, as a cluster does. For tests.
     #[doc(hidden)]
     pub fn ship_stages(mut self, ship: bool) -> Self {
@@ -94,11 +105,21 @@ impl SessionBuilder {
     }
 
     /// A separate session with its own threads and memory, for tests that need their own settings.
+    /// Sessions with the same cluster and [`config`](Self::config) share one Spark application.
     pub fn create(self) -> Result<Session> {
-        let settings = Settings::resolve(self)?;
+        let (mut settings, request) = Settings::resolve(self)?;
         let worker =
             Worker::new(settings.threads, settings.memory_limit, settings.spill_dir.clone());
-        let scheduler = Box::new(LocalScheduler::new(worker, settings.attempts)?);
+        let local = LocalScheduler::new(worker, settings.attempts)?;
+        let scheduler: Box<dyn Scheduler> = match request {
+            None => Box::new(local),
+            Some(request) => {
+                let cluster = cluster::connect(request, local)?;
+                (settings.threads, settings.threads_per_process) = (cluster.slots, 1);
+                settings.memory_limit = cluster.memory_limit;
+                cluster.scheduler
+            }
+        };
         Ok(Session(Arc::new(Shared {
             settings,
             scheduler,

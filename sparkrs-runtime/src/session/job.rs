@@ -17,8 +17,8 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::formats::Quarantine;
 use crate::metrics::JobMetrics;
 use crate::ship;
-use crate::stage::{Meter, Pipeline, ResultLimit, Site, Stage};
-use crate::task::{Origin, Stored, StoredBlock, TaskContext, TaskOutput};
+use crate::stage::{Destination, Meter, Pipeline, ResultLimit, Site, Stage};
+use crate::task::{Origin, Stored, TaskContext, TaskOutput};
 
 /// The running of one action.
 pub struct Job<'a> {
@@ -35,9 +35,8 @@ pub struct Job<'a> {
 }
 
 /// What the tasks of a stage produced.
-#[derive(Default)]
 pub struct StageOutput {
-    tasks: Vec<(Origin, TaskOutput)>,
+    tasks: Vec<TaskOutput>,
 }
 
 impl Session {
@@ -67,7 +66,7 @@ impl Session {
         let outcome = interrupt::deferring(|| {
             work(&mut job).and_then(|result| job.publish_quarantine().map(|()| result))
         });
-        job.metrics.peak_memory = budget.peak() as u64;
+        job.metrics.peak_memory = job.metrics.peak_memory.max(budget.peak() as u64);
         job.metrics.elapsed = started.elapsed();
         LAST_JOB.set(job.metrics);
         outcome
@@ -90,31 +89,48 @@ impl Job<'_> {
         self.run_part(pipeline, 0..pipeline.partitions, None)
     }
 
-    /// Runs `pipeline` as a stage, and keeps its output in `buckets` buckets for later stages.
-    pub fn store(&mut self, pipeline: &Pipeline, buckets: usize) -> Result<Arc<Stored>> {
-        let output = self.run(pipeline)?;
-        Ok(self.publish(output, buckets))
-    }
-
-    /// Keeps the blocks of `output` in `buckets` buckets for later stages.
-    pub fn publish(&mut self, output: StageOutput, buckets: usize) -> Arc<Stored> {
-        let bytes = output.blocks().map(|block| block.bytes() as u64);
-        self.metrics.shuffle_bytes += bytes.sum::<u64>();
-        let tasks = output.tasks.into_iter().map(|(origin, task)| (origin, task.blocks));
-        self.session.scheduler().worker().exchange.publish(tasks, buckets)
-    }
-
-    /// Runs some partitions of `pipeline` as a stage.
+    /// Runs some partitions of `pipeline` as a stage, for the driver to read what they give.
     pub fn run_part(
         &mut self,
         pipeline: &Pipeline,
         partitions: Range<usize>,
         limit: Option<ResultLimit>,
     ) -> Result<StageOutput> {
+        let tasks = self.run_stage(pipeline, partitions, Destination::Driver(limit))?;
+        Ok(StageOutput { tasks: tasks.into_iter().map(|(_, task)| task).collect() })
+    }
+
+    /// Runs `pipeline` as a stage, and keeps its output in `buckets` buckets for later stages.
+    pub fn store(&mut self, pipeline: &Pipeline, buckets: usize) -> Result<Arc<Stored>> {
+        self.store_part(pipeline, 0..pipeline.partitions, buckets)
+    }
+
+    /// Does [`store`](Self::store) for some partitions.
+    pub fn store_part(
+        &mut self,
+        pipeline: &Pipeline,
+        partitions: Range<usize>,
+        buckets: usize,
+    ) -> Result<Arc<Stored>> {
+        let stored = self.session.scheduler().worker().exchange.create(buckets);
+        let destination = Destination::Stored { id: stored.id().0, buckets };
+        for (origin, task) in self.run_stage(pipeline, partitions, destination)? {
+            stored.add(origin, task);
+        }
+        self.metrics.shuffle_bytes += stored.size().bytes as u64;
+        Ok(stored)
+    }
+
+    fn run_stage(
+        &mut self,
+        pipeline: &Pipeline,
+        partitions: Range<usize>,
+        destination: Destination,
+    ) -> Result<Vec<(Origin, TaskOutput)>> {
         let scheduler = self.session.scheduler();
         let id = self.session.0.next_stage.fetch_add(1, Ordering::Relaxed);
         let metered = self.meter.iter().fold(pipeline.clone(), |stage, meter| meter.stage(stage));
-        let mut stage = Stage::new(id, self.site.clone(), &metered, limit);
+        let mut stage = Stage::new(id, self.site.clone(), &metered, destination);
         if self.settings().ship_stages {
             stage = ship::from_bytes(&ship::to_bytes(&stage)?)?;
         }
@@ -139,36 +155,27 @@ impl Job<'_> {
         let producer: Arc<dyn Any + Send + Sync> = Arc::new(Producer { stage, _pipeline: metered });
         let origins =
             partitions.map(|partition| Origin { partition, producer: Arc::clone(&producer) });
-        Ok(StageOutput { tasks: origins.zip(tasks).collect() })
+        Ok(origins.zip(tasks).collect())
     }
 }
 
 impl StageOutput {
     /// The number of rows in the blocks.
     pub fn rows(&self) -> usize {
-        self.blocks().map(StoredBlock::rows).sum()
-    }
-
-    fn blocks(&self) -> impl Iterator<Item = &StoredBlock> {
-        self.tasks.iter().flat_map(|(_, task)| &task.blocks).map(|(_, block)| block)
-    }
-
-    /// Adds the output of later partitions.
-    pub fn extend(&mut self, later: Self) {
-        self.tasks.extend(later.tasks);
+        self.tasks.iter().flat_map(|task| &task.blocks).map(|(_, block)| block.rows()).sum()
     }
 
     /// What the tasks [reported](crate::task::Task::report), by partition.
     pub fn reports<R: DeserializeOwned>(&self) -> Result<Vec<R>> {
         self.tasks
             .iter()
-            .flat_map(|(_, task)| &task.reports)
+            .flat_map(|task| &task.reports)
             .map(|bytes| ship::from_bytes(bytes))
             .collect()
     }
 
     /// The blocks by partition, each freed once it has been passed.
     pub fn into_blocks(self) -> impl Iterator<Item = Result<Block>> {
-        self.tasks.into_iter().flat_map(|(_, task)| task.blocks).map(|(_, block)| block.load())
+        self.tasks.into_iter().flat_map(|task| task.blocks).map(|(_, block)| block.load())
     }
 }

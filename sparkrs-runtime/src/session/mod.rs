@@ -62,7 +62,7 @@ impl Session {
     /// The number of tasks that run at once.
     #[doc(alias = "defaultParallelism")]
     pub fn default_parallelism(&self) -> usize {
-        self.scheduler().worker().threads
+        self.settings().threads
     }
 
     /// The counts of the last job that this thread ran, also if it failed. All are zero before the first.

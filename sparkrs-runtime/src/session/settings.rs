@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use super::SessionBuilder;
 use crate::error::{Error, ErrorKind, Result};
 use crate::memory::{available_memory, parse_size};
+use crate::scheduler::cluster::{ClusterRequest, is_cluster};
 
 /// The most threads of a local session.
 const MAX_THREADS: usize = 4096;
@@ -15,7 +16,10 @@ const MAX_THREADS: usize = 4096;
 #[allow(missing_docs, reason = "each is described at the builder's method")]
 pub struct Settings {
     pub app_name: String,
+    /// The tasks that run at once, in all processes together.
     pub threads: usize,
+    /// Those of them that share one `memory_limit`.
+    pub threads_per_process: usize,
     pub attempts: u32,
     pub memory_limit: usize,
     pub spill_dir: PathBuf,
@@ -43,15 +47,22 @@ fn setting<T>(
 impl Settings {
     /// The share of the memory limit that falls to each running task.
     pub fn memory_per_task(&self) -> usize {
-        self.memory_limit / self.threads
+        self.memory_limit / self.threads_per_process
     }
 
-    pub(super) fn resolve(given: SessionBuilder) -> Result<Self> {
-        const MASTERS: &str = "`local`, `local[*]`, `local[threads]` or `local[threads,attempts]`";
+    /// The settings of this process, and what is to be asked of a cluster if the master is one.
+    pub(super) fn resolve(given: SessionBuilder) -> Result<(Self, Option<ClusterRequest>)> {
+        const MASTERS: &str = "`local`, `local[*]`, `local[threads]`, `local[threads,attempts]`, \
+            `spark://host:port`, `yarn` or `k8s://…`";
         const SIZE: &str = "a size such as `512MiB` or `2GiB`";
         let master = setting("master", given.master, parse_master, MASTERS)?;
-        let (threads, attempts) = master.unwrap_or_else(|| (cores(), 1));
-        let memory_limit = setting("memory_limit", given.memory_limit, parse_size, SIZE)?
+        let (threads, attempts, cluster) = match master {
+            Some(Master::Local { threads, attempts }) => (threads, attempts, None),
+            Some(Master::Cluster(url)) => (cores(), 1, Some(url)),
+            None => (cores(), 1, None),
+        };
+        let chosen_limit = setting("memory_limit", given.memory_limit, parse_size, SIZE)?;
+        let memory_limit = (chosen_limit.filter(|_| cluster.is_none()))
             .unwrap_or_else(|| available_memory() / 10 * 7);
         let max_result_size = setting("max_result_size", given.max_result_size, parse_size, SIZE)?;
         let optimize = given.optimize.map(|optimize| optimize.to_string());
@@ -60,21 +71,33 @@ impl Settings {
             let message = "shuffle_partitions is 0, but must be at least 1";
             return Err(Error::new(ErrorKind::InvalidArgument, message));
         }
+        if let Some(key) = given.config.0.keys().find(|key| !key.starts_with("spark.")) {
+            let message = format!("config has the key {key:?}, but Spark's start with `spark.`");
+            return Err(Error::new(ErrorKind::InvalidArgument, message));
+        }
         let inherited = std::env::var_os("SPARKRS_SPILL_DIR").filter(|path| !path.is_empty());
-        Ok(Self {
-            app_name: given.app_name.unwrap_or_else(|| "sparkrs".to_owned()),
+        let spill_dir = given.spill_dir.or(inherited.map(PathBuf::from));
+        let app_name = given.app_name.unwrap_or_else(|| "sparkrs".to_owned());
+        let request = cluster.map(|master| ClusterRequest {
+            master,
+            app_name: app_name.clone(),
+            config: given.config,
+            memory_limit: chosen_limit,
+            spill_dir: spill_dir.clone(),
+        });
+        let settings = Self {
+            app_name,
             threads,
+            threads_per_process: threads,
             attempts,
             memory_limit,
-            spill_dir: given
-                .spill_dir
-                .or(inherited.map(PathBuf::from))
-                .unwrap_or_else(temporary_disk),
+            spill_dir: spill_dir.unwrap_or_else(temporary_disk),
             max_result_size: max_result_size.unwrap_or(memory_limit / 2),
             shuffle_partitions: given.shuffle_partitions,
             optimize: optimize.unwrap_or(true),
             ship_stages: given.ship_stages,
-        })
+        };
+        Ok((settings, request))
     }
 }
 
@@ -82,8 +105,15 @@ fn cores() -> usize {
     std::thread::available_parallelism().map_or(1, NonZero::get)
 }
 
-/// The threads and attempts of a local master.
-fn parse_master(master: &str) -> Option<(usize, u32)> {
+enum Master {
+    Local { threads: usize, attempts: u32 },
+    Cluster(String),
+}
+
+fn parse_master(master: &str) -> Option<Master> {
+    if is_cluster(master.trim()) {
+        return Some(Master::Cluster(master.trim().to_owned()));
+    }
     let inside = match master.trim().strip_prefix("local")? {
         "" => "1",
         rest => rest.strip_prefix('[')?.strip_suffix(']')?,
@@ -93,7 +123,7 @@ fn parse_master(master: &str) -> Option<(usize, u32)> {
         "*" => cores(),
         number => number.parse().ok().filter(|threads| (1..=MAX_THREADS).contains(threads))?,
     };
-    Some((threads, attempts.trim().parse::<NonZero<u32>>().ok()?.get()))
+    Some(Master::Local { threads, attempts: attempts.trim().parse::<NonZero<u32>>().ok()?.get() })
 }
 
 fn parse_flag(text: &str) -> Option<bool> {

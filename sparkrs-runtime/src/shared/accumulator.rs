@@ -3,16 +3,18 @@
 use std::fmt;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use serde::{Deserialize, Serialize};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
+use super::rows::SentRows;
 use crate::encoder::Encoder;
 use crate::error::{Error, ErrorKind, Result};
 use crate::session::Session;
 use crate::ship::Handle;
-use crate::task::{TaskContext, Update, update};
+use crate::task::{SentUpdate, TaskContext, Update, update};
 
 /// What an accumulator holds.
-trait Total: Default + Send + 'static {
+trait Total: Default + Serialize + DeserializeOwned + Send + 'static {
     /// Adds a later partition's total, and says whether the result fits.
     fn merge(&mut self, later: Self) -> bool;
 }
@@ -22,16 +24,30 @@ struct Named<T> {
     total: Mutex<T>,
 }
 
-#[derive(Serialize, Deserialize)]
-#[serde(transparent, bound = "T: Send + 'static")]
 struct Accumulator<T>(Handle<Named<T>>);
 
+impl<T> Serialize for Accumulator<T> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        (self.0.id(), &self.0.name).serialize(serializer)
+    }
+}
+
+/// A worker process gets a stand-in, of which it uses only the number and the name.
+impl<'de, T: Total> Deserialize<'de> for Accumulator<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let (id, name) = Deserialize::deserialize(deserializer)?;
+        Ok(Self(Handle::find_or(id, || Named { name, total: Mutex::default() })))
+    }
+}
+
 /// One task's share.
-struct Share<T>(Handle<Named<T>>, T);
+#[derive(Serialize, Deserialize)]
+#[serde(bound = "T: Total")]
+struct Share<T>(Accumulator<T>, T);
 
 impl<T: Total> Update for Share<T> {
     fn commit(self: Box<Self>) -> Result<()> {
-        let Self(named, share) = *self;
+        let Self(Accumulator(named), share) = *self;
         if named.total.lock().unwrap_or_else(PoisonError::into_inner).merge(share) {
             return Ok(());
         }
@@ -39,6 +55,10 @@ impl<T: Total> Update for Share<T> {
             ErrorKind::Overflow,
             format!("the accumulator {:?} does not fit an `i64`", named.name),
         ))
+    }
+
+    fn sent(&self) -> Result<SentUpdate> {
+        SentUpdate::of(self)
     }
 }
 
@@ -49,7 +69,7 @@ impl<T: Total> Accumulator<T> {
 
     #[inline]
     fn add(&self, change: impl FnOnce(&mut T)) {
-        let start = || Share(self.0.clone(), T::default());
+        let start = || Share(self.clone(), T::default());
         if let Err(error) = update(self.0.id(), start, |share| change(&mut share.1)) {
             panic!("{error}");
         }
@@ -94,7 +114,7 @@ macro_rules! named_and_reset {
     };
 }
 
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 struct Sum<N> {
     sum: N,
     count: u64,
@@ -117,9 +137,9 @@ impl Total for Sum<f64> {
     }
 }
 
-impl<T: Send + 'static> Total for Vec<T> {
+impl<T: Encoder> Total for SentRows<T> {
     fn merge(&mut self, mut later: Self) -> bool {
-        self.append(&mut later);
+        self.0.append(&mut later.0);
         true
     }
 }
@@ -201,20 +221,20 @@ impl DoubleAccumulator {
 /// partitions, and is held in the driver's memory.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(bound = "T: Encoder")]
-pub struct CollectionAccumulator<T>(Accumulator<Vec<T>>);
+pub struct CollectionAccumulator<T>(Accumulator<SentRows<T>>);
 
 impl<T: Encoder> CollectionAccumulator<T> {
     named_and_reset!();
 
     /// Adds a value.
     pub fn add(&self, value: T) {
-        self.0.add(|values| values.push(value));
+        self.0.add(|values| values.0.push(value));
     }
 
     /// The values so far. Only the driver can read them.
     #[track_caller]
     pub fn value(&self) -> Vec<T> {
-        self.0.total().clone()
+        self.0.total().0.clone()
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod accumulator;
 mod broadcast;
+mod rows;
 
 pub use accumulator::{CollectionAccumulator, DoubleAccumulator, LongAccumulator};
 pub use broadcast::Broadcast;

@@ -3,14 +3,18 @@
 use std::any::Any;
 use std::collections::BTreeMap;
 use std::fmt;
+use std::hash::{BuildHasher, RandomState};
 use std::ops::Deref;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError, Weak};
 
-use serde::de::Error as _;
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde::{Deserialize, Serialize};
+use serde_bytes::ByteBuf;
 
-/// A shared value that is serialized as a number, and found by it again for as long as it lives.
+use super::{Code, Export, FnPointer, Mention};
+use crate::error::Result;
+
+/// A shared value that is found by its number for as long as it lives.
 pub struct Handle<T>(Arc<Registered<T>>);
 
 struct Registered<T> {
@@ -23,13 +27,35 @@ fn registry() -> MutexGuard<'static, BTreeMap<u64, Weak<dyn Any + Send + Sync>>>
     LIVE.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
+/// A number greater than all that were given before. Each process starts somewhere else, so that a
+/// worker's own numbers are not its driver's.
+pub fn next_id() -> u64 {
+    static NEXT: LazyLock<AtomicU64> =
+        LazyLock::new(|| AtomicU64::new(RandomState::new().hash_one(()) >> 2));
+    NEXT.fetch_add(1, Ordering::Relaxed)
+}
+
 impl<T: Send + Sync + 'static> Handle<T> {
     /// Registers `value`.
     pub fn new(value: T) -> Self {
-        static NEXT: AtomicU64 = AtomicU64::new(0);
-        let registered = Arc::new(Registered { id: NEXT.fetch_add(1, Ordering::Relaxed), value });
-        registry().insert(registered.id, Arc::downgrade(&registered) as Weak<Registered<T>>);
+        Self::register(next_id(), value)
+    }
+
+    fn register(id: u64, value: T) -> Self {
+        let registered = Arc::new(Registered { id, value });
+        registry().insert(id, Arc::downgrade(&registered) as Weak<Registered<T>>);
         Self(registered)
+    }
+
+    /// The value of that number, if this process has it.
+    pub fn find(id: u64) -> Option<Self> {
+        let found = registry().get(&id).and_then(Weak::upgrade)?;
+        found.downcast().ok().map(Self)
+    }
+
+    /// The value of that number, or in another process a stand-in for it.
+    pub fn find_or(id: u64, stand_in: impl FnOnce() -> T) -> Self {
+        Self::find(id).unwrap_or_else(|| Self(Arc::new(Registered { id, value: stand_in() })))
     }
 }
 
@@ -67,17 +93,48 @@ impl<T> fmt::Debug for Handle<T> {
     }
 }
 
-impl<T> Serialize for Handle<T> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        self.id().serialize(serializer)
+/// A value that other processes get a copy of, under the same number.
+pub(crate) trait Copied: Send + Sync + Sized + 'static {
+    fn to_bytes(&self) -> Result<Vec<u8>>;
+
+    fn from_bytes(bytes: &[u8]) -> Result<Self>;
+}
+
+#[allow(private_bounds, reason = "the method is as private as its bound")]
+impl<T: Copied> Handle<T> {
+    pub(crate) fn mention(&self) {
+        super::mention(Mention::Broadcast(
+            self.id(),
+            Arc::downgrade(&self.0) as Weak<Registered<T>>,
+        ));
     }
 }
 
-impl<'de, T: Send + Sync + 'static> Deserialize<'de> for Handle<T> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let id = u64::deserialize(deserializer)?;
-        let found = registry().get(&id).and_then(Weak::upgrade);
-        let typed = found.and_then(|value| value.downcast().ok());
-        typed.map(Self).ok_or_else(|| D::Error::custom("a shared value no longer exists"))
+/// A value on its way to another process.
+#[derive(Serialize, Deserialize)]
+pub struct Exported {
+    id: u64,
+    import: Code<Import>,
+    bytes: ByteBuf,
+}
+
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+struct Import(fn(u64, &[u8]) -> Result<Box<dyn Any + Send>>);
+
+// SAFETY: it is a transparent wrapper of a `fn` pointer.
+unsafe impl FnPointer for Import {}
+
+impl<T: Copied> Export for Registered<T> {
+    fn export(&self) -> Result<Exported> {
+        let import = Import(|id, bytes| Ok(Box::new(Handle::register(id, T::from_bytes(bytes)?))));
+        Ok(Exported { id: self.id, import: Code(import), bytes: self.value.to_bytes()?.into() })
+    }
+}
+
+impl Exported {
+    /// Lets this process find the value, for as long as the result is kept.
+    pub fn import(self) -> Result<Box<dyn Any + Send>> {
+        self.import.0.0(self.id, &self.bytes)
     }
 }

@@ -4,12 +4,16 @@
 
 mod code;
 mod handle;
+mod mentions;
 mod part;
 pub mod user_value;
 
 pub(crate) use code::conjure;
 pub use code::{Code, FnPointer};
-pub use handle::Handle;
+pub(crate) use handle::Copied;
+pub use handle::{Exported, Handle, next_id};
+pub(crate) use mentions::mention;
+pub use mentions::{Export, Mention, mentions};
 pub use part::Part;
 pub(crate) use part::part;
 use serde::Serialize;
@@ -20,6 +24,15 @@ use crate::error::{Error, Result};
 /// Encodes one of the engine's own values.
 pub fn to_bytes<T: Serialize + ?Sized>(value: &T) -> Result<Vec<u8>> {
     rmp_serde::to_vec(value).map_err(Error::internal)
+}
+
+/// Decodes what [`to_bytes`] gave in another process.
+///
+/// # Safety
+///
+/// That process must run this same binary, and have encoded a `T`: the bytes may name code to run.
+pub unsafe fn from_peer<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
+    from_bytes(bytes)
 }
 
 /// Decodes what [`to_bytes`] gave in this build.

@@ -83,10 +83,10 @@ impl Measured {
     fn run_to(&mut self, end: usize, job: &mut Job<'_>) -> Result<()> {
         let partitions = self.done()..end;
         let gather = self.input.clone().then(part!(Gather(self.keyed.clone()) => dyn Operator));
-        let output = job.run_part(&gather, partitions.clone(), None)?;
-        let stored = job.publish(output, end);
-        self.rows += partitions.clone().map(|bucket| stored.rows(bucket)).sum::<usize>();
-        self.bytes += partitions.clone().map(|bucket| stored.bytes(bucket)).sum::<usize>();
+        let stored = job.store_part(&gather, partitions.clone(), end)?;
+        let size = stored.size();
+        self.rows += size.rows;
+        self.bytes += size.bytes;
         self.stored.push((partitions, stored));
         Ok(())
     }

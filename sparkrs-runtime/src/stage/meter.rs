@@ -9,10 +9,10 @@ use serde::{Deserialize, Serialize};
 use super::{Inputs, Operator, Pipeline};
 use crate::error::Result;
 use crate::ship::{Handle, part};
-use crate::task::{BoxStream, Task, Update, stream};
+use crate::task::{BoxStream, SentUpdate, Task, Update, stream};
 
 /// What an operator did in the stages that succeeded.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Reading {
     /// The rows that it gave, before any test that runs on its output.
     pub rows: u64,
@@ -34,7 +34,20 @@ impl fmt::Display for Reading {
 
 /// Where an operator's tasks add up their readings.
 #[derive(Clone, Serialize, Deserialize)]
+#[serde(from = "u64", into = "u64")]
 pub struct Meter(Handle<Mutex<Option<Reading>>>);
+
+impl From<u64> for Meter {
+    fn from(id: u64) -> Self {
+        Self(Handle::find_or(id, Mutex::default))
+    }
+}
+
+impl From<Meter> for u64 {
+    fn from(meter: Meter) -> Self {
+        meter.0.id()
+    }
+}
 
 impl Default for Meter {
     fn default() -> Self {
@@ -71,6 +84,7 @@ struct Metered {
 }
 
 /// One task's reading, which joins its updates when the stream is dropped.
+#[derive(Serialize, Deserialize)]
 struct Share(Meter, Reading);
 
 impl Update for Share {
@@ -79,6 +93,10 @@ impl Update for Share {
         let total = total.get_or_insert_default();
         *total = Reading { rows: total.rows + self.1.rows, time: total.time + self.1.time };
         Ok(())
+    }
+
+    fn sent(&self) -> Result<SentUpdate> {
+        SentUpdate::of(self)
     }
 }
 

@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 use crate::column::Column;
 use crate::error::{Error, ErrorKind, Result};
 use crate::ship::Part;
-use crate::task::{BoxStream, Task, stream};
+use crate::task::{BoxStream, Size, Task, stream};
 
 /// The task code of an operator. It knows nothing of plans or schedulers.
 pub trait Operator: Send + Sync {
@@ -70,6 +70,20 @@ pub struct ResultLimit {
     pub bytes_per_row: usize,
 }
 
+/// Where the blocks of a stage go.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub enum Destination {
+    /// To the driver.
+    Driver(Option<ResultLimit>),
+    /// To later stages.
+    Stored {
+        /// The number of the [output](crate::task::StoredId).
+        id: u64,
+        /// The number of its buckets.
+        buckets: usize,
+    },
+}
+
 /// Operators that run together without a shuffle between them.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Stage {
@@ -79,12 +93,15 @@ pub struct Stage {
     pub site: Site,
     /// Inputs come before their consumers, and the last step is the stage's output.
     steps: Vec<Step>,
-    limit: Option<ResultLimit>,
+    /// Where its blocks go.
+    pub destination: Destination,
+    /// The number of its partitions, of which a job may run only some.
+    pub partitions: usize,
 }
 
 impl Stage {
     /// Flattens `pipeline`.
-    pub fn new(id: u64, site: Site, pipeline: &Pipeline, limit: Option<ResultLimit>) -> Self {
+    pub fn new(id: u64, site: Site, pipeline: &Pipeline, destination: Destination) -> Self {
         let mut positions = HashMap::new();
         let mut steps = Vec::new();
         let mut pending = vec![pipeline];
@@ -102,7 +119,7 @@ impl Stage {
                 });
             }
         }
-        Self { id, site, steps, limit }
+        Self { id, site, steps, destination, partitions: pipeline.partitions }
     }
 
     /// The most operators that a block passes through.
@@ -138,8 +155,8 @@ impl Stage {
             let rows = self.open(self.steps.len() - 1, task.partition, task)?;
             stream::drain(rows, |block| {
                 let block = Column::concat([&block]);
-                if let Some(limit) = self.limit {
-                    let bytes = block.bytes() + block.len * limit.bytes_per_row;
+                if let Destination::Driver(Some(limit)) = self.destination {
+                    let bytes = limit.cost(Size { rows: block.len, bytes: block.bytes() });
                     own_bytes += bytes;
                     limit.check(result_bytes.fetch_add(bytes, Ordering::Relaxed) + bytes)?;
                 }
@@ -153,6 +170,18 @@ impl Stage {
         outcome
     }
 
+    /// The job's error when the last of a task's `attempts` gave `error`.
+    pub fn aborted(&self, error: Error, partition: usize, attempts: u32) -> Error {
+        if error.kind() != ErrorKind::TaskFailed {
+            return error;
+        }
+        let message = format!(
+            "Job aborted due to stage failure: Task {partition} in stage {}.0 failed {attempts} times: {error}",
+            self.id
+        );
+        error.reworded(message)
+    }
+
     fn open<'a>(&'a self, step: usize, partition: usize, task: &'a Task) -> Result<BoxStream<'a>> {
         let Step { operator, inputs } = &self.steps[step];
         operator.open(partition, Inputs { stage: self, steps: inputs, task }, task)
@@ -160,7 +189,13 @@ impl Stage {
 }
 
 impl ResultLimit {
-    fn check(self, bytes: usize) -> Result<()> {
+    /// What rows of this size count against the limit.
+    pub fn cost(self, size: Size) -> usize {
+        size.bytes + size.rows * self.bytes_per_row
+    }
+
+    /// Fails if `bytes` are too many.
+    pub fn check(self, bytes: usize) -> Result<()> {
         if bytes <= self.bytes {
             return Ok(());
         }

@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
-use super::Signals;
+use super::{BoxStream, Signals, Update, stream};
 use crate::error::{Error, Result};
 
 /// The task that is running a closure.
@@ -21,12 +21,6 @@ use crate::error::{Error, Result};
 pub struct TaskContext {
     pub(super) partition: usize,
     pub(super) attempt: u32,
-}
-
-/// A change to the driver's state that takes effect only if its task's stage succeeds.
-pub trait Update: Any + Send {
-    /// Makes the change.
-    fn commit(self: Box<Self>) -> Result<()>;
 }
 
 /// The updates of one task, each with the number of the value that it changes.
@@ -91,6 +85,29 @@ pub(super) fn check_running() -> Result<()> {
     } else {
         Ok(())
     }
+}
+
+/// The stream that `open` gives, whose own updates are dropped. Those of its consumers still count.
+pub fn uncounted<'a>(open: impl FnOnce() -> Result<BoxStream<'a>>) -> Result<BoxStream<'a>> {
+    /// Runs `work` with `other` in the place of the task's updates.
+    fn swapped<R>(other: &RefCell<Updates>, work: impl FnOnce() -> R) -> R {
+        let swap = || {
+            RUNNING.with_borrow_mut(|running| {
+                running.iter_mut().for_each(|running| {
+                    std::mem::swap(&mut running.updates, &mut other.borrow_mut());
+                });
+            });
+        };
+        swap();
+        let result = work();
+        swap();
+        result
+    }
+    let other = RefCell::default();
+    let mut input = swapped(&other, open)?;
+    Ok(stream::from_steps(move |emit| {
+        swapped(&other, || input.advance(&mut |block| swapped(&other, || emit(block))))
+    }))
 }
 
 /// Applies `change` to the running task's update of the value `id`, which `start` begins. Outside a

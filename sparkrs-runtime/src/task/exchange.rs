@@ -1,18 +1,44 @@
 //! Blocks that pass from one stage to later ones.
 
 use std::any::Any;
-use std::collections::BTreeMap;
-use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, RwLock, RwLockReadGuard, Weak};
+use std::collections::{BTreeMap, HashSet};
+use std::sync::{
+    Arc, Mutex, MutexGuard, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard, Weak,
+};
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 
-use super::StoredBlock;
+use super::{StoredBlock, TaskOutput};
 use crate::error::{Error, Result};
+use crate::ship::{self, Mention};
 
 /// Names the output of a stage. Later outputs have greater names.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct StoredId(u64);
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(transparent)]
+pub struct StoredId(pub u64);
+
+/// An operator that holds the name may fetch the output, so its stage depends on that.
+impl Serialize for StoredId {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        ship::mention(Mention::Stored(self.0));
+        self.0.serialize(serializer)
+    }
+}
+
+/// How much some blocks hold.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub struct Size {
+    /// Their rows.
+    pub rows: usize,
+    /// The memory that they take when loaded.
+    pub bytes: usize,
+}
+
+impl std::ops::AddAssign for Size {
+    fn add_assign(&mut self, more: Self) {
+        *self = Self { rows: self.rows + more.rows, bytes: self.bytes + more.bytes };
+    }
+}
 
 /// The task that made some blocks.
 #[derive(Clone)]
@@ -23,15 +49,24 @@ pub struct Origin {
     pub producer: Arc<dyn Any + Send + Sync>,
 }
 
-/// Blocks in the order of their partitions, each with that partition.
-type Bucket = Vec<(usize, Arc<StoredBlock>)>;
+#[derive(Clone, Default)]
+struct Bucket {
+    /// The blocks in this process, in the order of their partitions, each with that partition.
+    blocks: Vec<(usize, Arc<StoredBlock>)>,
+    /// The size of those, or of the blocks that a cluster holds.
+    size: Size,
+}
+
+struct Contents {
+    buckets: Vec<Bucket>,
+    /// Only the tasks whose blocks can be lost: the others' inputs need not be kept.
+    origins: Vec<Origin>,
+}
 
 /// The output of a stage, in buckets. Tasks can fetch it for as long as this value lives.
 pub struct Stored {
     id: StoredId,
-    buckets: RwLock<Vec<Bucket>>,
-    /// Only the tasks that have blocks on disk: the others' inputs need not be kept.
-    origins: Vec<Origin>,
+    contents: RwLock<Contents>,
     exchange: Arc<Exchange>,
 }
 
@@ -43,46 +78,78 @@ impl Stored {
 
     /// The number of buckets.
     pub fn buckets(&self) -> usize {
-        self.read().len()
+        self.read().buckets.len()
     }
 
     /// The number of rows in a bucket.
     pub fn rows(&self, bucket: usize) -> usize {
-        self.read()[bucket].iter().map(|(_, block)| block.rows()).sum()
+        self.read().buckets[bucket].size.rows
     }
 
     /// The size of a bucket's rows in memory.
     pub fn bytes(&self, bucket: usize) -> usize {
-        self.read()[bucket].iter().map(|(_, block)| block.bytes()).sum()
+        self.read().buckets[bucket].size.bytes
+    }
+
+    /// The size of all buckets together.
+    pub fn size(&self) -> Size {
+        let mut total = Size::default();
+        self.read().buckets.iter().for_each(|bucket| total += bucket.size);
+        total
+    }
+
+    /// Adds the blocks of a task that comes after those added before.
+    pub fn add(&self, origin: Origin, task: TaskOutput) {
+        let mut contents = self.write();
+        let spilled = task.blocks.iter().any(|(_, block)| block.spilled_bytes() > 0);
+        for (bucket, block) in task.blocks {
+            let bucket = &mut contents.buckets[bucket];
+            bucket.size += Size { rows: block.rows(), bytes: block.bytes() };
+            bucket.blocks.push((origin.partition, Arc::new(block)));
+        }
+        task.sent.iter().for_each(|(&bucket, &size)| contents.buckets[bucket].size += size);
+        contents.origins.extend((spilled || !task.sent.is_empty()).then_some(origin));
     }
 
     /// The tasks that have a block that can no longer be read. It reads all that are on disk.
     pub fn damaged(&self) -> Vec<Origin> {
-        let buckets = self.read();
-        let lost = buckets.iter().flatten().filter(|(_, block)| !block.is_intact());
-        let lost: std::collections::HashSet<_> = lost.map(|(partition, _)| *partition).collect();
-        self.origins.iter().filter(|origin| lost.contains(&origin.partition)).cloned().collect()
+        let Contents { buckets, origins } = &*self.read();
+        let blocks = buckets.iter().flat_map(|bucket| &bucket.blocks);
+        let lost = blocks.filter(|(_, block)| !block.is_intact());
+        let lost: HashSet<_> = lost.map(|(partition, _)| *partition).collect();
+        origins.iter().filter(|origin| lost.contains(&origin.partition)).cloned().collect()
     }
 
     /// Puts `blocks` in the place of all that the task `origin` made before.
     pub fn replace(&self, origin: &Origin, blocks: Vec<(usize, StoredBlock)>) {
-        let mut buckets = self.buckets.write().unwrap_or_else(PoisonError::into_inner);
-        buckets
-            .iter_mut()
-            .for_each(|bucket| bucket.retain(|(partition, _)| *partition != origin.partition));
+        let buckets = &mut self.write().buckets;
+        for bucket in buckets.iter_mut() {
+            bucket.blocks.retain(|(partition, _)| *partition != origin.partition);
+        }
         for (bucket, block) in blocks {
-            let position =
-                buckets[bucket].partition_point(|(partition, _)| *partition <= origin.partition);
-            buckets[bucket].insert(position, (origin.partition, Arc::new(block)));
+            let blocks = &mut buckets[bucket].blocks;
+            let position = blocks.partition_point(|(partition, _)| *partition <= origin.partition);
+            blocks.insert(position, (origin.partition, Arc::new(block)));
         }
     }
 
-    pub(super) fn bucket(&self, bucket: usize) -> Vec<Arc<StoredBlock>> {
-        self.read()[bucket].iter().map(|(_, block)| Arc::clone(block)).collect()
+    /// One of `parts` runs of the blocks of `bucket`.
+    pub(super) fn part(
+        &self,
+        bucket: usize,
+        (part, parts): (usize, usize),
+    ) -> Vec<Arc<StoredBlock>> {
+        let blocks = &self.read().buckets[bucket].blocks;
+        let run = &blocks[crate::shuffle::share(blocks.len(), part, parts)];
+        run.iter().map(|(_, block)| Arc::clone(block)).collect()
     }
 
-    fn read(&self) -> RwLockReadGuard<'_, Vec<Bucket>> {
-        self.buckets.read().unwrap_or_else(PoisonError::into_inner)
+    fn read(&self) -> RwLockReadGuard<'_, Contents> {
+        self.contents.read().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn write(&self) -> RwLockWriteGuard<'_, Contents> {
+        self.contents.write().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
@@ -95,29 +162,15 @@ impl Drop for Stored {
 /// The stage outputs that tasks can fetch.
 #[derive(Debug, Default)]
 pub struct Exchange {
-    next: AtomicU64,
     live: Mutex<BTreeMap<StoredId, Weak<Stored>>>,
 }
 
 impl Exchange {
-    /// Makes the blocks of `tasks`, which are in order, available to later tasks in `count` buckets.
-    pub fn publish(
-        self: &Arc<Self>,
-        tasks: impl Iterator<Item = (Origin, Vec<(usize, StoredBlock)>)>,
-        count: usize,
-    ) -> Arc<Stored> {
-        let (mut buckets, mut origins) = (vec![Bucket::new(); count], Vec::new());
-        for (origin, blocks) in tasks {
-            let (partition, spilled) =
-                (origin.partition, blocks.iter().any(|(_, block)| block.spilled_bytes() > 0));
-            origins.extend(spilled.then_some(origin));
-            blocks
-                .into_iter()
-                .for_each(|(bucket, block)| buckets[bucket].push((partition, Arc::new(block))));
-        }
-        let id = StoredId(self.next.fetch_add(1, Ordering::Relaxed));
-        let stored =
-            Arc::new(Stored { id, buckets: buckets.into(), origins, exchange: Arc::clone(self) });
+    /// An output of `count` buckets that has no blocks yet.
+    pub fn create(self: &Arc<Self>, count: usize) -> Arc<Stored> {
+        let id = StoredId(ship::next_id());
+        let contents = Contents { buckets: vec![Bucket::default(); count], origins: Vec::new() };
+        let stored = Arc::new(Stored { id, contents: contents.into(), exchange: Arc::clone(self) });
         self.live().insert(id, Arc::downgrade(&stored));
         stored
     }
@@ -127,7 +180,8 @@ impl Exchange {
         self.live().values().filter_map(Weak::upgrade).collect()
     }
 
-    pub(super) fn find(&self, id: StoredId) -> Result<Arc<Stored>> {
+    /// The output of that name.
+    pub fn find(&self, id: StoredId) -> Result<Arc<Stored>> {
         let found = self.live().get(&id).and_then(Weak::upgrade);
         found.ok_or_else(|| Error::internal("a stage's output was dropped before it was read"))
     }

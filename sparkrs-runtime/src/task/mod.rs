@@ -2,21 +2,30 @@
 
 mod context;
 mod exchange;
+mod link;
+mod output;
 mod pace;
+mod storage_level;
 mod stored_block;
 pub mod stream;
+mod update;
 
 use std::cell::{Cell, RefCell, RefMut};
 use std::path::PathBuf;
+use std::rc::Rc;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
-pub use context::{TaskContext, Update, update};
-pub use exchange::{Exchange, Origin, Stored, StoredId};
+pub use context::{TaskContext, uncounted, update};
+pub use exchange::{Exchange, Origin, Size, Stored, StoredId};
+pub use link::{CachePlace, Link};
+pub use output::{TaskOutput, TaskTiming};
 pub use pace::Pace;
+pub use storage_level::StorageLevel;
 pub use stored_block::StoredBlock;
 pub use stream::{BoxStream, Emit, Flow, Stop, Stream};
+pub use update::{SentUpdate, Update};
 
 use crate::column::{Block, Slabs, keep_working_memory};
 use crate::error::{Error, Result};
@@ -67,21 +76,9 @@ pub struct Task {
     rows_signalled: Cell<u64>,
     output: RefCell<TaskOutput>,
     slabs: RefCell<Slabs>,
-}
-
-/// All that a task produces. It counts only if the attempt succeeds.
-#[derive(Default)]
-pub struct TaskOutput {
-    /// The blocks for later stages or for the driver, each with its bucket, in the order made.
-    pub blocks: Vec<(usize, StoredBlock)>,
-    /// Messages for the driver, such as the names of the files written.
-    pub reports: Vec<Vec<u8>>,
-    /// Its accumulators' shares, and the partitions that it has for caches.
-    pub updates: Vec<Box<dyn Update>>,
-    /// The task's counts.
-    pub metrics: JobMetrics,
-    /// The bad rows that the driver publishes if the job succeeds.
-    pub quarantine: Quarantine,
+    link: Option<Rc<dyn Link>>,
+    /// Its blocks go through the link, rather than into its output.
+    sends_blocks: bool,
 }
 
 impl Task {
@@ -96,7 +93,20 @@ impl Task {
             metered: Cell::default(),
             rows_signalled: Cell::new(0),
             output: RefCell::default(),
+            link: None,
+            sends_blocks: false,
         }
+    }
+
+    /// The same in a worker process of a cluster.
+    #[must_use]
+    pub fn linked(self, link: Rc<dyn Link>) -> Self {
+        Self { link: Some(link), sends_blocks: true, ..self }
+    }
+
+    /// The way to the cluster, in one of its worker processes.
+    pub(crate) fn link(&self) -> Option<&dyn Link> {
+        self.link.as_deref()
     }
 
     /// A task that belongs to no job, for work that the driver does itself.
@@ -125,9 +135,14 @@ impl Task {
 
     /// Runs `work`, which must not unwind, with this task as the thread's [`TaskContext`].
     pub fn enter<R>(&self, work: impl FnOnce() -> R) -> R {
-        let (result, updates) = TaskContext { partition: self.partition, attempt: self.attempt }
-            .enter(&self.signals, work);
-        self.output.borrow_mut().updates.extend(updates.into_iter().map(|(_, update)| update));
+        let (started, attempt) = (SystemTime::now(), self.attempt);
+        let (result, updates) =
+            TaskContext { partition: self.partition, attempt }.enter(&self.signals, work);
+        let mut output = self.output.borrow_mut();
+        output.updates.extend(updates.into_iter().map(|(_, update)| update));
+        let elapsed = started.elapsed().unwrap_or_default();
+        let worker = std::thread::current().name().unwrap_or_default().to_owned();
+        output.timing = TaskTiming { started, elapsed, attempt, worker };
         result
     }
 
@@ -149,7 +164,14 @@ impl Task {
     /// Leaves `block` in a bucket of the stage's output. It should share no memory with larger
     /// buffers, which it would keep alive uncounted.
     pub fn put(&self, bucket: usize, block: Block) -> Result<()> {
-        if !block.is_empty() {
+        if block.is_empty() {
+            return Ok(());
+        }
+        if let Some(link) = self.link().filter(|_| self.sends_blocks) {
+            link.put(bucket, &block)?;
+            *self.output.borrow_mut().sent.entry(bucket).or_default() +=
+                Size { rows: block.len, bytes: block.bytes() };
+        } else {
             let mut stored = StoredBlock::new(block, &self.worker.budget)?;
             stored.move_to(&mut self.slabs.borrow_mut());
             self.metrics().spilled_bytes += stored.spilled_bytes();
@@ -168,11 +190,14 @@ impl Task {
         &self,
         stored: StoredId,
         bucket: usize,
-        (part, parts): (usize, usize),
+        part: (usize, usize),
     ) -> Result<BoxStream<'_>> {
-        let blocks = self.worker.exchange.find(stored)?.bucket(bucket);
-        let mut positions = crate::shuffle::share(blocks.len(), part, parts);
-        Ok(self.read(move || positions.next().map(|position| blocks[position].load())))
+        let blocks = match self.link() {
+            Some(link) => link.fetch(stored, bucket, part)?,
+            None => self.worker.exchange.find(stored)?.part(bucket, part),
+        };
+        let mut blocks = blocks.into_iter();
+        Ok(self.read(move || blocks.next().map(|block| block.load())))
     }
 
     /// The stored blocks that `load` gives, one after another.
@@ -193,7 +218,8 @@ impl Task {
         work: impl FnOnce(&Self) -> Result<()>,
     ) -> Result<Vec<(usize, StoredBlock)>> {
         let (worker, signals) = (Arc::clone(&self.worker), Arc::clone(&self.signals));
-        let aside = Self::new(self.partition, self.attempt, worker, signals);
+        let mut aside = Self::new(self.partition, self.attempt, worker, signals);
+        aside.link.clone_from(&self.link);
         work(&aside)?;
         let output = aside.finish();
         self.metrics().spilled_bytes += output.metrics.spilled_bytes;
@@ -203,7 +229,7 @@ impl Task {
     /// Sends a message to the driver.
     pub fn report(&self, message: &impl serde::Serialize) -> Result<()> {
         let bytes = crate::ship::to_bytes(message)?;
-        self.output.borrow_mut().reports.push(bytes);
+        self.output.borrow_mut().reports.push(bytes.into());
         Ok(())
     }
 

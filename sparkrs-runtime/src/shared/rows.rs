@@ -1,0 +1,40 @@
+//! Rows that pass between processes outside any dataset. They go as columns, and so need no serde.
+
+use serde::de::Error as _;
+use serde::ser::Error as _;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+use crate::column::Block;
+use crate::encoder::{Encoder, decode};
+use crate::error::Result;
+use crate::operators::encode_blocks;
+use crate::stage::catching;
+
+pub(super) fn to_blocks<T: Encoder>(rows: &[T]) -> Result<Vec<Block>> {
+    encode_blocks(rows.iter().cloned())
+}
+
+pub(super) fn from_blocks<T: Encoder>(blocks: Vec<Block>) -> Result<Vec<T>> {
+    catching(|| Ok(blocks.iter().flat_map(decode).collect()))
+}
+
+/// Rows that are serialized as their blocks.
+pub(super) struct SentRows<T>(pub(super) Vec<T>);
+
+impl<T> Default for SentRows<T> {
+    fn default() -> Self {
+        Self(Vec::new())
+    }
+}
+
+impl<T: Encoder> Serialize for SentRows<T> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        to_blocks(&self.0).map_err(S::Error::custom)?.serialize(serializer)
+    }
+}
+
+impl<'de, T: Encoder> Deserialize<'de> for SentRows<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        from_blocks(Vec::deserialize(deserializer)?).map(Self).map_err(D::Error::custom)
+    }
+}

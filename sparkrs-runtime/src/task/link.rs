@@ -1,0 +1,36 @@
+//! How a task in a worker process reaches blocks, which its cluster holds.
+
+use std::sync::Arc;
+
+use super::{StorageLevel, StoredBlock, StoredId};
+use crate::column::Block;
+use crate::error::Result;
+
+/// Takes the place of the process's own [`Exchange`](super::Exchange) and caches.
+pub trait Link {
+    /// Adds `block` to a bucket of the stage's output.
+    fn put(&self, bucket: usize, block: &Block) -> Result<()>;
+
+    /// The blocks of [`Task::fetch_part`](super::Task::fetch_part).
+    fn fetch(
+        &self,
+        stored: StoredId,
+        bucket: usize,
+        part: (usize, usize),
+    ) -> Result<Vec<Arc<StoredBlock>>>;
+
+    /// Hands over a partition of a cache, and says whether there was room for it.
+    fn keep(&self, place: CachePlace, level: StorageLevel, blocks: &[StoredBlock]) -> Result<bool>;
+
+    /// A partition of a cache, unless it has been lost or dropped since it was kept.
+    fn kept(&self, place: CachePlace) -> Result<Option<Vec<StoredBlock>>>;
+}
+
+/// One partition of one cache.
+#[derive(Clone, Copy, Debug, serde::Serialize, serde::Deserialize)]
+pub struct CachePlace {
+    /// The cache's number.
+    pub cache: u64,
+    /// The partition of the persisted dataset.
+    pub partition: usize,
+}

@@ -1,0 +1,52 @@
+//! Changes to the driver's state that tasks leave behind.
+
+use std::any::Any;
+
+use serde::de::{DeserializeOwned, Error as _};
+use serde::ser::Error as _;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde_bytes::ByteBuf;
+
+use crate::error::Result;
+use crate::ship::{self, Code, FnPointer};
+
+/// A change to the driver's state that takes effect only if its task's stage succeeds.
+pub trait Update: Any + Send {
+    /// Makes the change.
+    fn commit(self: Box<Self>) -> Result<()>;
+
+    /// The change on its way from a worker process.
+    fn sent(&self) -> Result<SentUpdate>;
+}
+
+/// An update as bytes, with the code that decodes them.
+#[derive(Serialize, Deserialize)]
+pub struct SentUpdate(Code<Decode>, ByteBuf);
+
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+struct Decode(fn(&[u8]) -> Result<Box<dyn Update>>);
+
+// SAFETY: it is a transparent wrapper of a `fn` pointer.
+unsafe impl FnPointer for Decode {}
+
+impl SentUpdate {
+    /// Encodes `update`.
+    pub fn of<U: Update + Serialize + DeserializeOwned>(update: &U) -> Result<Self> {
+        let decode = Decode(|bytes| Ok(Box::new(ship::from_bytes::<U>(bytes)?)));
+        Ok(Self(Code(decode), ship::to_bytes(update)?.into()))
+    }
+}
+
+impl Serialize for dyn Update {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.sent().map_err(S::Error::custom)?.serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Box<dyn Update> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let SentUpdate(Code(Decode(decode)), bytes) = SentUpdate::deserialize(deserializer)?;
+        decode(&bytes).map_err(D::Error::custom)
+    }
+}
