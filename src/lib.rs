@@ -30,6 +30,7 @@
 //! | `s3` | `s3://` paths |
 //! | `postgres` | `read().postgres` and `write().postgres` |
 //! | `kafka` | `write().kafka` |
+//! | `spark` | Running on an Apache Spark cluster |
 //! | `chrono`, `jiff`, `uuid` | `Encoder` for those crates' types |
 
 #[cfg(doctest)]
@@ -71,6 +72,30 @@ pub use postgres;
 #[cfg(feature = "kafka")]
 pub use rdkafka;
 
+/// Lets a test binary use a cluster, as [`#[sparkrs::main]`](main) lets a program. Write it once, at
+/// the top level.
+///
+/// ```
+/// sparkrs::cluster_tests!();
+/// ```
+#[cfg(feature = "spark")]
+#[macro_export]
+macro_rules! cluster_tests {
+    () => {
+        const _: () = {
+            extern "C" fn start() {
+                // SAFETY: the loader calls this before `main`, when there is no other thread.
+                unsafe { $crate::__private::expansion::take_role() }
+            }
+
+            #[used]
+            #[cfg_attr(target_vendor = "apple", unsafe(link_section = "__DATA,__mod_init_func"))]
+            #[cfg_attr(not(target_vendor = "apple"), unsafe(link_section = ".init_array"))]
+            static START: extern "C" fn() = start;
+        };
+    };
+}
+
 /// Everything that a job usually names. It does not shadow `Result` or `Error`.
 pub mod prelude {
     #[doc(hidden)]
@@ -110,6 +135,7 @@ pub mod __private {
         pub use sparkrs_runtime::closure::*;
         pub use sparkrs_runtime::column::Column;
         pub use sparkrs_runtime::encoder::*;
+        #[cfg(not(feature = "spark"))]
         pub use sparkrs_runtime::entry::run_main;
         pub use sparkrs_runtime::operators::key_types;
         pub use sparkrs_runtime::schema::{DataType, Field, Fields, StructType};
@@ -117,6 +143,8 @@ pub mod __private {
         pub use sparkrs_runtime::sql;
         pub use sparkrs_runtime::stage::Site;
         pub use sparkrs_runtime::window::typed as windows;
+        #[cfg(feature = "spark")]
+        pub use sparkrs_spark::{run_main, take_role};
 
         pub use crate::checks::*;
     }

@@ -69,7 +69,7 @@ impl Answer {
 /// A job, from opening its files to its last row.
 pub type Workload = fn(&Context) -> Result<Answer>;
 
-/// Runs the workload that the command line names, and prints its times and its answer.
+/// Runs the workloads that the command line names, and prints the times and the answer of each.
 pub fn run<N: AsRef<str>, W: Fn(&Context) -> Result<Answer>>(
     workloads: impl IntoIterator<Item = (N, W)>,
 ) -> Result<()> {
@@ -81,7 +81,7 @@ pub fn run<N: AsRef<str>, W: Fn(&Context) -> Result<Answer>>(
     };
     let all_data = env::var_os("SPARKRS_BENCH_DATA").unwrap_or_else(|| "target/bench-data".into());
     let mut data = PathBuf::from(all_data).join("scale-1");
-    let (mut workload, mut output, mut repeats) = (None, None, 5);
+    let (mut chosen, mut output, mut repeats) = (Vec::new(), None, 5);
     for argument in env::args().skip(1) {
         match argument.split_once('=') {
             Some(("--data", folder)) => data = folder.into(),
@@ -89,14 +89,20 @@ pub fn run<N: AsRef<str>, W: Fn(&Context) -> Result<Answer>>(
             Some(("--repeats", count)) => repeats = count.parse().map_err(|_| usage())?,
             _ => {
                 let named = workloads.iter().find(|(name, _)| name.as_ref() == argument);
-                workload = Some(&named.ok_or_else(usage)?.1);
+                chosen.push(&named.ok_or_else(usage)?.1);
             }
         }
     }
-    let workload = workload.ok_or_else(usage)?;
+    if chosen.is_empty() {
+        return Err(usage().into());
+    }
+    let started = Instant::now();
     let spark = Session::builder().get_or_create()?;
+    println!("start-up {}", started.elapsed().as_secs_f64());
     let context = Context { spark, output: output.unwrap_or_else(|| data.join("output")), data };
-    for repeat in 1..=repeats {
+    let runs =
+        chosen.into_iter().flat_map(|workload| (1..=repeats).map(move |repeat| (workload, repeat)));
+    for (workload, repeat) in runs {
         let output_existed = context.output.exists();
         let started = Instant::now();
         let answer = workload(&context)?;

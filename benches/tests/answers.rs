@@ -57,3 +57,29 @@ fn a_decimal_that_is_off_in_its_last_digit_fails_the_run() {
     assert!(!output.status.success());
     assert!(errors.contains("row 1 is ['1193053.2254'] instead of ['1193053.2253']"), "{errors}");
 }
+
+#[test]
+#[ignore = "scripts/test-cluster runs it"]
+fn all_22_tpch_queries_give_the_same_rows_on_a_cluster() {
+    let cluster = std::env::var("SPARKRS_MASTER").unwrap();
+    assert!(cluster.starts_with("spark://127.0.0.1:"));
+    let data = Path::new(env!("CARGO_TARGET_TMPDIR")).join("cluster");
+    let mut driver = Command::new(Path::new(env!("CARGO_MANIFEST_DIR")).join("run"));
+    driver.args(["tpch", "--engines=duckdb", "--repeats=1", "--scale", SMALL, "--data"]).arg(&data);
+    assert!(driver.output().unwrap().status.success());
+
+    let tables = |master: &str| {
+        let mut queries = Command::new(env!("CARGO_BIN_EXE_tpch"));
+        queries.env("SPARKRS_MASTER", master).args((1..=22).map(|number| format!("q{number}")));
+        queries.arg(format!("--data={}/scale-{SMALL}", data.display())).arg("--repeats=1");
+        let output = queries.output().unwrap();
+        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        let printed = String::from_utf8(output.stdout).unwrap();
+        Vec::from_iter(
+            printed.lines().filter(|line| line.starts_with(['|', '+'])).map(String::from),
+        )
+    };
+    let expected = tables("local[*]");
+    assert_eq!(expected.iter().filter(|line| line.starts_with('+')).count(), 3 * 22);
+    assert_eq!(tables(&cluster), expected);
+}

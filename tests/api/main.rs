@@ -43,3 +43,6 @@ mod tables;
 mod text;
 mod windows;
 mod writes;
+
+#[cfg(feature = "spark")]
+sparkrs::cluster_tests!();

@@ -2,9 +2,21 @@
 
 use sparkrs::prelude::*;
 
-/// A session of its own, whose stages go through bytes as they would on a cluster.
+/// Two threads whose stages go through bytes, or the cluster that `scripts/test-cluster` started.
+fn builder() -> sparkrs::SessionBuilder {
+    match std::env::var("SPARKRS_TEST_CLUSTER") {
+        Ok(master) => Session::builder()
+            .master(master)
+            .config("spark.default.parallelism", 2)
+            .config("spark.task.maxFailures", 1)
+            .config("spark.ui.enabled", false),
+        Err(_) => Session::builder().master("local[2]").ship_stages(true),
+    }
+}
+
+/// A session of its own.
 pub fn session() -> Session {
-    Session::builder().master("local[2]").ship_stages(true).create().unwrap()
+    builder().create().unwrap()
 }
 
 /// A session that runs every closure on whole rows, as written.
@@ -14,8 +26,7 @@ pub fn reference_session() -> Session {
 
 /// A session with so little memory that even a few rows take the paths for large inputs.
 pub fn cramped_session(memory: &str) -> Session {
-    let builder = Session::builder().master("local[2]").ship_stages(true).shuffle_partitions(4);
-    builder.memory_limit(memory).max_result_size("1GiB").create().unwrap()
+    builder().shuffle_partitions(4).memory_limit(memory).max_result_size("1GiB").create().unwrap()
 }
 
 #[derive(Debug, Clone, PartialEq, Encoder)]

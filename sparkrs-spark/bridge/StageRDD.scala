@@ -1,0 +1,140 @@
+// A stage as an RDD. Spark sees numbered buckets of opaque blocks, and the Rust worker does the rest.
+package org.apache.spark.sparkrs
+
+import java.io._
+import java.nio.ByteBuffer
+
+import scala.collection.mutable
+import scala.reflect.ClassTag
+
+import org.apache.spark._
+import org.apache.spark.broadcast.Broadcast
+import org.apache.spark.rdd.RDD
+import org.apache.spark.scheduler.ExecutorCacheTaskLocation
+import org.apache.spark.serializer._
+import org.apache.spark.storage.RDDBlockId
+import org.apache.spark.util.AccumulatorV2
+
+/** A stage's bytes. Spark decodes an RDD anew for each task, so large ones go as a broadcast. */
+final class Code(val id: Long, inline: Array[Byte], large: Option[Broadcast[Array[Byte]]]) extends Serializable {
+  def bytes: Array[Byte] = large.fold(inline)(_.value)
+}
+
+/** A stage's output, which later stages fetch. `maps` is the number of tasks that made it. */
+final class Shuffle(val dependency: ShuffleDependency[Int, Array[Byte], Array[Byte]], val maps: Int) extends Serializable
+
+/** A persisted dataset, whose partitions the block manager keeps as those of the RDD number `rdd`. */
+final case class Cache(rdd: Int, partitions: Int)
+
+final case class StagePartition(index: Int) extends Partition
+
+/** What a stage's tasks may ask for, by the driver's numbers. */
+final class Inputs(
+    val shuffles: Map[Long, Shuffle],
+    val broadcasts: Vector[(Long, Broadcast[Array[Byte]])],
+    val caches: Map[Long, Cache]
+) extends Serializable
+
+/** The partitions `range` of a stage that has `total`. Its records are (bucket, block). */
+final class StageRDD(
+    sc: SparkContext,
+    val program: Program,
+    val code: Code,
+    val range: Range,
+    total: Int,
+    val inputs: Inputs,
+    outputs: Option[Outputs]
+) extends RDD[(Int, Array[Byte])](sc, inputs.shuffles.values.map(_.dependency).toList) {
+
+  override protected def getPartitions: Array[Partition] = Array.tabulate(range.length)(StagePartition(_))
+
+  override def compute(split: Partition, context: TaskContext): Iterator[(Int, Array[Byte])] = {
+    val records = new Conversation(this, range(split.index), context)
+    // A shuffle's task has no result, so its last record goes to the driver apart.
+    outputs.fold[Iterator[(Int, Array[Byte])]](records) { outputs =>
+      records.filter { case (bucket, bytes) =>
+        if (bucket == Conversation.Output) outputs.add(split.index -> bytes)
+        bucket != Conversation.Output
+      }
+    }
+  }
+
+  /** The executors that keep a cached partition of the same number, which is usually the one read. */
+  @transient private lazy val holders = inputs.caches.values.filter(_.partitions == total).toList.map { cache =>
+    val blocks = range.map(RDDBlockId(cache.rdd, _)).toArray[storage.BlockId]
+    SparkEnv.get.blockManager.master.getLocations(blocks)
+  }
+
+  override protected def getPreferredLocations(split: Partition): Seq[String] =
+    holders.flatMap(_(split.index)).map(at => ExecutorCacheTaskLocation(at.host, at.executorId).toString)
+}
+
+/** One output for each partition of a shuffle, however often Spark computes it. */
+final class Outputs extends AccumulatorV2[(Int, Array[Byte]), Map[Int, Array[Byte]]] {
+  private val outputs = mutable.Map.empty[Int, Array[Byte]]
+  @transient private var taken = false
+
+  /** The outputs. Those of later recomputations are dropped. */
+  def take(): Map[Int, Array[Byte]] = synchronized {
+    taken = true
+    try value
+    finally reset()
+  }
+
+  override def add(output: (Int, Array[Byte])): Unit = synchronized(if (!taken) outputs += output)
+  override def merge(other: AccumulatorV2[(Int, Array[Byte]), Map[Int, Array[Byte]]]): Unit = other.value.foreach(add)
+  override def value: Map[Int, Array[Byte]] = synchronized(outputs.toMap)
+  override def isZero: Boolean = synchronized(outputs.isEmpty)
+  override def reset(): Unit = synchronized(outputs.clear())
+
+  override def copy(): Outputs = {
+    val copy = new Outputs
+    copy.merge(this)
+    copy
+  }
+}
+
+final class ByBucket(override val numPartitions: Int) extends Partitioner {
+  override def getPartition(key: Any): Int = key.asInstanceOf[Int]
+}
+
+/** Writes a record as two numbers and the block, which costs nothing to set up and can be moved as bytes. */
+final class BlockSerializer extends Serializer with Serializable {
+  override private[spark] def supportsRelocationOfSerializedObjects: Boolean = true
+
+  override def newInstance(): SerializerInstance = new SerializerInstance {
+    override def serializeStream(stream: OutputStream): SerializationStream = new SerializationStream {
+      private val out = new DataOutputStream(stream)
+      override def flush(): Unit = out.flush()
+      override def close(): Unit = out.close()
+
+      override def writeObject[T: ClassTag](keyOrValue: T): SerializationStream = {
+        (keyOrValue: Any) match {
+          case bucket: Int => out.writeInt(bucket)
+          case block: Array[Byte] => out.writeInt(block.length); out.write(block)
+        }
+        this
+      }
+    }
+
+    override def deserializeStream(stream: InputStream): DeserializationStream = new DeserializationStream {
+      private val in = new DataInputStream(stream)
+      override def close(): Unit = in.close()
+      override def readObject[T: ClassTag](): T = unused
+      override def readKey[T: ClassTag](): T = in.readInt().asInstanceOf[T]
+
+      // Spark takes an `EOFException` for the end of the records, which is never inside one.
+      override def readValue[T: ClassTag](): T =
+        try {
+          val block = new Array[Byte](in.readInt())
+          in.readFully(block)
+          block.asInstanceOf[T]
+        } catch { case _: EOFException => throw new IOException("a shuffle block is cut off") }
+    }
+
+    override def serialize[T: ClassTag](value: T): ByteBuffer = unused
+    override def deserialize[T: ClassTag](bytes: ByteBuffer): T = unused
+    override def deserialize[T: ClassTag](bytes: ByteBuffer, loader: ClassLoader): T = unused
+    private def unused: Nothing = throw new UnsupportedOperationException("shuffles use only streams of pairs")
+  }
+}

@@ -1,0 +1,155 @@
+//! The worker process, which runs one task at a time for the executor that started it.
+
+mod link;
+
+use std::any::Any;
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::rc::Rc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+use std::{env, process, thread};
+
+use sparkrs_runtime::error::{Error, ErrorKind, Result};
+use sparkrs_runtime::scheduler::{STACK, may_pass, with_stack_for};
+use sparkrs_runtime::ship::{self, Exported};
+use sparkrs_runtime::stage::Stage;
+use sparkrs_runtime::task::{Signals, Task, TaskOutput, Worker};
+
+use self::link::{ExecutorLink, Pipes};
+use crate::messages::{Environment, SentError, Surroundings, decode};
+use crate::pipe::{self, Tag, unexpected};
+
+/// How long a task has to stop and clean up once the executor has hung up.
+const GRACE: Duration = Duration::from_millis(500);
+
+/// Serves the executor until it hangs up, and then ends the process.
+///
+/// # Safety
+///
+/// The process must have no other thread yet.
+pub unsafe fn serve() -> ! {
+    // SAFETY: the caller's promise.
+    let outcome = unsafe { greet() }.and_then(|(serving, name)| {
+        let thread = thread::Builder::new().name(name).stack_size(STACK).spawn(|| serving.run())?;
+        thread.join().unwrap_or_else(|_| process::exit(101))
+    });
+    let Err(error) = outcome else { process::exit(0) };
+    eprintln!("sparkrs worker: {error}");
+    process::exit(1)
+}
+
+/// # Safety
+///
+/// The process must have no other thread yet.
+unsafe fn greet() -> Result<(Serving, String)> {
+    let (mut input, mut output) = pipe::from_parent()?;
+    output.send(Tag::Hello, &[&crate::binary::build()?.as_str()])?;
+    input.tag()?;
+    // SAFETY: the caller's promise.
+    unsafe { decode::<Environment>(&input.bytes()?)?.apply() };
+    let spill_dir = std::path::absolute(input.text()?)?;
+    let name = format!("{} process {}", input.text()?, process::id());
+
+    let signals = Arc::new(Signals::default());
+    let (watched, stopped) = (input.descriptor(), Arc::clone(&signals));
+    thread::Builder::new().spawn(move || {
+        pipe::await_hang_up(watched);
+        stopped.stopped.store(true, Ordering::Relaxed);
+        thread::sleep(GRACE);
+        // SAFETY: it ends the process, without the exit handlers that a busy task might be using.
+        unsafe { libc::_exit(0) }
+    })?;
+    let pipes = Arc::new(Mutex::new(Pipes { input, output }));
+    let serving = Serving { pipes, signals, spill_dir, broadcasts: HashMap::new(), current: None };
+    Ok((serving, name))
+}
+
+struct Serving {
+    pipes: Arc<Mutex<Pipes>>,
+    /// They stop a task only when the process is about to end, so all tasks share them.
+    signals: Arc<Signals>,
+    spill_dir: PathBuf,
+    broadcasts: HashMap<u64, Box<dyn Any + Send>>,
+    /// It stays for the stage's other tasks, and with it what they share, such as a join's table.
+    current: Option<Current>,
+}
+
+struct Current {
+    stage: Stage,
+    surroundings: Arc<Surroundings>,
+    worker: Arc<Worker>,
+}
+
+impl Serving {
+    fn run(mut self) -> Result<()> {
+        let shared = Arc::clone(&self.pipes);
+        loop {
+            let mut pipes = Pipes::lock(&shared);
+            match pipes.input.tag() {
+                Ok(Tag::Share) => {
+                    let (id, bytes) = (pipes.input.id()?, pipes.input.bytes()?);
+                    self.broadcasts.insert(id, decode::<Exported>(&bytes)?.import()?);
+                }
+                Ok(Tag::Release) => drop(self.broadcasts.remove(&pipes.input.id()?)),
+                Ok(Tag::Stage) => {
+                    self.current = None;
+                    self.current = Some(self.prepare(&pipes.input.bytes()?)?);
+                }
+                Ok(Tag::Task) => {
+                    let (partition, attempt) = (pipes.input.count()?, pipes.input.count()? as u32);
+                    drop(pipes);
+                    self.answer(self.run_task(partition, attempt))?;
+                }
+                Ok(other) => return Err(unexpected(other).into()),
+                Err(_) => return Ok(()),
+            }
+        }
+    }
+
+    fn prepare(&self, bytes: &[u8]) -> Result<Current> {
+        let (stage, surroundings): (serde_bytes::ByteBuf, Surroundings) = decode(bytes)?;
+        let stage = decode(&stage)?;
+        // Where the driver's folder is not shared, a relative path fails as any missing one does.
+        drop(surroundings.folder.as_ref().map(env::set_current_dir));
+        let spill_dir = surroundings.spill_dir.clone().unwrap_or_else(|| self.spill_dir.clone());
+        let worker = Arc::new(Worker::new(1, surroundings.memory_limit, spill_dir));
+        Ok(Current { stage, surroundings: Arc::new(surroundings), worker })
+    }
+
+    fn run_task(&self, partition: usize, attempt: u32) -> Result<TaskOutput> {
+        let Current { stage, surroundings, worker } =
+            self.current.as_ref().ok_or_else(|| unexpected(Tag::Task))?;
+        let (pipes, signals) = (&self.pipes, &self.signals);
+        with_stack_for(stage, || {
+            worker.budget.reset_peak();
+            let link = ExecutorLink::new(pipes, surroundings, &worker.budget, partition);
+            let task = Task::new(partition, attempt, Arc::clone(worker), Arc::clone(signals))
+                .linked(Rc::new(link));
+            stage.run(&task, &AtomicUsize::new(0))?;
+            task.metrics().peak_memory = worker.budget.peak() as u64;
+            Ok(task.finish())
+        })?
+    }
+
+    fn answer(&self, outcome: Result<TaskOutput>) -> Result<()> {
+        let sent = outcome.and_then(|task| Ok((ship::to_bytes(&task)?, task.metrics)));
+        let output = &mut Pipes::lock(&self.pipes).output;
+        Ok(match sent {
+            Ok((bytes, counts)) => {
+                output.send(Tag::Done, &[&counts.rows_read, &counts.bytes_read, &&bytes[..]])
+            }
+            Err(error) => {
+                let passing = u64::from(may_pass_elsewhere(&error));
+                let bytes = ship::to_bytes(&SentError::from(&error))?;
+                output.send(Tag::Failed, &[&passing, &error.to_string().as_str(), &&bytes[..]])
+            }
+        }?)
+    }
+}
+
+/// A worker's spills are only its own task's, and it is cancelled only when its executor goes.
+fn may_pass_elsewhere(error: &Error) -> bool {
+    may_pass(error) || matches!(error.kind(), ErrorKind::LostBlock | ErrorKind::Cancelled)
+}
