@@ -7,9 +7,11 @@ pub(crate) mod arrow;
 mod bad_rows;
 mod compression;
 pub mod csv;
+mod detect;
 pub mod json;
 mod names;
 pub mod parquet;
+mod survey;
 pub mod text;
 mod textual;
 
@@ -18,8 +20,10 @@ use std::ops::Range;
 
 pub use bad_rows::{BadRow, BadRows, Quarantine};
 pub use compression::Compression;
-pub use names::{missing_column, position_of};
+pub use detect::Format;
+pub use names::{loose, missing_column, position_of};
 use serde::{Deserialize, Serialize};
+pub use survey::{Extent, Findings};
 #[cfg(feature = "kafka")]
 pub(crate) use textual::render_values;
 #[cfg(feature = "postgres")]

@@ -3,7 +3,7 @@
 use crate::error::{Error, ErrorKind, Result};
 
 /// A name without its case, spaces and punctuation.
-pub(super) fn loose(name: &str) -> String {
+pub fn loose(name: &str) -> String {
     name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }
 

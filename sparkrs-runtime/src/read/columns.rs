@@ -45,15 +45,31 @@ pub(super) fn partition_columns(files: &[TableFile]) -> Vec<&str> {
 pub(super) fn infer(format: &dyn ReadFormat, files: &[TableFile]) -> Result<Vec<Field>> {
     let inputs: Vec<_> = files.iter().map(|file| file.file.clone()).collect();
     let mut fields = format.infer(&inputs)?.fields().to_vec();
+    add_folders(&mut fields, files, Field::nullable);
+    Ok(fields)
+}
+
+/// Adds the columns that only the folders of `files` give, each as `finish` makes it.
+pub(super) fn add_folders(
+    fields: &mut Vec<Field>,
+    files: &[TableFile],
+    finish: fn(Field) -> Field,
+) {
     for name in partition_columns(files) {
-        if fields.iter().all(|field| field.name != name) {
-            let partitions = files.iter().flat_map(|file| &file.partitions);
-            let values = partitions.filter(|partition| partition.column == name);
-            let data_type = infer_type(values.filter_map(|partition| partition.value.as_deref()));
-            fields.push(Field::new(name, data_type).nullable());
+        let partitions = files.iter().flat_map(|file| &file.partitions);
+        let values = partitions.filter(|partition| partition.column == name);
+        let values = values.map(|partition| partition.value.as_deref());
+        let nullable = values.clone().any(|value| value.is_none());
+        let is_filled =
+            |field: &&mut Field| matches!(position_of(&field.name, &[name]), Ok(Some(_)));
+        match fields.iter_mut().find(is_filled) {
+            Some(field) => field.nullable |= nullable,
+            None => {
+                let field = Field::new(name, infer_type(values.flatten()));
+                fields.push(finish(Field { nullable, ..field }));
+            }
         }
     }
-    Ok(fields)
 }
 
 /// Binds `fields` to `files`, and fails for one that nothing provides.

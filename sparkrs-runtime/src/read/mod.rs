@@ -5,9 +5,11 @@ mod partitions;
 mod paths;
 mod scan;
 mod source;
+mod survey;
 
 pub use paths::Paths;
 pub(crate) use source::FileSource;
+pub use survey::{Given, Survey};
 
 use crate::dataset::{Dataset, Rows};
 use crate::encoder::Encoder;
@@ -16,8 +18,8 @@ use crate::formats::csv::CsvRead;
 use crate::formats::json::JsonRead;
 use crate::formats::parquet::ParquetRead;
 use crate::formats::text::TextRead;
-use crate::formats::{BadRows, ReadFormat, TextOptions};
-use crate::schema::Field;
+use crate::formats::{BadRows, Format, ReadFormat, TextOptions};
+use crate::schema::{Field, Schema};
 use crate::session::Session;
 use crate::ship::{Part, part};
 use crate::stage::Site;
@@ -33,6 +35,7 @@ pub struct DataReader {
     session: Session,
     text: TextOptions,
     bad_rows: BadRows,
+    schema: Option<Schema>,
     #[cfg(feature = "postgres")]
     split_on: Option<(String, usize)>,
 }
@@ -61,6 +64,7 @@ impl Session {
             session: self.clone(),
             text: TextOptions::default(),
             bad_rows: BadRows::Fail,
+            schema: None,
             #[cfg(feature = "postgres")]
             split_on: None,
         }
@@ -126,6 +130,25 @@ impl DataReader {
     #[doc(alias("mode", "badRecordsPath"))]
     pub fn on_bad_row(mut self, policy: BadRows) -> Self {
         self.bad_rows = policy;
+        self
+    }
+
+    /// The columns of files that are read as `Row`s, which are otherwise inferred from all their
+    /// values. Any other row type is its own schema.
+    ///
+    /// ```
+    /// # use sparkrs::prelude::*;
+    /// # let spark = Session::builder().get_or_create()?;
+    /// # let folder = tempfile::tempdir()?;
+    /// # let path = folder.path().join("places.csv");
+    /// std::fs::write(&path, "town,zip\nAlbany,12207\n")?;
+    /// let schema = Schema::new([Field::new("zip", DataType::String)]);
+    /// let place = spark.read().schema(schema).csv::<Row>(&path)?.single()?;
+    /// assert_eq!(place.get::<String>(0)?, "12207");
+    /// # Ok::<(), sparkrs::Error>(())
+    /// ```
+    pub fn schema(mut self, schema: Schema) -> Self {
+        self.schema = Some(schema);
         self
     }
 
@@ -228,14 +251,8 @@ impl DataReader {
             Format::Text => ("read text", part!(TextRead::new(options) => dyn ReadFormat)),
         };
         let threads = self.session.default_parallelism();
-        let source = FileSource::new(format, &paths.paths(), row, self.bad_rows.clone(), threads)?;
+        let (schema, bad_rows) = (self.schema.as_ref(), self.bad_rows.clone());
+        let source = FileSource::new(format, &paths.paths(), row, schema, bad_rows, threads)?;
         Ok(Rows::new(&self.session, source.into_node(Site::here(name))))
     }
-}
-
-enum Format {
-    Parquet,
-    Csv,
-    Json,
-    Text,
 }

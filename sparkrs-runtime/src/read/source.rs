@@ -42,32 +42,42 @@ enum Placed {
     Constant(Test),
 }
 
+/// A name for `paths` in messages, and their files.
+pub(super) fn list(paths: &[&Path]) -> Result<(String, Vec<TableFile>)> {
+    let origin = match paths {
+        [] => return Err(Error::new(ErrorKind::NotFound, "the list of paths to read is empty")),
+        [only] => only.display().to_string(),
+        [first, rest @ ..] => format!("{} and {} more", first.display(), rest.len()),
+    };
+    let mut files = Vec::new();
+    for path in paths {
+        files.append(&mut tables::list(path)?);
+    }
+    Ok((origin, files))
+}
+
 impl FileSource {
-    /// Lists `paths`, and checks that their files have the columns of `row`.
+    /// Lists `paths`, and checks that their files have the columns of `row`. Those of a `Row`
+    /// are `given`, or else inferred.
     pub(super) fn new(
         format: Part<dyn ReadFormat>,
         paths: &[&Path],
         mut row: Field,
+        given: Option<&Schema>,
         bad_rows: BadRows,
         threads: usize,
     ) -> Result<Self> {
-        let origin = match paths {
-            [] => {
-                return Err(Error::new(ErrorKind::NotFound, "the list of paths to read is empty"));
-            }
-            [only] => only.display().to_string(),
-            [first, rest @ ..] => format!("{} and {} more", first.display(), rest.len()),
-        };
-        let mut files: Vec<TableFile> = Vec::new();
-        for path in paths {
-            files.append(&mut tables::list(path)?);
-        }
+        let (origin, files) = list(paths)?;
         let mut dynamic = None;
         if row.data_type == DataType::Dynamic {
-            let fields = columns::infer(&*format, &files)?;
+            let fields = match given {
+                Some(schema) => schema.fields().to_vec(),
+                None => columns::infer(&*format, &files)?,
+            };
             row = Field::structure(fields.clone());
             dynamic = Some(StructType { fields, opaque: false });
-        } else if layout::is_dynamic(&row) {
+        }
+        if layout::is_dynamic(&row) {
             let message = "a `Row` inside another type cannot be read; give it a struct, or read \
                            the whole row as a `Row`";
             return Err(Error::new(ErrorKind::Schema, message));

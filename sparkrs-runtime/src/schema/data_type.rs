@@ -187,6 +187,32 @@ impl DataType {
         Self::Struct(StructType { fields: fields.into_iter().collect(), opaque: false })
     }
 
+    /// The Rust type that has this type, if that is one and the same for all values.
+    #[doc(hidden)]
+    pub fn rust_name(&self) -> Option<String> {
+        let name = match self {
+            Self::Boolean => "bool",
+            Self::Byte => "i8",
+            Self::Short => "i16",
+            Self::Integer => "i32",
+            Self::Long => "i64",
+            Self::UnsignedByte => "u8",
+            Self::UnsignedShort => "u16",
+            Self::UnsignedInteger => "u32",
+            Self::UnsignedLong => "u64",
+            Self::Float => "f32",
+            Self::Double => "f64",
+            Self::String => "String",
+            Self::Binary => "Vec<u8>",
+            Self::Date => "Date",
+            Self::Timestamp => "Timestamp",
+            Self::Decimal { precision, scale } => &format!("Decimal<{precision}, {scale}>"),
+            Self::Dec => "Dec",
+            _ => return None,
+        };
+        Some(name.to_owned())
+    }
+
     /// Whether values of this type hold other values.
     pub fn is_nested(&self) -> bool {
         matches!(self, Self::Array(..) | Self::Map(..) | Self::Struct(_) | Self::Dynamic)

@@ -20,5 +20,4 @@ pub(crate) use export::{Audience, export, export_field, signed};
 pub(crate) use fit::{Fault, fit, require};
 pub(crate) use import::{import, too_large};
 pub(crate) use merge::merge;
-pub(crate) use types::type_name;
 pub(crate) use types::{Found, Shape, depth, infer};

@@ -145,21 +145,14 @@ pub(super) fn unsupported(name: &str, arrow: &Arrow) -> Error {
 
 /// A field's type as Rust spells it, where Spark's name would hide its range.
 pub(crate) fn type_name(data_type: &DataType) -> String {
-    let rust = match data_type {
-        DataType::Byte => "i8",
-        DataType::Short => "i16",
-        DataType::Integer => "i32",
-        DataType::Long => "i64",
-        DataType::UnsignedByte => "u8",
-        DataType::UnsignedShort => "u16",
-        DataType::UnsignedInteger => "u32",
-        DataType::UnsignedLong => "u64",
-        DataType::Float => "f32",
-        DataType::Double => "f64",
-        DataType::Enum(names) => return format!("enum ({})", names.join(", ")),
-        other => return other.to_string(),
-    };
-    rust.to_owned()
+    use DataType::{Binary, Boolean, Date, Dec, Decimal, Enum, String, Timestamp};
+    match data_type {
+        Enum(names) => format!("enum ({})", names.join(", ")),
+        Boolean | String | Binary | Date | Timestamp | Decimal { .. } | Dec => {
+            data_type.to_string()
+        }
+        _ => data_type.rust_name().unwrap_or_else(|| data_type.to_string()),
+    }
 }
 
 /// How many lists, maps and structs lie around the deepest value of `stored`.

@@ -149,14 +149,20 @@ fn key(name: &str) -> String {
 fn named_columns(cells: Vec<String>, wanted: &[Field]) -> Vec<String> {
     let mut counts = HashMap::<&str, usize>::new();
     cells.iter().for_each(|cell| *counts.entry(cell).or_default() += 1);
-    let name = |(position, cell): (usize, &String)| match counts[cell.as_str()] {
-        _ if cell.is_empty() => format!("_c{position}"),
-        2.. if wanted.iter().any(|field| field.name == format!("{cell}{position}"))
-            || !wanted.iter().any(|field| key(&field.name) == key(cell)) =>
-        {
-            format!("{cell}{position}")
+    let asks_for = |name: &str| wanted.iter().any(|field| key(&field.name) == key(name));
+    let name = |(position, cell): (usize, &String)| {
+        if counts[cell.as_str()] == 1 && !cell.is_empty() {
+            return cell.clone();
         }
-        _ => cell.clone(),
+        let mut numbered = format!("{}{position}", if cell.is_empty() { "_c" } else { cell });
+        while counts.contains_key(numbered.as_str()) {
+            numbered.push('_');
+        }
+        if cell.is_empty() || asks_for(&numbered) || !asks_for(cell) {
+            numbered
+        } else {
+            cell.clone()
+        }
     };
     cells.iter().enumerate().map(name).collect()
 }

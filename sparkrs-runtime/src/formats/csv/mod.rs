@@ -2,9 +2,11 @@
 
 mod header;
 mod index;
+mod infer;
 mod read;
 mod records;
 mod splits;
+mod survey;
 mod write;
 
 pub use read::CsvRead;

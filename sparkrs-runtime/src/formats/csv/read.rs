@@ -1,20 +1,18 @@
 //! Reading CSV files.
 
-use std::collections::HashMap;
 use std::ops::Range;
 
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::header::Layout;
+use super::infer::Learn;
 use super::records::Table;
 use super::splits;
 use crate::column::Column;
 use crate::error::{Error, Result};
-use crate::formats::names::loose;
-use crate::formats::textual::infer::{Evidence, between, shares};
+use crate::formats::survey::Extent;
 use crate::formats::textual::render::not_flat;
-use crate::formats::textual::{Decoder, Fault, Pieces, Reading, Records, Spelling};
+use crate::formats::textual::{Decoder, Fault, Pieces, Profile, Reading, Records, Spelling};
 use crate::formats::{ReadFormat, ScanRequest, Split, Splitting, TextOptions, missing_column};
 use crate::schema::{Field, Schema};
 use crate::stores::InputFile;
@@ -33,8 +31,12 @@ impl CsvRead {
         Self(Reading::new(options))
     }
 
+    pub(super) fn options(&self) -> &TextOptions {
+        &self.0.options
+    }
+
     /// The file from its first record on, unless it is empty.
-    fn open<'a>(
+    pub(super) fn open<'a>(
         &'a self,
         file: &'a InputFile,
         wanted: &[Field],
@@ -46,53 +48,22 @@ impl CsvRead {
         Ok(Layout::find(&mut pieces, &self.0.options, wanted)?.map(|layout| (pieces, layout)))
     }
 
-    fn spelling(&self, layout: &Layout) -> Result<Spelling> {
+    pub(super) fn spelling(&self, layout: &Layout) -> Result<Spelling> {
         Spelling::new(&self.0.options, layout.decimal_mark(&self.0.options))
     }
 
-    fn settled(&self, file: &InputFile, wanted: &[Field], cuts: &[u64]) -> Result<Vec<u64>> {
+    pub(super) fn settled(
+        &self,
+        file: &InputFile,
+        wanted: &[Field],
+        cuts: &[u64],
+    ) -> Result<Vec<u64>> {
         match self.open(file, wanted)? {
             Some((pieces, layout)) if pieces.is_direct() => {
                 splits::settle(pieces, &self.0, layout.dialect, cuts)
             }
             _ => Ok(cuts.to_vec()),
         }
-    }
-
-    /// What each share of `file` says of its columns.
-    fn observe_file(&self, file: &InputFile) -> Result<Vec<Vec<(String, Evidence)>>> {
-        let mut cuts = shares(file);
-        if let [_, inner @ .., _] = &mut cuts[..]
-            && !inner.is_empty()
-        {
-            inner.copy_from_slice(&self.settled(file, &[], inner)?);
-        }
-        between(&cuts).into_par_iter().map(|range| self.observe(file, range)).collect()
-    }
-
-    fn observe(&self, file: &InputFile, range: Range<u64>) -> Result<Vec<(String, Evidence)>> {
-        let Some((mut pieces, layout)) = self.open(file, &[])? else { return Ok(Vec::new()) };
-        splits::restrict(&mut pieces, &Split { range, settled: true }, &layout)?;
-        let (spelling, width) = (self.spelling(&layout)?, layout.names.len());
-        let mut table = Table::new(layout.dialect, width, false);
-        let (mut columns, mut rows) = (vec![Evidence::default(); width], Vec::new());
-        while !columns.iter().all(|column| column.is_text())
-            && table.next_piece(&mut pieces, &mut rows)?.is_some()
-        {
-            for (position, column) in columns.iter_mut().enumerate().filter(|(_, c)| !c.is_text()) {
-                column.observe_cells(&table.cells(position, &rows, false), &spelling);
-            }
-        }
-        // Separators at the end of every line make no column.
-        let mut columns: Vec<_> = layout.names.into_iter().zip(columns).collect();
-        while self.0.options.header
-            && let [rest @ .., (name, evidence)] = &columns[..]
-            && *evidence == Evidence::default()
-            && *name == format!("_c{}", rest.len())
-        {
-            columns.pop();
-        }
-        Ok(columns)
     }
 }
 
@@ -108,31 +79,9 @@ impl ReadFormat for CsvRead {
     }
 
     fn infer(&self, files: &[InputFile]) -> Result<Schema> {
-        let files: Vec<_> =
-            files.par_iter().map(|file| self.observe_file(file)).collect::<Result<_>>()?;
-        let (mut columns, mut positions) = (Vec::<(String, Evidence)>::new(), HashMap::new());
-        for share in files.into_iter().flatten() {
-            let (known, names): (_, Vec<_>) =
-                (columns.len(), share.iter().map(|c| c.0.clone()).collect());
-            for (name, evidence) in share {
-                // A column that another file spells differently is read into that one's field.
-                let respelt = || {
-                    let same = |(other, _): &(String, _)| {
-                        !names.contains(other) && loose(other) == loose(&name)
-                    };
-                    columns[..known].iter().position(same).filter(|_| !loose(&name).is_empty())
-                };
-                let position =
-                    positions.get(&name).copied().or_else(respelt).unwrap_or(columns.len());
-                positions.insert(name.clone(), position);
-                match columns.get_mut(position) {
-                    Some((_, all)) => *all = all.merge(evidence),
-                    None => columns.push((name, evidence)),
-                }
-            }
-        }
-        let field = |(name, evidence): (String, Evidence)| {
-            Field::new(name, evidence.data_type()).nullable()
+        let columns = self.observe(files, Extent::All, Learn::Type)?.columns;
+        let field = |(name, profile): (String, Profile)| {
+            Field::new(name, profile.evidence.data_type()).nullable()
         };
         Ok(Schema::new(columns.into_iter().map(field)))
     }

@@ -6,6 +6,7 @@ use super::objects::{Objects, Visitor};
 use super::syntax::{Json, Parsed, Value};
 use crate::error::{Error, Result};
 use crate::formats::names::loose;
+use crate::formats::textual::{Profile, Spelling};
 use crate::schema::{ArrayKind, DataType, Field, StructType};
 
 /// The most keys that the objects in one place may have among them, if each is to be a column.
@@ -13,94 +14,111 @@ pub(super) const MAX_KEYS: usize = 20_000;
 
 /// What the values in one place of the records have been.
 #[derive(Debug, Default)]
-pub(super) enum Seen {
+pub(super) struct Seen {
+    pub kind: Kind,
+    /// The number of those that were not null.
+    pub values: u64,
+    pub nulls: bool,
+    /// Orders the keys of an object as they were first met.
+    pub rank: usize,
+}
+
+#[derive(Debug, Default)]
+pub(super) enum Kind {
     #[default]
     Null,
     Boolean,
     /// Whole numbers, which need this many bits.
     Whole(u32),
     Fraction,
-    /// Strings, or values that have no type in common and so are read as their JSON.
-    Text,
+    /// Strings, with what they hold if that was asked.
+    String(Option<Profile>),
+    /// Values that have no type in common, and so are read as their JSON.
+    Mixed,
     Array(Box<Seen>),
     Object(BTreeMap<String, Seen>),
 }
 
 impl Seen {
-    /// Takes in the objects of the current batch.
-    pub fn observe_batch(&mut self, objects: &Objects<'_>) -> Result<()> {
+    /// Takes in the objects of the current batch, and with a `spelling` the text of their strings.
+    pub fn observe_batch(
+        &mut self,
+        objects: &Objects<'_>,
+        spelling: Option<&Spelling>,
+    ) -> Result<()> {
         let json = Json { text: objects.pieces.buffered(), multiline: true };
-        let observed =
-            objects.extents.iter().try_for_each(|at| self.observe(json, at.start).map(drop));
+        let mut starts = objects.extents.iter().map(|extent| extent.start);
+        let observed = starts.try_for_each(|at| self.observe(json, at, spelling).map(drop));
         observed.map_err(|error| Error::internal(error.reason(json.text)))
     }
 
     /// Takes in the value at `at`, whose syntax was checked, and gives its end.
-    fn observe(&mut self, json: Json<'_>, at: usize) -> Parsed<usize> {
+    fn observe(&mut self, json: Json<'_>, at: usize, spelling: Option<&Spelling>) -> Parsed<usize> {
         let first = json.byte(at);
-        match (&*self, first) {
-            (Self::Null, b'[') => *self = Self::Array(Box::default()),
-            (Self::Null, b'{') => *self = Self::Object(BTreeMap::new()),
+        match (&self.kind, first) {
+            (Kind::Null, b'[') => self.kind = Kind::Array(Box::default()),
+            (Kind::Null, b'{') => self.kind = Kind::Object(BTreeMap::new()),
             _ => {}
         }
-        match (&mut *self, first) {
-            (Self::Array(item), b'[') => json.items(at, 0, |at| item.observe(json, at)),
-            (Self::Object(keys), b'{') if keys.len() <= MAX_KEYS => {
+        let end = match (&mut self.kind, first) {
+            (Kind::Array(item), b'[') => {
+                json.items(at, 0, |at| item.observe(json, at, spelling))?
+            }
+            (Kind::Object(keys), b'{') if keys.len() <= MAX_KEYS => {
                 json.members(at, 0, |key, at| {
                     let plain =
                         str::from_utf8(json.inner(key)).ok().filter(|_| !key.has(Value::ESCAPED));
-                    match plain.and_then(|name| keys.get_mut(name)) {
-                        Some(seen) => seen.observe(json, at),
-                        None => keys.entry(json.name(key)).or_default().observe(json, at),
+                    if let Some(seen) = plain.and_then(|name| keys.get_mut(name)) {
+                        return seen.observe(json, at, spelling);
                     }
-                })
+                    let new = Self { rank: keys.len(), ..Self::default() };
+                    keys.entry(json.name(key)).or_insert(new).observe(json, at, spelling)
+                })?
             }
-            _ => {
+            (kind, _) => {
                 let range = json.value(at, 0)?.range();
-                self.merge(Self::of_plain(&json.text[range.clone()]));
-                Ok(range.end)
+                match (&json.text[range.clone()], spelling) {
+                    (b"null", _) => return Ok(self.null(range.end)),
+                    ([b'"', text @ .., _], Some(spelling)) if spelling.is_null_value(text) => {
+                        return Ok(self.null(range.end));
+                    }
+                    ([b'"', text @ .., _], Some(spelling)) => {
+                        if !matches!(kind, Kind::String(_)) {
+                            kind.merge(Kind::String(Some(Profile::default())));
+                        }
+                        if let Kind::String(Some(profile)) = kind {
+                            profile.observe_text(text, spelling);
+                        }
+                    }
+                    (text, _) => kind.merge(Kind::of_plain(text)),
+                }
+                range.end
             }
-        }
+        };
+        self.values += 1;
+        Ok(end)
     }
 
-    fn of_plain(text: &[u8]) -> Self {
-        match text {
-            b"null" => Self::Null,
-            b"true" | b"false" => Self::Boolean,
-            [b'"' | b'[' | b'{', ..] => Self::Text,
-            _ if !text.iter().all(|&byte| byte.is_ascii_digit() || byte == b'-') => Self::Fraction,
-            _ => match crate::values::text::parse_decimal(text, 38, 0) {
-                Ok(whole) => Self::Whole(128 - (whole ^ whole >> 127).leading_zeros()),
-                Err(_) => Self::Text,
-            },
-        }
+    fn null(&mut self, end: usize) -> usize {
+        self.nulls = true;
+        end
     }
 
     pub fn merge(&mut self, other: Self) {
-        match (&mut *self, other) {
-            (_, Self::Null) | (Self::Boolean, Self::Boolean) => {}
-            (Self::Null, other) => *self = other,
-            (Self::Whole(bits), Self::Whole(more)) => *bits = more.max(*bits),
-            (Self::Whole(..=53) | Self::Fraction, Self::Whole(..=53) | Self::Fraction) => {
-                *self = Self::Fraction;
-            }
-            (Self::Array(item), Self::Array(more)) => item.merge(*more),
-            (Self::Object(keys), Self::Object(more)) => {
-                more.into_iter().for_each(|(name, seen)| keys.entry(name).or_default().merge(seen));
-            }
-            _ => *self = Self::Text,
-        }
+        self.kind.merge(other.kind);
+        self.values += other.values;
+        self.nulls |= other.nulls;
     }
 
     /// Each optional field inside `field` that no value so far has had, with the
     /// keys that stood in its place, if any object did.
     pub fn absent_fields<'a>(&'a self, field: &'a Field) -> Vec<(&'a Field, Vec<&'a str>)> {
-        const NOTHING: &Seen = &Seen::Null;
-        let keys = match (&field.data_type, self) {
-            (DataType::Array(item, _), Self::Array(seen)) => return seen.absent_fields(item),
-            (DataType::Array(item, _), Self::Null) => return self.absent_fields(item),
-            (_, Self::Object(keys)) if keys.len() <= MAX_KEYS => Some(keys),
-            (_, Self::Null) => None,
+        const NOTHING: &Seen = &Seen { kind: Kind::Null, values: 0, nulls: false, rank: 0 };
+        let keys = match (&field.data_type, &self.kind) {
+            (DataType::Array(item, _), Kind::Array(seen)) => return seen.absent_fields(item),
+            (DataType::Array(item, _), Kind::Null) => return self.absent_fields(item),
+            (_, Kind::Object(keys)) if keys.len() <= MAX_KEYS => Some(keys),
+            (_, Kind::Null) => None,
             _ => return Vec::new(),
         };
         let mut absent = Vec::new();
@@ -114,6 +132,44 @@ impl Seen {
         }
         absent
     }
+}
+
+impl Kind {
+    fn of_plain(text: &[u8]) -> Self {
+        match text {
+            b"true" | b"false" => Self::Boolean,
+            [b'"', ..] => Self::String(None),
+            [b'[' | b'{', ..] => Self::Mixed,
+            _ if !text.iter().all(|&byte| byte.is_ascii_digit() || byte == b'-') => Self::Fraction,
+            _ => match crate::values::text::parse_decimal(text, 38, 0) {
+                Ok(whole) => Self::Whole(128 - (whole ^ whole >> 127).leading_zeros()),
+                Err(_) => Self::Mixed,
+            },
+        }
+    }
+
+    fn merge(&mut self, other: Self) {
+        match (&mut *self, other) {
+            (_, Self::Null) | (Self::Boolean, Self::Boolean) => {}
+            (Self::Null, other) => *self = other,
+            (Self::Whole(bits), Self::Whole(more)) => *bits = more.max(*bits),
+            (Self::Whole(..=53) | Self::Fraction, Self::Whole(..=53) | Self::Fraction) => {
+                *self = Self::Fraction;
+            }
+            (Self::String(profile), Self::String(more)) => {
+                *profile = profile.zip(more).map(|(profile, more)| profile.merge(more));
+            }
+            (Self::Array(item), Self::Array(more)) => item.merge(*more),
+            (Self::Object(keys), Self::Object(more)) => {
+                let known = keys.values().map(|seen| seen.rank + 1).max().unwrap_or(0);
+                for (name, seen) in more {
+                    let new = Seen { rank: known + seen.rank, ..Seen::default() };
+                    keys.entry(name).or_insert(new).merge(seen);
+                }
+            }
+            _ => *self = Self::Mixed,
+        }
+    }
 
     /// As in Spark, whole numbers are longs, and the fields of a struct are in order of name.
     pub fn data_type(self) -> DataType {
@@ -123,18 +179,19 @@ impl Seen {
             Self::Whole(_) => DataType::Decimal { precision: 38, scale: 0 },
             Self::Fraction => DataType::Double,
             Self::Array(item) => DataType::Array(
-                Box::new(Field::value(item.data_type()).nullable()),
+                Box::new(Field::value(item.kind.data_type()).nullable()),
                 ArrayKind::List,
             ),
             Self::Object(keys) if (1..=MAX_KEYS).contains(&keys.len()) => {
-                let field =
-                    |(name, seen): (String, Self)| Field::new(name, seen.data_type()).nullable();
+                let field = |(name, seen): (String, Seen)| {
+                    Field::new(name, seen.kind.data_type()).nullable()
+                };
                 DataType::Struct(StructType {
                     fields: keys.into_iter().map(field).collect(),
                     opaque: false,
                 })
             }
-            Self::Null | Self::Text | Self::Object(_) => DataType::String,
+            Self::Null | Self::String(_) | Self::Mixed | Self::Object(_) => DataType::String,
         }
     }
 }

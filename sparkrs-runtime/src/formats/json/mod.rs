@@ -6,6 +6,7 @@ mod infer;
 mod objects;
 mod read;
 mod shape;
+mod survey;
 mod syntax;
 mod window;
 mod write;

@@ -7,13 +7,14 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::columns::{ColumnReader, Source};
-use super::infer::{Checking, KeySearch, MAX_KEYS, Seen};
+use super::infer::{Checking, KeySearch, Kind, MAX_KEYS, Seen};
 use super::objects::{Objects, Visitor};
 use super::shape::Shape;
 use super::syntax::{Json, Parsed};
 use crate::column::{BLOCK_ROWS, Column};
 use crate::error::{Error, ErrorKind, Result};
 use crate::formats::names::loose;
+use crate::formats::survey::{Extent, Share};
 use crate::formats::textual::infer::{between, shares};
 use crate::formats::textual::numbers::DecimalMark;
 use crate::formats::textual::{Checked, Decoder, Fault, Reading, Records, Spelling};
@@ -36,24 +37,64 @@ impl JsonRead {
         Self(Reading::new(options))
     }
 
-    fn spelling(&self) -> Result<Spelling> {
+    pub(super) fn spelling(&self) -> Result<Spelling> {
         Spelling::new(&self.0.options, DecimalMark::LikelyPoint)
     }
 
-    /// The type of the records in `range`, and the error for the first that is bad.
-    fn observe(&self, file: &InputFile, range: &Range<u64>) -> Result<(Seen, Option<Error>)> {
-        let (mut objects, mut seen, mut error) =
-            (Objects::open(&self.0, file, range)?, Seen::Null, None);
+    /// What the records of `files` are, and whether that comes from a sample.
+    pub(super) fn observe(
+        &self,
+        files: &[InputFile],
+        extent: Extent,
+        spelling: Option<&Spelling>,
+    ) -> Result<(Seen, bool)> {
+        let sample = extent.sample(files, |file| self.splitting(file));
+        let (mut all, mut sampled, mut first_error) = (Seen::default(), sample.is_some(), None);
+        let whole = |file| {
+            let ranges = between(&shares(file)).into_iter();
+            ranges.map(move |range| Share { file, range, limit: extent.limit() })
+        };
+        let parts = sample.unwrap_or_else(|| files.iter().flat_map(whole).collect());
+        let found = parts.par_iter().map(|share| self.observe_share(share, spelling));
+        for (seen, cut_short, error) in found.collect::<Result<Vec<_>>>()? {
+            all.merge(seen);
+            (sampled, first_error) = (sampled | cut_short, first_error.or(error));
+        }
+        match (&all.kind, first_error) {
+            (Kind::Null, Some(error)) => Err(error),
+            (Kind::Object(keys), _) if keys.len() > MAX_KEYS => Err(too_many_keys()),
+            (Kind::Mixed, _) => Err(too_many_keys()),
+            _ => Ok((all, sampled)),
+        }
+    }
+
+    /// What the records of `share` are, whether it has more, and the error if the first is bad.
+    fn observe_share(
+        &self,
+        share: &Share<'_>,
+        spelling: Option<&Spelling>,
+    ) -> Result<(Seen, bool, Option<Error>)> {
+        let mut objects = Objects::open(&self.0, share.file, &share.range)?;
+        let (start, mut seen, mut error) = (objects.pieces.offset(), Seen::default(), None);
         while let Some(bad) = objects.next_batch(BLOCK_ROWS, &mut Checking)? {
             let pieces = &mut objects.pieces;
-            if let (Seen::Null, None, 0, [first, ..]) = (&seen, &error, range.start, &bad[..]) {
+            if pieces.offset() - start > share.limit && seen.values > 0 {
+                return Ok((seen, true, error));
+            }
+            if let (0, None, 0, [first, ..]) = (seen.values, &error, share.range.start, &bad[..]) {
                 let offset = pieces.offset() + first.extent.start as u64;
                 error = Some(pieces.error_at(offset, ErrorKind::BadRow, &first.reason));
             }
-            seen.observe_batch(&objects)?;
+            seen.observe_batch(&objects, spelling)?;
         }
-        Ok((seen, error))
+        Ok((seen, false, error))
     }
+}
+
+fn too_many_keys() -> Error {
+    let message =
+        format!("the objects have over {MAX_KEYS} different keys; read them into a struct");
+    Error::new(ErrorKind::Unsupported, message)
 }
 
 impl ReadFormat for JsonRead {
@@ -81,7 +122,8 @@ impl ReadFormat for JsonRead {
     fn check_nested(&self, files: &[InputFile], wanted: &[Field]) -> Result<()> {
         // `columns` answers for the top level, so nothing there counts as optional.
         let required = |field: &Field| Field { nullable: false, ..field.clone() };
-        let (row, mut seen) = (Field::structure(wanted.iter().map(required).collect()), Seen::Null);
+        let (row, mut seen) =
+            (Field::structure(wanted.iter().map(required).collect()), Seen::default());
         let all_met = |seen: &Seen| seen.absent_fields(&row).is_empty();
         for file in files {
             if all_met(&seen) {
@@ -89,7 +131,7 @@ impl ReadFormat for JsonRead {
             }
             let mut objects = Objects::open(&self.0, file, &(0..file.size()))?;
             while !all_met(&seen) && objects.next_batch(BLOCK_ROWS, &mut Checking)?.is_some() {
-                seen.observe_batch(&objects)?;
+                seen.observe_batch(&objects, None)?;
             }
         }
         let misspelt = seen.absent_fields(&row).into_iter().find(|(_, keys)| !keys.is_empty());
@@ -97,27 +139,10 @@ impl ReadFormat for JsonRead {
     }
 
     fn infer(&self, files: &[InputFile]) -> Result<Schema> {
-        let ranges = |file| between(&shares(file)).into_iter().map(move |range| (file, range));
-        let ranges: Vec<_> = files.iter().flat_map(ranges).collect();
-        let found = ranges.par_iter().map(|(file, range)| self.observe(file, range));
-        let (mut all, mut first_error) = (Seen::Null, None);
-        for (seen, error) in found.collect::<Result<Vec<_>>>()? {
-            all.merge(seen);
-            first_error = first_error.or(error);
-        }
-        match all {
-            Seen::Null => first_error.map_or(Ok(Schema::default()), Err),
-            Seen::Object(keys) if keys.is_empty() => Ok(Schema::default()),
-            all => match all.data_type() {
-                DataType::Struct(structure) => Ok(Schema::new(structure.fields)),
-                _ => {
-                    let message = format!(
-                        "the objects have over {MAX_KEYS} different keys; read them into a struct"
-                    );
-                    Err(Error::new(ErrorKind::Unsupported, message))
-                }
-            },
-        }
+        Ok(match self.observe(files, Extent::All, None)?.0.kind.data_type() {
+            DataType::Struct(structure) => Schema::new(structure.fields),
+            _ => Schema::default(),
+        })
     }
 
     fn splitting(&self, file: &InputFile) -> Splitting {

@@ -15,6 +15,7 @@ mod reader;
 mod scan;
 mod source;
 mod split;
+mod survey;
 #[cfg(test)]
 mod tests;
 mod thrift;

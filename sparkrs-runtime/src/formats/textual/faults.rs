@@ -2,7 +2,6 @@
 
 use std::fmt::Write;
 
-use crate::formats::arrow::type_name;
 use crate::schema::{DataType, Field};
 
 /// A cell that does not fit its field.
@@ -38,21 +37,13 @@ impl Fault {
 
 /// A type as the user wrote it.
 fn wanted(field: &Field) -> String {
-    let name = match &field.data_type {
-        DataType::Boolean => "bool",
-        DataType::String => "String",
-        DataType::Binary => "Vec<u8>",
-        DataType::Date => "Date",
-        DataType::Timestamp => "Timestamp",
-        DataType::Dec => "Dec",
-        DataType::Decimal { precision, scale } => &format!("Decimal<{precision}, {scale}>"),
-        DataType::Enum(_) => return "an enum".to_owned(),
-        DataType::Serde => return "a serde value".to_owned(),
-        DataType::Array(..) => return "an array".to_owned(),
-        nested if nested.is_nested() => return format!("a {nested}"),
-        number => &type_name(number),
-    };
-    format!("`{name}`")
+    match (field.data_type.rust_name(), &field.data_type) {
+        (Some(name), _) => format!("`{name}`"),
+        (None, DataType::Enum(_)) => "an enum".to_owned(),
+        (None, DataType::Serde) => "a serde value".to_owned(),
+        (None, DataType::Array(..)) => "an array".to_owned(),
+        (None, nested) => format!("a {nested}"),
+    }
 }
 
 /// `bytes` as text, with `\xE9` for each byte that is not UTF-8.

@@ -28,6 +28,8 @@ pub(crate) struct Evidence {
     ruled_out: u8,
     /// Some value was more than a word for "missing".
     definite: bool,
+    /// Some value was such a word, if the column is not text.
+    pub(super) missing: bool,
 }
 
 impl Evidence {
@@ -49,15 +51,18 @@ impl Evidence {
                 _ => short_integer(bytes, span).map(|value| whole_types(value.into())),
             };
             match usual {
-                Some(fits) => *self = self.merge(Self { ruled_out: !fits, definite: true }),
+                Some(fits) => {
+                    *self = self.merge(Self { ruled_out: !fits, definite: true, ..*self })
+                }
                 None => self.observe(found, spelling, &mut scratch),
             }
         }
     }
 
-    fn observe(&mut self, found: &[u8], spelling: &Spelling, scratch: &mut Vec<u8>) {
+    pub(super) fn observe(&mut self, found: &[u8], spelling: &Spelling, scratch: &mut Vec<u8>) {
         let text = found.trim_ascii();
         if self.is_text() || means_missing(text) || spelling.is_null_value(found) {
+            self.missing |= !self.is_text();
             return;
         }
         let fits = number_types(text, spelling, scratch).unwrap_or_else(|| {
@@ -81,11 +86,17 @@ impl Evidence {
         self.ruled_out == u8::MAX
     }
 
+    /// Whether every value so far was missing.
+    pub fn is_blank(self) -> bool {
+        self.ruled_out == 0
+    }
+
     #[must_use]
     pub fn merge(self, other: Self) -> Self {
         Self {
             ruled_out: self.ruled_out | other.ruled_out,
             definite: self.definite | other.definite,
+            missing: self.missing | other.missing,
         }
     }
 
@@ -128,7 +139,7 @@ fn number_types(text: &[u8], spelling: &Spelling, scratch: &mut Vec<u8>) -> Opti
 
 /// Whether a number without its sign has zeros in front, which its value would not keep.
 #[inline]
-fn is_code(digits: &[u8]) -> bool {
+pub(super) fn is_code(digits: &[u8]) -> bool {
     matches!(digits, [b'0', b'0'..=b'9', ..])
 }
 

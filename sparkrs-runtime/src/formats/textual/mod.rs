@@ -12,6 +12,7 @@ pub(super) mod numbers;
 mod options;
 mod parse;
 mod pieces;
+mod profile;
 pub(super) mod render;
 mod sink;
 mod source;
@@ -27,6 +28,7 @@ pub use parse::parse_value;
 #[cfg(feature = "postgres")]
 pub(crate) use parse::parse_values;
 pub(super) use pieces::{MAX_RECORD_BYTES, Pieces, Reading};
+pub(super) use profile::Profile;
 pub use render::render_value;
 #[cfg(feature = "kafka")]
 pub(crate) use render::render_values;

@@ -40,7 +40,7 @@ impl Spelling {
         Ok(Self { null_values: options.null_values.clone(), mark, zone })
     }
 
-    pub(super) fn is_null_value(&self, text: &[u8]) -> bool {
+    pub fn is_null_value(&self, text: &[u8]) -> bool {
         let trimmed = text.trim_ascii();
         let matches = |null: &[u8]| null == text || null == trimmed && !null.is_empty();
         self.null_values.iter().any(|null| matches(null.as_bytes()))

@@ -1,0 +1,58 @@
+//! The `sparkrs` command: from a data file to its row struct, its first rows, or a crate that
+//! reads it.
+
+mod arguments;
+mod code;
+mod input;
+mod job;
+mod names;
+mod project;
+mod terminal;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+use sparkrs_runtime::error::Result;
+use sparkrs_runtime::formats::{Extent, Format};
+
+use self::arguments::{Arguments, Command};
+use self::input::Input;
+
+/// An input of up to this size is read whole for its struct, which takes a fraction of a second.
+const STRUCT_BYTES: u64 = 64 << 20;
+
+/// A sample holds the first rows; more than these may lie beyond it.
+const SAMPLED_ROWS: usize = 1000;
+
+fn main() -> ExitCode {
+    match run(Arguments::parse().command) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            terminal::report(&error);
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn run(command: Command) -> Result<()> {
+    match command {
+        Command::Schema { paths, reading } => {
+            let input = Input::open(paths, reading, Extent::UpTo(STRUCT_BYTES))?.for_struct()?;
+            terminal::print(&code::reader(&input)?)
+        }
+        Command::Show { paths, rows, truncate, reading } => {
+            let extent = if rows > SAMPLED_ROWS { Extent::All } else { Extent::UpTo(4 << 20) };
+            let input = Input::open(paths, reading, extent)?;
+            let usual = if input.format() == Some(Format::Text) { 0 } else { 32 };
+            terminal::print(&input.rows()?.show_string(rows, truncate.unwrap_or(usual))?)?;
+            input.notes.iter().chain(&input.skipped()).for_each(|note| terminal::note(note));
+            Ok(())
+        }
+        Command::New { folder, from, dependency, reading } => {
+            project::check(&folder)?;
+            let input = Input::open(from, reading, Extent::UpTo(STRUCT_BYTES))?;
+            let input = input.for_struct()?.with_absolute_paths()?;
+            terminal::print(&project::create(&folder, &input, dependency)?)
+        }
+    }
+}

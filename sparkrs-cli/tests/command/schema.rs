@@ -1,0 +1,178 @@
+//! The types and options that `schema` chooses.
+
+use std::fmt::Write as _;
+use std::io::Write as _;
+use std::sync::Arc;
+
+use arrow_array::{Int32Array, IntervalYearMonthArray, StringArray};
+
+use crate::{Folder, assert_has, write_parquet};
+
+fn schema(name: &str, contents: &str) -> String {
+    Folder::with(name, contents).run(&["schema", name])
+}
+
+#[test]
+fn a_csv_file_gives_a_struct_and_the_call_that_reads_it() {
+    let text = "Order ID,zip,Price ($),paid,day,note\n\
+                1,00501,2.5,true,2026-03-01,\n\
+                2,12207,NA,false,2026-03-02,late\n";
+    let expected = r#"use sparkrs::prelude::*;
+
+#[derive(Debug, Clone, Encoder)]
+struct Order {
+    order_id: i64,
+    zip: String,
+    #[encoder(rename = "Price ($)")]
+    price: Option<f64>,
+    paid: bool,
+    day: Date,
+    note: Option<String>,
+}
+
+fn read_orders(spark: &Session) -> sparkrs::Result<Dataset<Order>> {
+    spark.read().csv("orders-2026.csv")
+}
+"#;
+    assert_eq!(schema("orders-2026.csv", text), expected);
+}
+
+#[test]
+fn the_format_is_told_from_the_bytes_of_a_file_without_an_ending() {
+    let formats = [
+        ("a;b\n1;2\n", ".csv("),
+        ("{\"a\": 1}\n", ".json("),
+        ("[\n  {\"a\": 1}\n]", ".json("),
+        ("[INFO] up, at last\n[WARN] slow\n[INFO] down\n", ".text("),
+    ];
+    for (text, call) in formats {
+        assert_has(&schema("data", text), &[call]);
+        let mut packed = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+        packed.write_all(text.as_bytes()).unwrap();
+        let folder = Folder::with("data.gz", packed.finish().unwrap());
+        assert_has(&folder.run(&["schema", "data.gz"]), &[call]);
+    }
+}
+
+#[test]
+fn a_first_line_with_the_types_of_the_others_is_a_row() {
+    let rows = schema("a.csv", "Peru,15\nChile,7\nPeru,9\n");
+    assert_has(&rows, &["c0: String", "c1: i64", ".header(false)", "say `--header`"]);
+    let years = schema("a.csv", "country,2019,2020\nPeru,15,3\nChile,7,4\n");
+    assert_has(&years, &["rename = \"2019\"", "_2020: i64", "say `--no-header`", "read().csv("]);
+    let told = Folder::with("a.csv", "a,1\nb,2\n").run(&["schema", "a.csv", "--header"]);
+    assert_has(&told, &["a: String", "_1: i64"]);
+}
+
+#[test]
+fn dates_get_a_format_only_if_their_values_leave_one() {
+    let text = "eu,us,open,short\n25/04/2026,4/25/2026 8:15,03/04/2026,12/25/26\n\
+                01/05/2026,5/1/2026 17:00,05/06/2026,12/26/26\n";
+    let parts = [
+        "(format = \"%d/%m/%Y\")]\n    eu: Date,",
+        "(format = \"%m/%d/%Y %H:%M\")]\n    us: Timestamp,",
+        "open: String",
+        "\"open\" is left as text, as its dates do not tell which is the month",
+        "short: String",
+        "\"short\" is left as text, as its dates do not tell the century",
+    ];
+    assert_has(&schema("a.csv", text), &parts);
+}
+
+#[test]
+fn a_decimal_mark_is_set_only_if_the_values_leave_one() {
+    let german = schema("a.csv", "price;count\n12,5;1.234\n3,25;17\n");
+    assert_has(&german, &["price: f64", "count: i64", ".decimal_comma(true)"]);
+    let english = schema("a.csv", "price,count\n12.5,\"1,234\"\n3.25,17\n");
+    assert_has(&english, &["price: f64", "count: i64", ".decimal_comma(false)"]);
+    let open = schema("a.csv", "name,count\nx,\"1,234\"\ny,17\n");
+    assert_has(&open, &["count: String", "`--decimal-comma`", "read().csv("]);
+    // A comma as the mark would make the weights a thousand times as great.
+    let lists = schema("a.tsv", "weight\tlist\n1.234\t1,2\n2.500\t3,4\n");
+    assert_has(&lists, &["weight: f64", "list: String", "read().csv("]);
+}
+
+#[test]
+fn quotes_as_spark_writes_them_set_the_escape() {
+    assert_has(&schema("a.csv", "n,text\n1,\"a \\\"b\\\", c\"\n2,d\n"), &[r".escape('\\')"]);
+    assert_has(&schema("a.csv", "n,path\n1,\"C:\\dir\\\"\n2,d\n"), &["read().csv("]);
+}
+
+#[test]
+fn json_keeps_the_order_of_its_keys_and_makes_only_what_is_missing_optional() {
+    let text = r#"{"z": 1, "at": "2026-03-01T08:00:00Z", "user": {"id": 1}, "lines": [{"n": 1.5}]}
+{"z": 2, "at": "2026-03-01T09:00:00Z", "user": {"id": 2, "tag": "a"}, "lines": [], "a": "12"}"#;
+    let parts = [
+        "struct Click {\n    z: i64,\n    at: Timestamp,\n    user: User,\n    lines: Vec<Line>,\n    \
+         a: Option<String>,\n}",
+        "struct User {\n    id: i64,\n    tag: Option<String>,\n}",
+        "struct Line {\n    n: f64,\n}",
+    ];
+    assert_has(&schema("clicks.jsonl", text), &parts);
+}
+
+#[test]
+fn objects_whose_keys_are_data_are_maps() {
+    let text: String =
+        (0..100).map(|n| format!("{{\"scores\": {{\"user{n}\": {n}}}}}\n")).collect();
+    assert_has(&schema("a.json", &text), &["scores: BTreeMap<String, i64>,"]);
+}
+
+#[test]
+fn a_column_that_some_file_or_folder_lacks_is_optional() {
+    let folder = Folder::with("t/day=2026-03-01/shop=7/a.csv", "early,both\n1,2\n");
+    folder.write("t/day=2026-03-02/shop=__HIVE_DEFAULT_PARTITION__/b.csv", "Both,late\n3,4\n");
+    let fields = "    early: Option<i64>,\n    both: i64,\n    late: Option<i64>,\n    day: Date,\n    \
+                  shop: Option<i64>,\n";
+    assert_has(&folder.run(&["schema", "t"]), &[fields]);
+}
+
+#[test]
+fn parquet_statistics_say_which_columns_have_nulls() {
+    let folder = Folder::new();
+    for (name, note) in [("t/a", Some("x")), ("t/b", None)] {
+        write_parquet(
+            &folder.path(name),
+            vec![
+                ("id", Arc::new(Int32Array::from(vec![1]))),
+                ("note", Arc::new(StringArray::from(vec![note]))),
+                ("age", Arc::new(IntervalYearMonthArray::from(vec![1]))),
+            ],
+        );
+    }
+    let fields = "{\n    id: i32,\n    note: Option<String>,\n}";
+    assert_has(&folder.run(&["schema", "t"]), &[fields, "\"age\" is left out", ".parquet(\"t\")"]);
+}
+
+#[test]
+fn a_large_file_is_sampled_to_its_end_unless_all_is_asked() {
+    let filler = "x".repeat(1000);
+    let mut text = "id,late,filler\n".to_owned();
+    for id in 0..68_000 {
+        writeln!(text, "{id},{},{filler}", if id < 67_990 { "1" } else { "0.5" }).unwrap();
+    }
+    let folder = Folder::with("a.csv", text);
+    let sampled = ["id: Option<i64>", "late: Option<f64>", "come from a sample"];
+    assert_has(&folder.run(&["schema", "a.csv"]), &sampled);
+    let all = folder.run(&["schema", "a.csv", "--all"]);
+    assert_has(&all, &["prelude::*;\n\n#[derive", "id: i64", "late: f64"]);
+}
+
+#[test]
+fn given_options_are_in_the_call() {
+    let folder = Folder::with("a.txt", b"title\nn\x01name\n-999\x01Jos\xe9\n2\x01\n3\x01x\x01y\n");
+    let flags = "--encoding latin1 --skip-lines 1 --delimiter \\x01 --null-value -999 \
+                 --time-zone Europe/Berlin --skip-bad-rows";
+    let arguments: Vec<_> = ["schema", "a.txt"].into_iter().chain(flags.split(' ')).collect();
+    let call = r#"    spark
+        .read()
+        .encoding("latin1")
+        .skip_lines(1)
+        .delimiter('\u{1}')
+        .null_values(["-999"])
+        .time_zone("Europe/Berlin")
+        .on_bad_row(BadRows::Skip)
+        .csv("a.txt")
+"#;
+    assert_has(&folder.run(&arguments), &[call, "n: Option<i64>", "1 row that cannot be read"]);
+}

@@ -1,0 +1,154 @@
+//! Finding the options and the fields with which CSV files are read.
+
+use super::infer::{Learn, Observed};
+use super::read::CsvRead;
+use super::records::Table;
+use crate::error::Result;
+use crate::formats::TextOptions;
+use crate::formats::survey::{Extent, Findings};
+use crate::formats::textual::Profile;
+use crate::formats::textual::infer::Evidence;
+use crate::schema::DataType;
+use crate::stores::InputFile;
+
+/// What the first line of a file is.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum FirstLine {
+    Names,
+    /// Years over other numbers, which may also be a row.
+    Years,
+    Row,
+}
+
+impl CsvRead {
+    /// Whether the top of `file` has several columns, and nearly all its lines have them.
+    pub(crate) fn is_table(options: &TextOptions, file: &InputFile) -> bool {
+        let fits = |escape| {
+            let reader = Self::new(TextOptions { escape, ..options.clone() });
+            let (mut pieces, layout) = reader.open(file, &[]).ok()??;
+            let (width, mut rows) = (layout.names.len(), Vec::new());
+            let mut table = Table::new(layout.dialect, width, false);
+            let bad = table.next_piece(&mut pieces, &mut rows).ok()?.unwrap_or_default();
+            Some(width > 1 && rows.len() >= 9 * bad.len())
+        };
+        options.delimiter.is_some() || [options.escape, Some('\\')].map(fits).contains(&Some(true))
+    }
+
+    /// The fields that read `files`, of which there is at least one. It adds what they need to
+    /// `options`, and finds out whether there is a header unless `header` says.
+    pub(crate) fn survey(
+        files: &[InputFile],
+        options: &mut TextOptions,
+        header: Option<bool>,
+        extent: Extent,
+    ) -> Result<Findings> {
+        let attempt = |escape| {
+            let rows = Self::new(TextOptions { escape, header: false, ..options.clone() });
+            let first = match header {
+                Some(given) => {
+                    if given {
+                        FirstLine::Names
+                    } else {
+                        FirstLine::Row
+                    }
+                }
+                // What keeps it from being read as rows is for the reading with a header to report.
+                None => rows.first_line(&files[0]).unwrap_or(FirstLine::Names),
+            };
+            let header = first != FirstLine::Row;
+            let reader = Self::new(TextOptions { header, ..rows.options().clone() });
+            Ok((reader.observe(files, extent, Learn::Profile)?, reader, first))
+        };
+        let is_clean = |found: &Result<(Observed, _, _)>| {
+            found.as_ref().is_ok_and(|(seen, ..)| seen.bad_records == 0)
+        };
+        let mut found = attempt(options.escape);
+        if options.escape.is_none() && !is_clean(&found) {
+            found = Some(attempt(Some('\\'))).filter(is_clean).unwrap_or(found);
+        }
+        let (seen, reader, first) = found?;
+        options.clone_from(reader.options());
+
+        let mut notes = Vec::new();
+        notes.extend(match first {
+            FirstLine::Row if header.is_none() => Some(
+                "The first line looks like a row. If it names the columns, say `.header(true)`.",
+            ),
+            FirstLine::Years => {
+                Some("The first line is taken as names. If it is a row, say `.header(false)`.")
+            }
+            _ => None,
+        }.map(str::to_owned));
+        let layout = reader.open(&files[0], &[])?.map(|(_, layout)| layout);
+        let usual = layout.is_some_and(|layout| layout.decimal_mark(options).byte() == b',');
+        let given = options.decimal_comma;
+        let comma = given.or_else(|| decimal_comma(&seen.columns, usual));
+        let mut columns = Vec::new();
+        for (name, profile) in &seen.columns {
+            let mut data_type = profile.evidence.data_type();
+            if data_type == DataType::String {
+                if let Some(number) = comma.and_then(|comma| profile.as_numbers(comma)) {
+                    (data_type, options.decimal_comma) = (number, comma);
+                } else if given.is_none()
+                    && [false, true].iter().any(|&c| profile.as_numbers(c).is_some())
+                {
+                    notes.push(format!(
+                        "{name:?} is left as text, as the file does not tell its decimal mark. For \
+                         numbers, say `.decimal_comma(true)` or `.decimal_comma(false)`."
+                    ));
+                }
+            }
+            let mut field = profile.field(name, data_type, &mut notes);
+            field.nullable |= seen.sampled || profile.evidence.is_blank();
+            columns.push(field);
+        }
+        Ok(Findings { columns, notes, sampled: seen.sampled })
+    }
+
+    /// A line is a row if its values have the types of those below, and not all of these are text.
+    fn first_line(&self, file: &InputFile) -> Result<FirstLine> {
+        let Some((mut pieces, layout)) = self.open(file, &[])? else { return Ok(FirstLine::Names) };
+        let (spelling, mut rows) = (self.spelling(&layout)?, Vec::new());
+        let mut table = Table::new(layout.dialect, layout.names.len(), false);
+        table.next_piece(&mut pieces, &mut rows)?;
+        let mut verdict = FirstLine::Names;
+        for position in (0..layout.names.len()).filter(|_| rows.len() > 1) {
+            let [top, below] = [&rows[..1], &rows[1..]].map(|rows| {
+                let (cells, mut evidence) =
+                    (table.cells(position, rows, false), Evidence::default());
+                evidence.observe_cells(&cells, &spelling);
+                let year = |bytes: &[u8]| matches!(bytes, [b'1', b'9', _, _] | [b'2', b'0', _, _]);
+                let years = cells.spans.iter().filter(|s| year(&cells.text.bytes()[s.range()]));
+                (evidence, 2 * years.count() > rows.len())
+            });
+            let ((top, is_year), (below, are_years)) = (top, below);
+            if below.data_type() == DataType::String || top.is_blank() {
+                continue;
+            }
+            verdict = match top.merge(below).data_type() {
+                DataType::String => return Ok(FirstLine::Names),
+                _ if is_year && !are_years && verdict != FirstLine::Row => FirstLine::Years,
+                _ => FirstLine::Row,
+            };
+        }
+        Ok(verdict)
+    }
+}
+
+/// Whether the decimal mark is the comma, if a column has no other reading and no column that is
+/// read as numbers with the `usual` mark would change.
+fn decimal_comma(columns: &[(String, Profile)], usual: bool) -> Option<bool> {
+    let profiles = || columns.iter().map(|(_, profile)| profile);
+    let holds = |&comma: &bool| {
+        let reads = |profile: &Profile, comma| profile.as_numbers(comma).is_some();
+        let keeps = |profile: &Profile| match profile.evidence.data_type() {
+            DataType::Double => reads(profile, comma) && (comma == usual || !reads(profile, usual)),
+            _ => true,
+        };
+        profiles().all(keeps) && profiles().any(|p| reads(p, comma) && !reads(p, !comma))
+    };
+    match [false, true].map(|comma| holds(&comma)) {
+        [point, comma] if point != comma => Some(comma),
+        _ => None,
+    }
+}

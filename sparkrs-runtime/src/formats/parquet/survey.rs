@@ -1,0 +1,67 @@
+//! The fields of a struct that reads Parquet files, from their footers alone.
+
+use rayon::prelude::*;
+
+use super::ParquetRead;
+use super::footer::Footer;
+use crate::error::{ErrorKind, Result};
+use crate::formats::arrow::merge;
+use crate::formats::survey::{Extent, Findings, spread};
+use crate::schema::Field;
+use crate::stores::InputFile;
+
+/// The footers that a sample holds.
+const SAMPLE_FILES: usize = 256;
+
+impl ParquetRead {
+    /// A column that is declared nullable is not, if the statistics of all the files rule nulls out.
+    pub(crate) fn survey(&self, files: &[InputFile], extent: Extent) -> Result<Findings> {
+        let chosen = spread(files, if extent == Extent::All { files.len() } else { SAMPLE_FILES });
+        let sampled = chosen.len() < files.len();
+        let of_file = |file: &&InputFile| {
+            fields(&*self.footers.get(file, None)?, sampled).map_err(|error| error.at(file))
+        };
+        let found: Vec<_> = chosen.par_iter().map(of_file).collect::<Result<_>>()?;
+        let mut all = Findings { sampled, ..Findings::default() };
+        for (index, (file, own)) in chosen.into_iter().zip(found).enumerate() {
+            all.columns = match index {
+                0 => own.columns,
+                _ => merge(all.columns, own.columns).map_err(|error| error.at(file))?,
+            };
+            let new: Vec<_> = own.notes.into_iter().filter(|n| !all.notes.contains(n)).collect();
+            all.notes.extend(new);
+        }
+        Ok(all)
+    }
+}
+
+fn fields(footer: &Footer, sampled: bool) -> Result<Findings> {
+    let mut found = Findings::default();
+    for (root, name) in footer.names.iter().enumerate() {
+        let repeated = footer.names.iter().filter(|other| *other == name).count() > 1;
+        match footer.infer(root) {
+            _ if repeated => {
+                found.notes.push(format!("{name:?} is left out: several columns have that name."));
+            }
+            Err(error) if error.kind() == ErrorKind::Unsupported => {
+                found.notes.push(format!("{name:?} is left out: no Rust type holds it."));
+            }
+            field => {
+                let field = field?;
+                let filled = !sampled && !field.data_type.is_nested() && has_no_null(footer, root)?;
+                found.columns.push(Field { nullable: field.nullable && !filled, ..field });
+            }
+        }
+    }
+    found.notes.dedup();
+    Ok(found)
+}
+
+fn has_no_null(footer: &Footer, root: usize) -> Result<bool> {
+    let leaf = footer.column(root)?.leaves.start;
+    let groups = footer.metadata.row_groups();
+    let nulls = |group: &parquet::file::metadata::RowGroupMetaData| {
+        group.columns().get(leaf)?.statistics()?.null_count_opt()
+    };
+    Ok(!groups.is_empty() && groups.iter().all(|group| nulls(group) == Some(0)))
+}
