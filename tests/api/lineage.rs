@@ -1,5 +1,7 @@
 //! Lineage: what later jobs reuse, caches, checkpoints, and very deep plans.
 
+use std::collections::BTreeMap;
+
 use sparkrs::prelude::*;
 
 use crate::support::{orders, session};
@@ -102,6 +104,47 @@ fn checkpoints_compute_once_and_keep_the_order() {
         assert!(!cut.to_debug_string().contains("map at"));
     }
     assert_eq!((local.num_partitions(), calls.value()), (12, 3000));
+}
+
+#[test]
+fn a_checkpoint_gives_back_what_parquet_alone_would_refuse_or_change() -> sparkrs::Result<()> {
+    #[derive(Debug, Clone, PartialEq, Encoder)]
+    struct Extra {
+        note: Option<String>,
+    }
+    #[derive(Debug, Clone, PartialEq, Encoder)]
+    struct Sale {
+        net: Dec,
+        parts: Vec<Option<Dec>>,
+        by_shop: BTreeMap<Option<i32>, Dec>,
+        hash: u64,
+        nothing: (),
+        #[encoder(source_file)]
+        file: String,
+        #[encoder(flatten)]
+        extra: Option<Extra>,
+    }
+    let sale = |hash, extra| Sale {
+        net: dec!(1.50),
+        parts: vec![None, Some(dec!(-0.125))],
+        by_shop: BTreeMap::from([(None, dec!(2)), (Some(1), dec!(0.5))]),
+        hash,
+        nothing: (),
+        file: "first.csv".to_owned(),
+        extra,
+    };
+    let (spark, folder) = (session(), tempfile::tempdir()?);
+    let sales = vec![sale(u64::MAX, Some(Extra { note: None })), sale(1, None)];
+    let cut = spark.create_dataset(sales.clone()).checkpoint(folder.path())?;
+    assert_eq!(cut.collect()?, sales);
+    let large = pipeline!(cut.filter(|s| s.hash > 1 && s.net > 1).map(|s| s.net.to_string()));
+    assert_eq!(large.collect()?, ["1.50"]);
+
+    let rows = vec![None, Some(Extra { note: None }), Some(Extra { note: Some("a".to_owned()) })];
+    let cut = spark.create_dataset(rows.clone()).checkpoint(folder.path())?;
+    assert_eq!((cut.collect()?, cut.count()?), (rows, 3));
+    assert_eq!(spark.create_dataset([dec!(0.1)]).checkpoint(folder.path())?.single()?, dec!(0.1));
+    Ok(())
 }
 
 #[test]

@@ -86,6 +86,7 @@ impl<K: Encoder, V: Encoder> Dataset<(K, V)> {
     /// ```
     #[track_caller]
     #[doc(alias = "groupByKey")]
+    #[must_use]
     pub fn group_by_key(&self) -> Dataset<(K, Vec<V>)> {
         let site = Site::here("group_by_key");
         self.by_key(site.clone(), Results::of(site, Function::CollectRows, &[&Path::new()]))

@@ -40,6 +40,7 @@ impl<K: Encoder, V: Encoder> Dataset<(K, V)> {
     #[track_caller]
     #[doc(alias = "groupWith")]
     #[allow(clippy::type_complexity, reason = "it is Spark's result, and an alias would hide it")]
+    #[must_use]
     pub fn cogroup<W: Encoder>(&self, other: &Dataset<(K, W)>) -> Dataset<(K, (Vec<V>, Vec<W>))> {
         fn values<T: Encoder>(site: &Site, side: usize) -> Results<Vec<T>> {
             Results::of(
@@ -68,6 +69,7 @@ impl<T: Encoder> Dataset<T> {
     /// ```
     #[track_caller]
     #[doc(alias = "intersection")]
+    #[must_use]
     pub fn intersect(&self, other: &Self) -> Self {
         self.rows.compared(&other.rows, Site::here("intersect"), true).typed()
     }
@@ -83,6 +85,7 @@ impl<T: Encoder> Dataset<T> {
     /// ```
     #[track_caller]
     #[doc(alias = "subtract")]
+    #[must_use]
     pub fn except(&self, other: &Self) -> Self {
         self.rows.compared(&other.rows, Site::here("except"), false).typed()
     }

@@ -20,6 +20,7 @@ impl<T: Encoder> Dataset<T> {
     /// ```
     #[track_caller]
     #[doc(alias = "dropDuplicates")]
+    #[must_use]
     pub fn distinct(&self) -> Self {
         let aggregation = Aggregation::distinct(Operand::ROW, &self.rows.node.row);
         self.rows.aggregate(vec![Site::here("distinct")], aggregation).typed()

@@ -123,6 +123,7 @@ impl<T: Encoder, K: Encoder> Grouped<T, K> {
     /// # Ok::<(), sparkrs::Error>(())
     /// ```
     #[track_caller]
+    #[must_use]
     pub fn count(&self) -> Dataset<(K, u64)> {
         let site = Site::here("count");
         self.aggregate(site.clone(), Operand::Nothing, count_rows(site))

@@ -294,6 +294,7 @@ impl<L: Encoder> Dataset<L> {
     /// ```
     #[track_caller]
     #[doc(alias = "crossJoin", alias = "cartesian")]
+    #[must_use]
     pub fn cross_join<R: Encoder>(&self, other: &Dataset<R>) -> Dataset<(L, R)> {
         self.__cross_join(Site::here("cross_join"), other).__finish()
     }
@@ -324,6 +325,7 @@ impl<K: Encoder, V: Encoder> Dataset<(K, V)> {
     /// ```
     #[track_caller]
     #[doc(alias = "PairRDDFunctions.join")]
+    #[must_use]
     pub fn join_by_key<W: Encoder>(&self, other: &Dataset<(K, W)>) -> Dataset<(K, (V, W))> {
         let site = Site::here("join_by_key");
         let keys = [

@@ -242,7 +242,7 @@ impl DataReader {
     }
 
     #[track_caller]
-    fn files(&self, format: Format, paths: &dyn Paths, row: Field) -> Result<Rows> {
+    pub(crate) fn files(&self, format: Format, paths: &dyn Paths, row: Field) -> Result<Rows> {
         let options = self.text.clone();
         let (name, format): (_, Part<dyn ReadFormat>) = match format {
             Format::Parquet => ("read parquet", part!(ParquetRead::default() => dyn ReadFormat)),

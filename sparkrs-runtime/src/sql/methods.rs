@@ -27,6 +27,7 @@ impl<T: Encoder> Dataset<T> {
     /// # Ok::<(), sparkrs::Error>(())
     /// ```
     #[doc(alias = "selectExpr")]
+    #[must_use]
     pub fn select(&self, columns: impl InPipeline) -> Dataset<Row> {
         columns.rewritten()
     }
