@@ -3,6 +3,9 @@
 #[doc = include_str!("../docs/aggregates.md")]
 mod aggregates {}
 
+#[doc = include_str!("../docs/command.md")]
+mod command {}
+
 #[doc = include_str!("../docs/values.md")]
 mod values {}
 
