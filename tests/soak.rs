@@ -10,6 +10,9 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicIsize, AtomicU64, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
 
+use Fault::{
+    ChangedInput, DamagedSpills, DeletedSpills, FailingTask, FullDisk, Panic, RemovedInput,
+};
 use serde::{Deserialize, Serialize};
 use sparkrs::prelude::*;
 
@@ -91,6 +94,9 @@ enum Fault {
     RemovedInput,
 }
 
+const FAULTS: [Fault; 7] =
+    [FailingTask, Panic, FullDisk, DeletedSpills, DamagedSpills, ChangedInput, RemovedInput];
+
 /// Strikes when the closures that call it have been called `at` times.
 #[derive(Clone, Serialize, Deserialize)]
 struct Saboteur {
@@ -100,6 +106,9 @@ struct Saboteur {
 }
 
 static CALLS: AtomicU64 = AtomicU64::new(0);
+
+/// The faults that have failed a job, or made one compute a partition again.
+static FELT: Mutex<Vec<Fault>> = Mutex::new(Vec::new());
 
 impl Saboteur {
     fn tick(&self) -> Result<(), &'static str> {
@@ -170,18 +179,13 @@ fn sorted(mut rows: Vec<Item>) -> Vec<Item> {
 
 /// Runs one seed's job, and says whether it succeeded.
 fn survives(seed: u64, clean: &Session) -> bool {
-    use Fault::{
-        ChangedInput, DamagedSpills, DeletedSpills, FailingTask, FullDisk, Panic, RemovedInput,
-    };
     let mut state = seed;
     let mut below = |bound: u64| {
         state =
             state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
         (state >> 33) % bound
     };
-    let fault =
-        [FailingTask, Panic, FullDisk, DeletedSpills, DamagedSpills, ChangedInput, RemovedInput]
-            [seed as usize % 7];
+    let fault = FAULTS[seed as usize % FAULTS.len()];
     let (first, second, csv, attempts) =
         (below(OPERATORS), below(OPERATORS), below(2) == 0, 1 + below(2));
     let folder = tempfile::tempdir().unwrap();
@@ -189,9 +193,10 @@ fn survives(seed: u64, clean: &Session) -> bool {
     let job = |rows: &Dataset<Item>, saboteur: &Saboteur| {
         saboteur.watch(&operator(&saboteur.watch(&operator(&saboteur.watch(rows), first)), second))
     };
+    CALLS.store(0, Relaxed);
     let expected =
         job(&clean.parallelize(items(0), 1), &Saboteur { fault: Fault::None, ..saboteur.clone() });
-    let expected = sorted(expected.collect().unwrap());
+    let (expected, calls) = (sorted(expected.collect().unwrap()), CALLS.load(Relaxed));
 
     let (input, output, old) =
         (folder.path().join("input"), folder.path().join("out/table"), items(7)[..3].to_vec());
@@ -206,11 +211,18 @@ fn survives(seed: u64, clean: &Session) -> bool {
     }
     clean.parallelize(&old, 1).write().parquet(&output).unwrap();
 
-    let builder = Session::builder().master(format!("local[2,{attempts}]")).memory_limit("128KiB");
+    let builder = Session::builder().master(format!("local[2,{attempts}]")).memory_limit("64KiB");
     let spark = builder.spill_dir(folder.path().join("spill")).create().unwrap();
     let rows = if csv { spark.read().csv(&input) } else { spark.read().parquet(&input) }.unwrap();
     CALLS.store(0, Relaxed);
-    let outcome = job(&rows, &saboteur).write().mode(SaveMode::Overwrite).parquet(&output);
+    let outcome = pipeline!(job(&rows, &saboteur).map(|i| row! { half: i.key % 2, #[flatten] i }))
+        .write()
+        .partition_by(["half"].into_iter().take(below(2) as usize))
+        .mode(SaveMode::Overwrite)
+        .parquet(&output);
+    if outcome.is_err() || CALLS.load(Relaxed) > calls {
+        FELT.lock().unwrap().push(fault);
+    }
     limit_files_to(libc::RLIM_INFINITY);
     drop(rows);
 
@@ -247,6 +259,10 @@ fn under_any_fault_a_job_gives_the_right_answer_or_a_clear_error_and_leaves_noth
     let clean = Session::builder().create().unwrap();
     let survived = (0..seeds).filter(|&seed| survives(seed, &clean)).count() as u64;
     assert!((seeds / 4..seeds * 7 / 8).contains(&survived), "{survived} of {seeds} jobs succeeded");
+    let felt = FELT.lock().unwrap();
+    let counts = FAULTS.map(|fault| (fault, felt.iter().filter(|&&other| other == fault).count()));
+    println!("{survived} of {seeds} jobs succeeded, and these faults were felt: {counts:?}");
+    assert!(counts.iter().all(|&(_, count)| count > 0));
 }
 
 #[test]

@@ -138,7 +138,7 @@ fn a_filter_of_a_key_reaches_both_scans_and_only_needed_columns_are_read() {
 #[test]
 fn a_side_that_lies_by_the_key_is_not_shuffled_again() {
     let spark = cramped_session("1MiB");
-    let other = spark.range(0..4000);
+    let other = spark.range(0..12_000);
     let shuffled_by_join = |placed: Dataset<(i64, i64)>| {
         placed.collect().unwrap();
         assert_eq!(

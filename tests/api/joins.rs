@@ -16,12 +16,14 @@ struct Item {
     size: i32,
 }
 
-/// One session shares a table, one has too little memory for that, and one does not optimise.
-fn sessions() -> [Session; 4] {
+/// Two sessions share a table, one has too little memory for that, one too little for the rows of a
+/// key, and one does not optimise.
+fn sessions() -> [Session; 5] {
     [
         session(),
         Session::builder().master("local[2]").shuffle_partitions(3).create().unwrap(),
         cramped_session("16KiB"),
+        cramped_session("256"),
         reference_session(),
     ]
 }
@@ -85,9 +87,9 @@ macro_rules! check_every_kind {
 #[test]
 fn every_kind_agrees_with_loops() {
     let sessions = sessions();
-    let inputs = (items(), items(), 0..4_usize, any::<[bool; 2]>());
+    let inputs = (items(), items(), 0..5_usize, any::<[bool; 2]>());
     let outcome =
-        TestRunner::new(seeded(60)).run(&inputs, |((a, a_parts), (b, b_parts), which, placed)| {
+        TestRunner::new(seeded(75)).run(&inputs, |((a, a_parts), (b, b_parts), which, placed)| {
             let spark = &sessions[which];
             let (mut left, mut right) =
                 (spark.parallelize(&a, a_parts), spark.parallelize(&b, b_parts));
@@ -249,6 +251,28 @@ fn a_key_with_half_of_the_rows_is_shared_among_partitions() {
     let all = pipeline!(clicks.full_join(&users, |click| click, |user| user));
     assert_eq!(pipeline!(all.filter(|(click, _)| click.is_none()).count()).unwrap(), 10_000);
     assert_eq!(all.count().unwrap(), 50_000);
+}
+
+#[test]
+fn sides_that_share_one_key_and_do_not_fit_are_joined_a_table_at_a_time() {
+    let spark = cramped_session("256KiB");
+    let side = |rows: i64| {
+        pipeline!(spark.parallelize(0..rows, 40).map(|n| (n, format!("{:01000x}", n * 7919))))
+    };
+    let (left, right) = (side(600), side(500));
+    let all = pipeline!(
+        left.full_join(&right, |_| 0, |_| 0)
+            .on(|l, r| l.0 == r.0 * 3 - 300)
+            .map(|(l, r)| (l.map(|l| (l.0, l.1.len())), r.map(|r| (r.0, r.1.len()))))
+    );
+    let row = |n: i64| Some((n, 1000));
+    let lefts = (0..600).map(|n| (row(n), row(n / 3 + 100).filter(|_| n % 3 == 0)));
+    assert_same(&all, lefts.chain((0..100).chain(300..500).map(|n| (None, row(n)))));
+    assert!(spark.last_job().peak_memory <= 384 << 10, "{:?}", spark.last_job());
+    let pairs =
+        pipeline!(left.cross_join(&right).filter(|(l, r)| l.1 == r.1).map(|(l, r)| l.0 + r.0));
+    assert_same(&pairs, (0..500).map(|n| 2 * n));
+    assert!(spark.last_job().peak_memory <= 384 << 10, "{:?}", spark.last_job());
 }
 
 #[test]

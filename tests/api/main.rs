@@ -23,6 +23,7 @@ mod joins;
 mod json;
 mod killed_writer;
 mod lineage;
+mod memory;
 mod optimizer;
 mod pairs;
 mod parquet;

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use sparkrs::prelude::*;
 
-use crate::support::{orders, session};
+use crate::support::{Order, orders, session};
 
 /// A session that spills nearly every block to `folder`.
 pub fn spilling(folder: &Path, master: &str) -> Session {
@@ -135,6 +135,22 @@ fn a_job_runs_inside_the_users_own_rayon_pool() {
         pool.install(|| (0..20).into_par_iter().map(count).collect::<Vec<_>>()),
         Vec::from_iter(0..20)
     );
+}
+
+#[test]
+fn a_job_runs_inside_the_users_own_tokio_runtime() {
+    use tokio::runtime::Builder;
+    for mut builder in [Builder::new_current_thread(), Builder::new_multi_thread()] {
+        let (runtime, folder) = (builder.build().unwrap(), tempfile::tempdir().unwrap());
+        let job = |table: PathBuf| async move {
+            let spark = session();
+            spark.parallelize(orders(100), 3).repartition(2).write().parquet(&table)?;
+            spark.read().parquet::<Order>(&table)?.count()
+        };
+        let spawned = runtime.spawn(job(folder.path().join("spawned")));
+        assert_eq!(runtime.block_on(job(folder.path().join("awaited"))).unwrap(), 100);
+        assert_eq!(runtime.block_on(spawned).unwrap().unwrap(), 100);
+    }
 }
 
 #[test]

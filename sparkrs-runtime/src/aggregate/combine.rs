@@ -4,10 +4,10 @@
 //! happen to use, so partial results are cut at the same rows on every run.
 
 use super::groups::{Entries, Groups, Spec};
-use crate::column::{BLOCK_ROWS, Block, Column, Data};
+use crate::column::{Block, Column, Data};
 use crate::error::Result;
 use crate::keys::Probe;
-use crate::shuffle::{Buckets, HashScatter};
+use crate::shuffle::{Buckets, HashScatter, in_blocks};
 use crate::task::Task;
 
 /// The rows from one look at how well the table does to the next.
@@ -131,7 +131,7 @@ impl<'a> Combiner<'a> {
     pub(super) fn flush(&mut self) -> Result<()> {
         self.scatter.flush()?;
         if self.groups.len() > 0 {
-            for block in self.groups.take_states().chunks(BLOCK_ROWS) {
+            for block in in_blocks(self.groups.take_states()) {
                 self.scatter.push(&block, Entries::of(&block)?.keys)?;
             }
         }

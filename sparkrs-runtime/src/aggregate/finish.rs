@@ -4,19 +4,13 @@
 use serde::{Deserialize, Serialize};
 
 use super::groups::{Entries, Groups, Spec};
-use crate::column::{BLOCK_BYTES, Block, Column};
-use crate::error::{Error, ErrorKind, Result};
-use crate::keys::KeyHasher;
-use crate::memory::format_size;
+use crate::column::{Block, Column};
+use crate::error::Result;
 use crate::schema::{Field, Path};
-use crate::shuffle::{Buckets, Scatter, rows_per_block};
+use crate::shuffle::{Buckets, MAX_CUTS, Pile, in_blocks};
 use crate::stage::{Inputs, Operator, Site};
 use crate::task::stream::Blocks;
-use crate::task::{BoxStream, StoredBlock, Task, stream};
-
-/// The bits of the hash that each cut takes, from the half that buckets do not use.
-const BITS: u32 = 4;
-const MAX_CUTS: u32 = 32 / BITS;
+use crate::task::{BoxStream, Task, stream};
 
 /// Gives the results of a partition's buckets, one bucket at a time. Each bucket is a partition of
 /// its input, and holds all the entries of its keys.
@@ -39,7 +33,7 @@ pub(super) struct Finish {
 enum Waiting {
     Bucket(usize),
     /// A part of one, after this many cuts.
-    Part(Vec<StoredBlock>, u32),
+    Part(Pile, u32),
 }
 
 impl Operator for Finish {
@@ -59,12 +53,9 @@ impl Operator for Finish {
             let (entries, cuts) = match waiting.pop() {
                 None => return Ok(false),
                 Some(Waiting::Bucket(bucket)) => (inputs.open(0, bucket)?, 0),
-                Some(Waiting::Part(blocks, cuts)) => {
-                    let mut blocks = blocks.into_iter();
-                    (task.read(move || blocks.next().map(|block| block.load())), cuts)
-                }
+                Some(Waiting::Part(pile, cuts)) => (pile.into_stream(task), cuts),
             };
-            let mut entries = Blocks::new(entries);
+            let mut entries = Blocks::new(entries, task);
             while let Some(block) = entries.next() {
                 groups.add(&block?)?;
                 if !may_cut || groups.bytes() <= share {
@@ -74,12 +65,14 @@ impl Operator for Finish {
                     let states = groups.take_states();
                     groups.shrink();
                     let parts = self.cut(in_blocks(states).map(Ok).chain(entries), cuts, task)?;
-                    waiting.extend(
-                        parts.into_iter().rev().map(|blocks| Waiting::Part(blocks, cuts + 1)),
-                    );
+                    waiting
+                        .extend(parts.into_iter().rev().map(|pile| Waiting::Part(pile, cuts + 1)));
                     return Ok(true);
                 }
-                self.check_one_group(groups.bytes(), task)?;
+                task.worker
+                    .budget
+                    .check_value(groups.bytes())
+                    .map_err(|error| error.at(&self.site))?;
             }
             if groups.len() > 0 || self.whole {
                 let (keys, results) = groups.take_results(self.whole.into())?;
@@ -98,11 +91,6 @@ impl Operator for Finish {
     }
 }
 
-fn in_blocks(rows: Column) -> impl Iterator<Item = Block> {
-    let step = rows_per_block(&rows);
-    rows.chunks(step)
-}
-
 impl Finish {
     /// The entries in parts that share no key, each in their order.
     fn cut(
@@ -110,10 +98,8 @@ impl Finish {
         entries: impl Iterator<Item = Result<Block>>,
         cuts: u32,
         task: &Task,
-    ) -> Result<Vec<Vec<StoredBlock>>> {
-        let scattered = task.aside(|aside| {
-            let (mut scatter, mut hasher) =
-                (Scatter::new(aside, 1 << BITS), KeyHasher::new(&self.spec.key));
+    ) -> Result<Vec<Pile>> {
+        Pile::cut(&self.spec.key, cuts, task, |scatter| {
             let mut were_states = true;
             for block in entries {
                 let block = block?;
@@ -123,28 +109,9 @@ impl Finish {
                 {
                     scatter.flush()?;
                 }
-                let part = |hash: &u64| (hash >> (cuts * BITS)) as u32 % (1 << BITS);
-                scatter
-                    .push(&block, &Vec::from_iter(hasher.hash(entries.keys).iter().map(part)))?;
+                scatter.push(&block, entries.keys)?;
             }
-            scatter.flush()
-        })?;
-        let mut parts = Vec::from_iter((0..1 << BITS).map(|_| Vec::new()));
-        scattered.into_iter().for_each(|(part, block)| parts[part].push(block));
-        Ok(parts)
-    }
-
-    /// One group cannot be cut. It is copied when it is finished and again when it is decoded.
-    fn check_one_group(&self, bytes: usize, task: &Task) -> Result<()> {
-        let most = BLOCK_BYTES.max(task.worker.budget.limit() / 4);
-        if bytes <= most {
-            return Ok(());
-        }
-        let message = format!(
-            "the values of one key take more than {}, which is all that one value may; raise `memory_limit`, \
-             or stream them with `group_by(…).flat_map_groups(…)`",
-            format_size(most)
-        );
-        Err(Error::new(ErrorKind::OutOfMemory, message).at(&self.site))
+            Ok(())
+        })
     }
 }

@@ -51,7 +51,9 @@ impl CodedBuilder {
         }
         let (spans, first) = (source.spans(), self.entries.len() as u32);
         let size = |span: &Span| size_of::<Span>() + span.len as usize;
-        if spans.len() >= rows || spans.iter().map(size).sum::<usize>() > rows * size_of::<Span>() {
+        let is_long = || spans.iter().map(size).sum::<usize>() > rows * size_of::<Span>();
+        // Long entries are worth it only if each is used often.
+        if spans.len() >= rows || 16 * spans.len() > rows && is_long() {
             return None;
         }
         let dictionary = source.dictionary();

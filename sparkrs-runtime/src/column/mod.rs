@@ -264,6 +264,12 @@ impl Column {
         }
     }
 
+    /// About the memory that it takes even without rows, which counts where blocks are many and small.
+    pub fn overhead(&self) -> usize {
+        let items = if let Data::List { items, .. } = &self.data { items.overhead() } else { 0 };
+        2 * size_of::<Self>() + items + self.children().iter().map(Self::overhead).sum::<usize>()
+    }
+
     /// The memory that the column's own values take. A slice may keep more alive.
     pub fn bytes(&self) -> usize {
         let values = match_data!(&self.data,

@@ -139,6 +139,11 @@ pub trait FileWriter {
     /// The memory held for rows that are not written out yet.
     fn buffered_bytes(&self) -> usize;
 
+    /// Writes those rows out early, because memory is short.
+    fn flush(&mut self) -> Result<()> {
+        Ok(())
+    }
+
     /// Writes out what remains. A file with no rows still has its columns.
     fn finish(self: Box<Self>) -> Result<()>;
 }

@@ -52,19 +52,29 @@ struct Shared {
     sources: usize,
     /// The partitions of the result.
     partitions: usize,
+    /// With the number of tasks that have yet to take it. The last one frees it, since this value is
+    /// kept for as long as the result may have to be computed again.
     #[serde(skip)]
-    table: Arc<Mutex<Option<Arc<Table>>>>,
+    table: Arc<Mutex<Option<(Arc<Table>, usize)>>>,
 }
 
 impl Shared {
     fn table(&self, inputs: Inputs<'_>, task: &Task) -> Result<Arc<Table>> {
-        let mut table = self.table.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(table) = &*table {
-            return Ok(Arc::clone(table));
-        }
-        let built =
-            Table::build(&self.join, self.side, open_all(inputs, 0, 0..self.sources), task)?;
-        Ok(Arc::clone(table.insert(Arc::new(built))))
+        let mut slot = self.table.lock().unwrap_or_else(PoisonError::into_inner);
+        let (table, takers) = match slot.take() {
+            Some(built) => built,
+            None => {
+                let rows = open_all(inputs, 0, 0..self.sources);
+                let stages =
+                    1 + usize::from(self.join.layout.kind.gives_alone(self.side).is_some());
+                (
+                    Arc::new(Table::build(&self.join, self.side, rows, task)?),
+                    stages * self.partitions,
+                )
+            }
+        };
+        *slot = (takers > 1).then(|| (Arc::clone(&table), takers - 1));
+        Ok(table)
     }
 
     /// Of `words` words of marks, those for the built rows that `partition` may give on their own.

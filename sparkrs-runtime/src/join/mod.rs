@@ -4,6 +4,7 @@
 //! share one table or both sides are partitioned, is decided from sizes measured as the job runs.
 
 mod broadcast;
+mod bucket;
 mod filter;
 mod index;
 mod keys;

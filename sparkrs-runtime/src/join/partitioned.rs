@@ -5,9 +5,9 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::Side;
+use super::bucket::{Joiner, largest_table, table_size};
 use super::matching::Matching;
 use super::probe::Prober;
-use super::table::Table;
 use crate::column::BLOCK_ROWS;
 use crate::error::Result;
 use crate::operators::fetch;
@@ -41,7 +41,7 @@ pub(super) fn lower(
         scatter(&join, Side::Left, left, buckets, job)?,
         scatter(&join, Side::Right, right, buckets, job)?,
     ];
-    let work = assign(&join, &stored, buckets);
+    let work = assign(&join, &stored, buckets, largest_table(job.settings().memory_per_task()));
     let whole = work.iter().flatten().all(|unit| unit.role == Role::Whole);
     let operator =
         part!(JoinBuckets { join, stored: [stored[0].id(), stored[1].id()], work } => dyn Operator);
@@ -86,7 +86,12 @@ enum Role {
 
 /// The work of each partition. A bucket builds its smaller side, and if the other is a large share
 /// of all rows, as when one key is very common, several partitions each stream a part of it.
-fn assign(join: &Matching, stored: &[Arc<Stored>; 2], buckets: Buckets) -> Vec<Vec<Unit>> {
+fn assign(
+    join: &Matching,
+    stored: &[Arc<Stored>; 2],
+    buckets: Buckets,
+    largest: usize,
+) -> Vec<Vec<Unit>> {
     let sizes: Vec<_> = (0..buckets.count())
         .map(|bucket| stored.each_ref().map(|side| side.rows(bucket)))
         .collect();
@@ -95,12 +100,20 @@ fn assign(join: &Matching, stored: &[Arc<Stored>; 2], buckets: Buckets) -> Vec<V
     let mut work = vec![Vec::new(); buckets.partitions];
     for (bucket, &[left, right]) in sizes.iter().enumerate().filter(|(_, sizes)| **sizes != [0, 0])
     {
+        let tables = [0, 1].map(|side| table_size([left, right][side], stored[side].bytes(bucket)));
+        let is_left =
+            if tables[0].max(tables[1]) <= largest { left < right } else { tables[0] < tables[1] };
         let (home, built) =
-            (bucket / buckets.fanout, if left < right { Side::Left } else { Side::Right });
-        let parts = (left.max(right) / fair.max(left.min(right))).min(buckets.partitions);
+            (bucket / buckets.fanout, if is_left { Side::Left } else { Side::Right });
+        let fits = tables[built as usize] <= largest;
+        let parts = match (built.arrange(left, right), fits) {
+            (_, false) if join.key.children().is_empty() => buckets.partitions,
+            ([built, streamed], _) => (streamed / fair.max(built)).min(buckets.partitions),
+        };
         let tracked = join.layout.kind.gives_alone(built).is_some();
         // Finding the built rows' matches takes a pass of its own, in which no closure may run again.
-        if parts < 2 || tracked && (join.condition.is_some() || !join.layout.kind.gives_pairs()) {
+        let can_mark = fits && join.condition.is_none() && join.layout.kind.gives_pairs();
+        if parts < 2 || tracked && !can_mark {
             work[home].push(Unit { bucket, built, role: Role::Whole });
             continue;
         }
@@ -164,16 +177,17 @@ impl Operator for JoinBuckets {
     ) -> Result<BoxStream<'a>> {
         Ok(stream::chain(&self.work[partition], move |&Unit { bucket, built, role }| {
             let rows = |side: Side, part| task.fetch_part(self.stored[side as usize], bucket, part);
-            let table = Table::build(&self.join, built, rows(built, (0, 1))?, task)?;
-            let mut prober = Prober::new(&self.join, Arc::new(table), task);
+            let (joiner, all) = (Joiner { join: &self.join, task }, rows(built, (0, 1))?);
             Ok(match role {
-                Role::Whole => {
-                    prober.stream(rows(built.other(), (0, 1))?, Prober::emit_built_alone)
+                Role::Whole => joiner.stream((built, all), || rows(built.other(), (0, 1)))?,
+                Role::Part(part, parts) if self.join.layout.kind.gives_alone(built).is_none() => {
+                    joiner.stream((built, all), || rows(built.other(), (part, parts)))?
                 }
-                Role::Part(part, parts) => {
-                    prober.stream(rows(built.other(), (part, parts))?, |_, _| Ok(()))
-                }
+                Role::Part(part, parts) => joiner
+                    .prober(built, all)?
+                    .stream(rows(built.other(), (part, parts))?, |_, _| Ok(())),
                 Role::BuiltAlone => {
+                    let mut prober = joiner.prober(built, all)?;
                     stream::drain(rows(built.other(), (0, 1))?, |block| {
                         prober.mark(&block);
                         Ok(())
@@ -203,9 +217,8 @@ impl Operator for JoinPartitions {
         inputs: Inputs<'a>,
         task: &'a Task,
     ) -> Result<BoxStream<'a>> {
-        let table = Table::build(&self.join, self.side, inputs.open(0, partition)?, task)?;
-        let prober = Prober::new(&self.join, Arc::new(table), task);
-        Ok(prober.stream(inputs.open(1, partition)?, Prober::emit_built_alone))
+        let built = (self.side, inputs.open(0, partition)?);
+        Joiner { join: &self.join, task }.stream(built, || inputs.open(1, partition))
     }
 
     fn has_effects(&self) -> bool {

@@ -23,7 +23,7 @@ pub(super) struct Prober<'a> {
     probe: Probe,
     groups: Vec<u32>,
     /// Whether each row of the block has a match.
-    matched: Vec<bool>,
+    pub(super) matched: Vec<bool>,
     hits: Vec<u32>,
     pairs: Pairs,
 }
@@ -101,6 +101,12 @@ impl<'a> Prober<'a> {
     }
 
     fn push(&mut self, block: &Block, emit: Emit<'_>) -> Flow {
+        self.emit_pairs(block, emit)?;
+        self.emit_streamed_alone(block, emit)
+    }
+
+    /// Emits the pairs that the rows of `block` are in, and notes which of them have a match.
+    pub(super) fn emit_pairs(&mut self, block: &Block, emit: Emit<'_>) -> Flow {
         let (kind, rows) = (self.join.layout.kind, Keyed::rows(block));
         self.search(block);
         if self.join.condition.is_some() {
@@ -111,13 +117,18 @@ impl<'a> Prober<'a> {
         if kind.gives_pairs() || self.join.condition.is_some() {
             self.pair_up(&rows, emit)?;
         }
-        let Some(wanted) = kind.gives_alone(self.side) else { return Ok(()) };
+        Ok(())
+    }
+
+    /// Emits the rows of that `block` that the join gives on their own.
+    pub(super) fn emit_streamed_alone(&mut self, block: &Block, emit: Emit<'_>) -> Flow {
+        let Some(wanted) = self.join.layout.kind.gives_alone(self.side) else { return Ok(()) };
         self.matched.iter_mut().for_each(|matched| *matched = *matched == wanted);
         selection(&self.matched, &mut self.hits);
         if self.hits.is_empty() {
             return Ok(());
         }
-        let alone = rows.project(&self.join.side(self.side).given).filter(&self.hits);
+        let alone = Keyed::rows(block).project(&self.join.side(self.side).given).filter(&self.hits);
         emit(self.join.alone(self.side, alone))
     }
 

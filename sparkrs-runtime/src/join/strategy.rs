@@ -1,5 +1,6 @@
 //! Choosing how a join runs, from the sizes that its inputs turn out to have.
 
+use super::bucket::{INDEX_BYTES, largest_table};
 use super::matching::Matching;
 use super::{Join, Side, broadcast, filter, partitioned};
 use crate::error::Result;
@@ -18,26 +19,34 @@ const QUICK_ROWS: f64 = 1_048_576.0;
 /// The largest table that all tasks share.
 const MAX_SHARED_BYTES: usize = 256 << 20;
 
-/// What a table takes for each row beside the row itself.
-const INDEX_BYTES: f64 = 24.0;
-
 /// The size of a bucket's table that stays in the processor's cache.
 const BUCKET_BYTES: f64 = 1_048_576.0;
 
-/// The most buckets that are made for the cache's sake.
+/// The most buckets. More would each get tiny blocks; one that is too large is cut again.
 const MAX_BUCKETS: f64 = 512.0;
 
+/// The tables that a task gets of a partition by cutting it once, which costs less than a shuffle.
+const CUT_TABLES: f64 = 8.0;
+
 fn table_bytes(side: &Measured) -> f64 {
-    side.bytes() + side.rows() * INDEX_BYTES
+    side.bytes() + side.rows() * INDEX_BYTES as f64
+}
+
+/// Whether the table of `side` fits beside `others` bytes of tables. Building it copies the rows.
+fn fits_beside(side: &Measured, others: usize, settings: &Settings) -> bool {
+    // Until some rows have been seen, their size is too rough a guess to give up on.
+    let rows = if side.is_started() { side.bytes() } else { 0.0 };
+    let size = 2.0 * rows + side.rows() * INDEX_BYTES as f64;
+    size + others as f64 <= (settings.memory_limit / 8 * 3) as f64
 }
 
 fn can_be_shared(side: &Measured, settings: &Settings) -> bool {
-    table_bytes(side) <= MAX_SHARED_BYTES.min(settings.memory_limit / 8) as f64
+    table_bytes(side) <= MAX_SHARED_BYTES as f64 && fits_beside(side, 0, settings)
 }
 
 /// The largest table that every thread may have one of.
 fn task_bytes(settings: &Settings) -> f64 {
-    (settings.memory_per_task() / 8) as f64
+    largest_table(settings.memory_per_task()) as f64
 }
 
 /// Measures `first`, the input that is expected to be the smaller, for as long as it looks so.
@@ -51,10 +60,12 @@ pub(super) fn lead(
 ) -> Result<Vec<Test>> {
     let other = planned.input_estimates[side.other() as usize].rows;
     let targets = join.testable_keys(side.other());
+    let memory = job.settings().memory_limit as f64;
     // All rows of a large table are likely to hold all the keys that refer to it.
     let filters = |first: &Measured| {
         let selective = first.rows() <= FEW_ROWS || first.rows() < 0.75 * first.estimate.unfiltered;
-        let fits = first.rows() * INDEX_BYTES <= MAX_SHARED_BYTES as f64 * 4.0;
+        let fits = first.rows() * INDEX_BYTES as f64 <= MAX_SHARED_BYTES as f64 * 4.0
+            && table_bytes(first) <= memory / 2.0;
         !targets.is_empty() && selective && fits && first.rows() < other
     };
     while !first.is_complete()
@@ -96,7 +107,9 @@ pub(super) fn choose(
         let by_key = Partitioning::by_closure(join.keys[side as usize].run());
         by_key.is_some() && input.partitioning == by_key && input.partitions == partitions
     };
-    let shared = built.is_complete() && (keyless || quick && can_be_shared(built, settings));
+    let shared = built.is_complete()
+        && (keyless || quick && can_be_shared(built, settings))
+        && fits_beside(built, streamed.input.table_bytes, settings);
     let mut output = if shared && !(in_place(side) && in_place(side.other())) {
         let mut output = broadcast::lower(
             bound,
@@ -106,9 +119,10 @@ pub(super) fn choose(
             job,
         )?;
         output.partitioning = stays;
+        output.table_bytes += table_bytes(built) as usize;
         return Ok(output);
     } else if in_place(side.other())
-        && table_bytes(built) / partitions as f64 <= task_bytes(settings)
+        && table_bytes(built) / partitions as f64 <= CUT_TABLES * task_bytes(settings)
     {
         let built = (side, built.keyed_rows(), in_place(side));
         partitioned::lower_in_place(bound, built, streamed.keyed_rows(), job)?
@@ -135,9 +149,11 @@ fn measure(sides: &mut [Measured; 2], keyless: bool, job: &mut Job<'_>) -> Resul
             && large.estimate.share() < 1.0
             && large.estimate.unfiltered * first_round < 2.0 * small.rows()
             && small.rows() > FEW_ROWS;
+        let may_be_shared = keyless && fits_beside(small, 0, job.settings())
+            || can_be_shared(small, job.settings());
         if small.is_complete() && doubtful {
             large.advance(job)?;
-        } else if !small.is_complete() && (keyless || can_be_shared(small, job.settings())) {
+        } else if !small.is_complete() && may_be_shared {
             small.advance(job)?;
         } else {
             return Ok(side);
@@ -154,8 +170,8 @@ pub(super) fn shuffle_both(
     job: &mut Job<'_>,
 ) -> Result<Pipeline> {
     let bytes = table_bytes(&sides[0]).min(table_bytes(&sides[1]));
-    let for_memory = (2.0 * bytes / task_bytes(job.settings())).min(f64::from(u16::MAX));
-    let count = (bytes / BUCKET_BYTES).min(MAX_BUCKETS).max(for_memory) as usize;
+    let count =
+        (bytes / BUCKET_BYTES.min(task_bytes(job.settings()) / 2.0)).min(MAX_BUCKETS) as usize;
     let partitions = planned.node.partitions;
     let buckets = Buckets { partitions, fanout: count.div_ceil(partitions).max(1) };
     let (mut output, by_keys) =

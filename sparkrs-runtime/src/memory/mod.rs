@@ -1,5 +1,6 @@
 //! The session's memory budget.
 
+mod resident;
 mod size;
 mod spill;
 
@@ -7,8 +8,12 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
+use resident::Resident;
 pub use size::{available_memory, format_size, parse_size};
 pub use spill::{Spilled, Spills};
+
+use crate::column::BLOCK_BYTES;
+use crate::error::{Error, ErrorKind, Result};
 
 /// The memory that a session's operators share. Whatever grows with the data reserves from it.
 #[derive(Debug)]
@@ -17,6 +22,7 @@ pub struct Budget {
     used: AtomicUsize,
     peak: AtomicUsize,
     spills: Spills,
+    resident: Resident,
 }
 
 impl Budget {
@@ -27,12 +33,28 @@ impl Budget {
             used: AtomicUsize::new(0),
             peak: AtomicUsize::new(0),
             spills: Spills::new(spill_dir),
+            resident: Resident::default(),
         })
     }
 
     /// The size of the budget in bytes.
     pub fn limit(&self) -> usize {
         self.limit
+    }
+
+    /// Fails if one value, which cannot be spilled, may not take `bytes`. It is copied when it is
+    /// finished and again when it is decoded.
+    pub fn check_value(&self, bytes: usize) -> Result<()> {
+        let most = BLOCK_BYTES.max(self.limit / 4);
+        if bytes <= most {
+            return Ok(());
+        }
+        let message = format!(
+            "the values of one key take more than {}, which is all that one value may; raise `memory_limit`, \
+             or stream them with `group_by(…).flat_map_groups(…)`",
+            format_size(most)
+        );
+        Err(Error::new(ErrorKind::OutOfMemory, message))
     }
 
     /// Where what does not fit goes.
@@ -64,17 +86,11 @@ pub struct Reservation {
 }
 
 impl Reservation {
-    /// Holds `bytes` in all if the budget has room, and says whether it had.
+    /// Holds `bytes` in all if no more than one part in `parts` of the budget is then used, and says
+    /// whether it does.
     #[must_use]
-    pub fn try_resize(&mut self, bytes: usize) -> bool {
-        self.resize_within(bytes, self.budget.limit)
-    }
-
-    /// As [`Self::try_resize`], for rows that only wait to be read. They leave half of the budget
-    /// to the operators at work.
-    #[must_use]
-    pub fn try_resize_idle(&mut self, bytes: usize) -> bool {
-        self.resize_within(bytes, self.budget.limit / 2)
+    pub fn try_resize(&mut self, bytes: usize, parts: usize) -> bool {
+        self.resize_within(bytes, self.budget.limit / parts)
     }
 
     /// Holds `bytes` in all, even beyond the budget: for memory that is already in use.
@@ -83,6 +99,9 @@ impl Reservation {
     }
 
     fn resize_within(&mut self, bytes: usize, limit: usize) -> bool {
+        if bytes > self.bytes {
+            self.budget.resident.note(bytes - self.bytes, self.budget.limit);
+        }
         let resized = |used: usize| used - self.bytes + bytes;
         let fits =
             |used| Some(resized(used)).filter(|&total| bytes <= self.bytes || total <= limit);

@@ -19,12 +19,18 @@ pub fn parse_size(text: &str) -> Option<usize> {
     (bytes >= 1.0).then_some(bytes as usize)
 }
 
+fn system_setting(name: libc::c_int) -> usize {
+    // SAFETY: `sysconf` only reads system settings.
+    usize::try_from(unsafe { libc::sysconf(name) }).unwrap_or(usize::MAX)
+}
+
+pub(super) fn page_size() -> usize {
+    system_setting(libc::_SC_PAGESIZE)
+}
+
 /// The machine's memory, or the limit of the process's control group if that is less.
 pub fn available_memory() -> usize {
-    // SAFETY: `sysconf` only reads system settings.
-    let (pages, page) =
-        unsafe { (libc::sysconf(libc::_SC_PHYS_PAGES), libc::sysconf(libc::_SC_PAGESIZE)) };
-    let machine = usize::try_from(pages.saturating_mul(page)).unwrap_or(usize::MAX);
+    let machine = system_setting(libc::_SC_PHYS_PAGES).saturating_mul(page_size());
     let groups = std::fs::read_to_string("/proc/self/cgroup").unwrap_or_default();
     let limits = groups.lines().flat_map(|line| {
         let (root, file, group) = match line.split_once(":memory:") {

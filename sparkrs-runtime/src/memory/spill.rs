@@ -6,24 +6,32 @@
 use std::fs::File;
 use std::os::unix::fs::FileExt;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, PoisonError, Weak};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
-use crate::column::Block;
 use crate::error::{Error, ErrorKind, Result};
-use crate::ship;
 
 /// A file takes no more blocks once it is this long. Its space is freed with its last block.
 const FILE_BYTES: u64 = 256 << 20;
+
+/// That length doubles for every so many open files, since a process may open only about 1,000.
+const FILES_PER_DOUBLING: usize = 16;
 
 /// The folder that blocks are moved to.
 #[derive(Debug)]
 pub struct Spills {
     folder: PathBuf,
-    /// The file that is being filled, and its length.
-    current: Mutex<(Weak<File>, u64)>,
+    files: Mutex<Vec<Opened>>,
 }
 
-/// A compressed block in a spill file.
+#[derive(Debug)]
+struct Opened {
+    file: Weak<File>,
+    len: u64,
+    /// A thread is writing to it. Another would only wait for the file system's lock.
+    busy: bool,
+}
+
+/// A packed block in a spill file.
 #[derive(Debug)]
 pub struct Spilled {
     file: Arc<File>,
@@ -35,15 +43,17 @@ pub struct Spilled {
 impl Spills {
     /// Spills to `folder`, which is made when it is first needed.
     pub fn new(folder: PathBuf) -> Self {
-        Self { folder, current: Mutex::default() }
+        Self { folder, files: Mutex::default() }
     }
 
-    /// Writes `block`.
-    pub fn write(&self, block: &Block) -> Result<Spilled> {
-        let bytes = lz4_flex::block::compress_prepend_size(&ship::to_bytes(block)?);
-        let written = self.allocate(bytes.len() as u64).and_then(|(file, offset)| {
-            file.write_all_at(&bytes, offset)?;
-            Ok(Spilled { file, offset, len: bytes.len(), checksum: crc32fast::hash(&bytes) })
+    /// Writes `bytes`.
+    pub fn write(&self, bytes: &[u8]) -> Result<Spilled> {
+        let checksum = crc32fast::hash(bytes);
+        let written = self.claim(bytes.len() as u64).and_then(|(file, offset)| {
+            let outcome = file.write_all_at(bytes, offset);
+            let is_claimed = |opened: &&mut Opened| opened.file.as_ptr() == Arc::as_ptr(&file);
+            self.files().iter_mut().filter(is_claimed).for_each(|opened| opened.busy = false);
+            outcome.map(|()| Spilled { file, offset, len: bytes.len(), checksum })
         });
         written.map_err(|error| {
             let message = format!(
@@ -54,35 +64,31 @@ impl Spills {
         })
     }
 
-    fn allocate(&self, len: u64) -> std::io::Result<(Arc<File>, u64)> {
-        let mut current = self.current.lock().unwrap_or_else(PoisonError::into_inner);
-        let (file, offset) = match current.0.upgrade().filter(|_| current.1 < FILE_BYTES) {
-            Some(file) => (file, current.1),
-            None => {
-                std::fs::create_dir_all(&self.folder)?;
-                (Arc::new(tempfile::tempfile_in(&self.folder)?), 0)
+    fn files(&self) -> MutexGuard<'_, Vec<Opened>> {
+        self.files.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// A file that is now busy, and the place for `len` bytes in it.
+    fn claim(&self, len: u64) -> std::io::Result<(Arc<File>, u64)> {
+        let mut files = self.files();
+        files.retain(|opened| opened.file.strong_count() > 0);
+        let full = FILE_BYTES << (files.len() / FILES_PER_DOUBLING).min(20);
+        for opened in files.iter_mut().rev().filter(|opened| !opened.busy && opened.len < full) {
+            if let Some(file) = opened.file.upgrade() {
+                (opened.busy, opened.len) = (true, opened.len + len);
+                return Ok((file, opened.len - len));
             }
-        };
-        *current = (Arc::downgrade(&file), offset + len);
-        Ok((file, offset))
+        }
+        std::fs::create_dir_all(&self.folder)?;
+        let file = Arc::new(tempfile::tempfile_in(&self.folder)?);
+        files.push(Opened { file: Arc::downgrade(&file), len, busy: true });
+        Ok((file, 0))
     }
 }
 
 impl Spilled {
-    /// Reads the block back.
-    pub fn read(&self) -> Result<Block> {
-        ship::from_bytes(
-            &lz4_flex::block::decompress_size_prepended(&self.compressed()?)
-                .map_err(Error::internal)?,
-        )
-    }
-
-    /// Whether the block is on disk as it was written.
-    pub fn is_intact(&self) -> bool {
-        self.compressed().is_ok()
-    }
-
-    fn compressed(&self) -> Result<Vec<u8>> {
+    /// The bytes, if they are on disk as they were written.
+    pub fn read(&self) -> Result<Vec<u8>> {
         let mut bytes = vec![0; self.len];
         let fault = match self.file.read_exact_at(&mut bytes, self.offset) {
             Ok(()) if crc32fast::hash(&bytes) == self.checksum => return Ok(bytes),

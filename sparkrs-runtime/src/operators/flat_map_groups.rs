@@ -228,7 +228,8 @@ impl Operator for EachGroup {
         inputs: Inputs<'a>,
         task: &'a Task,
     ) -> Result<BoxStream<'a>> {
-        let (blocks, block) = (Blocks::new(inputs.open(0, partition)?), SortedBlock::default());
+        let (blocks, block) =
+            (Blocks::new(inputs.open(0, partition)?, task), SortedBlock::default());
         let mut groups = GroupReader {
             blocks,
             keyed: &self.keyed,

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::Plan;
 use super::graph::Edge;
 use super::node::Saved;
+use super::release::Release;
 use super::rules::push_keys;
 use crate::error::{Error, Result};
 use crate::predicate::{Test, Tests};
@@ -32,6 +33,7 @@ impl Plan {
         let mut lowering = Lowering {
             exclusive: uses.iter().map(|&uses| uses == 1).collect(),
             lowered: vec![None; uses.len()],
+            release: Release::new(&self),
             plan: self,
             uses,
         };
@@ -56,6 +58,7 @@ struct Lowering {
     uses: Vec<usize>,
     exclusive: Vec<bool>,
     lowered: Vec<Option<Pipeline>>,
+    release: Release,
 }
 
 enum Step {
@@ -110,6 +113,7 @@ impl Lowering {
         if operator.is_reusable(&pipeline) && !planned.partial {
             let saved = Saved { fields: planned.needed.clone(), pipeline: pipeline.clone() };
             *planned.node.saved() = Some(saved);
+            self.release.behind(&planned.node);
         }
         self.lowered[index] = Some(planned.output(pipeline));
         Ok(())

@@ -9,6 +9,7 @@ mod graph;
 mod lineage;
 mod lower;
 mod node;
+mod release;
 mod rules;
 
 use std::any::Any;

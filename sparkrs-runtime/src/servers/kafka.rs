@@ -246,7 +246,7 @@ impl Operator for KafkaSink {
         inputs: Inputs<'a>,
         task: &'a Task,
     ) -> Result<BoxStream<'a>> {
-        if let Some((row, mut blocks)) = flat_blocks(inputs.open(0, partition)?, &self.row)? {
+        if let Some((row, mut blocks)) = flat_blocks(inputs.open(0, partition)?, &self.row, task)? {
             let (message, producer) =
                 (Message::new(&row, self.options.key.as_deref())?, self.producer()?);
             blocks.try_for_each(|rows| self.send(&producer, &message, &rows?, task))?;

@@ -14,9 +14,11 @@ pub fn for_each_batch(
 ) -> Result<()> {
     let mut batch = ColumnBuilder::default();
     stream::drain(input, |block| {
-        batch.append(&block);
-        if batch.len() + block.len > BATCH_ROWS || batch.bytes() >= BLOCK_BYTES {
-            each(batch.finish_full())?;
+        for block in bounded(block) {
+            batch.append(&block);
+            if batch.len() + block.len > BATCH_ROWS || batch.bytes() >= BLOCK_BYTES {
+                each(batch.finish_full())?;
+            }
         }
         Ok(())
     })?;
@@ -25,10 +27,25 @@ pub fn for_each_batch(
 
 /// The blocks of `input`, each keeping only its own memory alive.
 pub fn compacted(input: BoxStream<'_>) -> BoxStream<'_> {
-    stream::flat_map(input, |block, emit| emit(Block::concat([&block])))
+    stream::flat_map(input, |block, emit| {
+        bounded(block).try_for_each(|block| emit(Block::concat([&block])))
+    })
 }
 
 /// How many of the rows of `all` make a block that stays in the cache.
 pub fn rows_per_block(all: &Block) -> usize {
     (BLOCK_BYTES / (all.bytes() / all.len.max(1)).max(1)).clamp(1, BLOCK_ROWS)
+}
+
+/// Any number of `rows`, in such blocks.
+pub fn in_blocks(rows: Block) -> impl Iterator<Item = Block> {
+    let step = rows_per_block(&rows);
+    rows.chunks(step)
+}
+
+/// `block`, in pieces if a copy of it would be large, as when its rows share a few long values.
+pub fn bounded(block: Block) -> impl Iterator<Item = Block> {
+    let fits = block.bytes() <= 4 * BLOCK_BYTES;
+    let (whole, cut) = if fits { (Some(block), None) } else { (None, Some(in_blocks(block))) };
+    whole.into_iter().chain(cut.into_iter().flatten())
 }

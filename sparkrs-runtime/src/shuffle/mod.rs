@@ -5,10 +5,12 @@ mod buckets;
 mod keyed;
 mod measured;
 mod partitioning;
+mod pile;
 mod scatter;
 
-pub use batch::{compacted, for_each_batch, rows_per_block};
+pub use batch::{bounded, compacted, for_each_batch, in_blocks, rows_per_block};
 pub use buckets::{Buckets, share};
 pub use keyed::Keyed;
 pub(crate) use measured::{Measured, open_all};
+pub use pile::{MAX_CUTS, Pile};
 pub use scatter::{HashScatter, Scatter};

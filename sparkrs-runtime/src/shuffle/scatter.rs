@@ -3,6 +3,7 @@
 use foldhash::HashMap;
 
 use super::Buckets;
+use super::pile::CUT_BITS;
 use crate::column::{BLOCK_BYTES, BLOCK_ROWS, Block, Column, ColumnBuilder};
 use crate::error::Result;
 use crate::keys::KeyHasher;
@@ -34,7 +35,7 @@ impl<'a> Scatter<'a> {
             count,
             unfinished: HashMap::default(),
             bytes: 0,
-            limit: budget.limit() / task.worker.threads / 8,
+            limit: budget.limit() / task.worker.threads / 6,
             reservation: budget.reservation(),
             order: Vec::new(),
             ends: Vec::new(),
@@ -44,8 +45,9 @@ impl<'a> Scatter<'a> {
     /// Adds each row of `block` to its bucket in `buckets`.
     pub fn push(&mut self, block: &Block, buckets: &[u32]) -> Result<()> {
         self.arrange(buckets);
-        let mut start = 0;
-        for &(bucket, end) in &self.ends {
+        let (mut start, overhead) = (0, block.overhead());
+        for index in 0..self.ends.len() {
+            let (bucket, end) = self.ends[index];
             let rows = &self.order[std::mem::replace(&mut start, end as usize)..end as usize];
             if rows.is_empty() {
                 continue;
@@ -57,12 +59,25 @@ impl<'a> Scatter<'a> {
             if builder.len() + rows.len() > BLOCK_ROWS || bytes >= BLOCK_BYTES {
                 self.task.put(bucket as usize, builder.finish_full())?;
             } else {
-                *counted = bytes;
-                self.bytes += bytes;
+                *counted = bytes + overhead;
+                self.bytes += *counted;
+            }
+            if self.bytes > self.limit {
+                self.make_room()?;
             }
         }
         self.reservation.resize(self.bytes);
-        if self.bytes > self.limit { self.flush() } else { Ok(()) }
+        Ok(())
+    }
+
+    /// Hands over the unfinished blocks, and expects as many rows again.
+    fn make_room(&mut self) -> Result<()> {
+        self.bytes = 0;
+        self.unfinished.retain(|_, (rows, _)| !rows.is_empty());
+        self.unfinished.iter_mut().try_for_each(|(&bucket, (rows, counted))| {
+            *counted = 0;
+            self.task.put(bucket as usize, rows.finish_full())
+        })
     }
 
     /// Hands over the unfinished blocks. Call it after the last rows, and before rows of another type.
@@ -106,6 +121,8 @@ pub struct HashScatter<'a> {
     scatter: Scatter<'a>,
     hasher: KeyHasher,
     buckets: Buckets,
+    /// The leading bits of a hash that have placed its row already.
+    used_bits: u32,
     chosen: Vec<u32>,
 }
 
@@ -113,14 +130,21 @@ impl<'a> HashScatter<'a> {
     /// Prepares to fill `buckets` by keys of type `key`.
     pub fn new(task: &'a Task, key: &Field, buckets: Buckets) -> Self {
         let (scatter, hasher) = (Scatter::new(task, buckets.count()), KeyHasher::new(key));
-        Self { scatter, hasher, buckets, chosen: Vec::new() }
+        Self { scatter, hasher, buckets, used_bits: 0, chosen: Vec::new() }
+    }
+
+    /// Prepares to cut the rows of a bucket once more, after some earlier `cuts`.
+    pub(super) fn cutting(task: &'a Task, key: &Field, cuts: u32) -> Self {
+        let used_bits = 32 + cuts * CUT_BITS;
+        Self { used_bits, ..Self::new(task, key, Buckets::whole(1 << CUT_BITS)) }
     }
 
     /// Adds each row of `block` to the bucket of its key in `keys`.
     pub fn push(&mut self, block: &Block, keys: &Column) -> Result<()> {
-        let buckets = self.buckets;
+        let (buckets, used) = (self.buckets, self.used_bits);
         self.chosen.clear();
-        self.chosen.extend(self.hasher.hash(keys).iter().map(|&hash| buckets.of_hash(hash)));
+        self.chosen
+            .extend(self.hasher.hash(keys).iter().map(|&hash| buckets.of_hash(hash << used)));
         self.scatter.push(block, &self.chosen)
     }
 

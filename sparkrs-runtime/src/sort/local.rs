@@ -1,16 +1,20 @@
 //! Sorting a stream of any size within one task.
 
+use super::ranges::MAX_RANGES;
 use super::{Cuts, Sample, SortKey, range_count};
 use crate::column::{Block, Column};
 use crate::error::Result;
 use crate::memory::Reservation;
 use crate::schema::Field;
-use crate::shuffle::{Keyed, for_each_batch, rows_per_block};
+use crate::shuffle::{Keyed, Pile, for_each_batch, rows_per_block};
 use crate::task::stream::Blocks;
-use crate::task::{BoxStream, StoredBlock, Task, stream};
+use crate::task::{BoxStream, Task, stream};
 
 /// The most bytes of rows that are sorted without being cut into ranges first.
 const PIECE_BYTES: usize = 12 << 20;
+
+/// What sorting takes for each row: a copy of its key, two words and a position.
+const SORTING_BYTES: usize = 32;
 
 /// Finds the sort keys that blocks carry.
 pub trait Keys {
@@ -45,10 +49,16 @@ struct Piece {
 impl Piece {
     fn new(blocks: &[Block], task: &Task) -> Self {
         let (rows, mut reservation) = (Column::concat(blocks), task.worker.budget.reservation());
-        // Sorting takes a copy of the keys, two words and a position.
-        reservation.resize(rows.bytes() + 32 * rows.len);
+        reservation.resize(rows.bytes() + SORTING_BYTES * rows.len);
         Self { rows, _reservation: reservation }
     }
+}
+
+/// The number of pieces that it takes to sort `rows` rows of `bytes` in all.
+fn piece_count(rows: usize, bytes: usize, task: &Task) -> f64 {
+    let share = (task.worker.budget.limit() / task.worker.threads / 4).max(2);
+    let by_size = bytes as f64 / PIECE_BYTES.min(share / 2) as f64;
+    by_size.max((bytes + SORTING_BYTES * rows) as f64 / share as f64)
 }
 
 /// The rows of `input` in pieces that are each small enough to sort at once. The first blocks are
@@ -58,49 +68,51 @@ fn pieces<'a>(
     keys: &'a dyn Keys,
     task: &'a Task,
 ) -> Result<Box<dyn Iterator<Item = Result<Piece>> + 'a>> {
-    let limit = PIECE_BYTES.min(task.worker.budget.limit() / task.worker.threads / 8);
-    let (mut input, mut first, mut bytes) = (Blocks::new(input), Vec::new(), 0);
-    while bytes <= limit {
+    let (mut input, mut first, mut rows, mut bytes) = (Blocks::new(input, task), Vec::new(), 0, 0);
+    while piece_count(rows, bytes, task) <= 1.0 {
         let Some(block) = input.next().transpose()? else {
             let whole = (!first.is_empty()).then(|| Ok(Piece::new(&first, task)));
             return Ok(Box::new(whole.into_iter()));
         };
-        bytes += block.bytes();
+        (rows, bytes) = (rows + block.len, bytes + block.bytes());
         first.push(block);
     }
     let mut all = first.into_iter().map(Ok).chain(input);
-    let ranges = cut(stream::from_fn(move || all.next().transpose()), keys, limit, task)?;
-    Ok(Box::new(ranges.into_iter().filter(|blocks| !blocks.is_empty()).map(move |blocks| {
-        task.check_stopped()?;
-        Ok(Piece::new(&blocks.iter().map(StoredBlock::load).collect::<Result<Vec<_>>>()?, task))
-    })))
+    let mut waiting = cut(stream::from_fn(move || all.next().transpose()), keys, task)?;
+    waiting.reverse();
+    let mut next = move || -> Result<Option<Piece>> {
+        while let Some(mut range) = waiting.pop() {
+            task.check_stopped()?;
+            if range.rows() > 1 && piece_count(range.rows(), range.bytes(), task) > 1.0 {
+                let mut ranges = cut(range.into_stream(task), keys, task)?;
+                if ranges.len() > 1 {
+                    waiting.extend(ranges.into_iter().rev());
+                    continue;
+                }
+                range = ranges.pop().unwrap_or_default();
+            }
+            return Ok(Some(Piece::new(&range.collect::<Result<Vec<_>>>()?, task)));
+        }
+        Ok(None)
+    };
+    Ok(Box::new(std::iter::from_fn(move || next().transpose())))
 }
 
-/// The blocks of each range of the rows of `input`. A range takes less than about `limit` bytes.
-fn cut(
-    input: BoxStream<'_>,
-    keys: &dyn Keys,
-    limit: usize,
-    task: &Task,
-) -> Result<Vec<Vec<StoredBlock>>> {
+/// The rows of `input` in ranges that are each likely to make one piece. None is empty.
+fn cut(input: BoxStream<'_>, keys: &dyn Keys, task: &Task) -> Result<Vec<Pile>> {
     let mut sample = Sample::new(1);
-    let waiting = task.aside(|aside| {
+    let all = Pile::each(1, task, |aside| {
         for_each_batch(input, |batch| {
             sample.add(&keys.of(&batch), batch.bytes());
             aside.put(0, batch)
         })
     })?;
-    let count = range_count(sample.bytes, usize::MAX).max(sample.bytes.div_ceil(limit / 2 + 1));
+    let for_memory = (2.0 * piece_count(sample.rows, sample.bytes, task)).ceil() as usize;
+    let count = range_count(sample.bytes, usize::MAX).max(for_memory).min(MAX_RANGES);
     let cuts = Cuts::new(&[sample], keys.field(), count);
-    let mut waiting = waiting.into_iter();
-    let input = stream::from_fn(move || {
-        task.check_stopped()?;
-        waiting.next().map(|(_, block)| block.load()).transpose()
-    });
-    let mut ranges: Vec<_> = (0..cuts.ranges()).map(|_| Vec::new()).collect();
-    for (range, block) in task.aside(|aside| cuts.scatter(input, 0, keys, aside))? {
-        ranges[range].push(block);
-    }
+    let all = stream::chain(all, |pile| Ok(pile.into_stream(task)));
+    let mut ranges = Pile::each(cuts.ranges(), task, |aside| cuts.scatter(all, 0, keys, aside))?;
+    ranges.retain(|range| range.rows() > 0);
     Ok(ranges)
 }
 

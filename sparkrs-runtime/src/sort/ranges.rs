@@ -14,7 +14,7 @@ use crate::task::{BoxStream, Task};
 const RANGE_BYTES: usize = 2 << 20;
 
 /// The most ranges that rows are scattered into at once. Larger ones are cut again when read.
-const MAX_RANGES: usize = 512;
+pub(super) const MAX_RANGES: usize = 512;
 
 /// A row's position is its partition, shifted left by this, plus its place in that.
 const PARTITION_SHIFT: u32 = 40;

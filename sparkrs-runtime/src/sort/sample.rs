@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::column::Column;
+use crate::column::{Column, Data, StringsBuilder};
 
 /// The bytes of rows that a key stands for until a sample is first thinned.
 const FIRST_STEP: usize = 4 << 10;
@@ -12,6 +12,24 @@ const TOTAL_KEYS: usize = 1 << 16;
 
 /// The size at which a sample of long keys is thinned.
 const MAX_BYTES: usize = 4 << 20;
+
+/// The bytes of a string that [`shortened`] keeps.
+const PREFIX_BYTES: usize = 256;
+
+/// `keys` with only the start of each long string. That is as good a place to cut at, unless many
+/// keys start alike, and it keeps the samples of all partitions small together.
+pub(super) fn shortened(mut keys: Column) -> Column {
+    match &mut keys.data {
+        Data::Strings(strings) if strings.iter().any(|value| value.len() > PREFIX_BYTES) => {
+            let mut starts = StringsBuilder::default();
+            strings.iter().for_each(|all| starts.push_bytes(&all[..all.len().min(PREFIX_BYTES)]));
+            *strings = starts.finish();
+        }
+        Data::Struct(children) => *children = children.drain(..).map(shortened).collect(),
+        _ => {}
+    }
+    keys
+}
 
 /// Some keys of one partition, the same ones on every attempt.
 #[derive(Serialize, Deserialize)]
@@ -61,7 +79,7 @@ impl Sample {
         }
         (self.rows, self.bytes) = (self.rows + keys.len, self.bytes + bytes);
         if self.positions.len() > self.max_keys
-            || self.key_bytes > MAX_BYTES && self.positions.len() > 16
+            || self.key_bytes > MAX_BYTES && self.positions.len() > 8
         {
             self.thin();
         }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::sample::shortened;
 use super::{Cuts, Sample, range_count};
 use crate::error::Result;
 use crate::operators::fetch;
@@ -143,7 +144,7 @@ impl Operator for Sampling {
     ) -> Result<BoxStream<'a>> {
         let mut sample = Sample::new(self.sampled);
         stream::drain(inputs.open(0, partition)?, |block| {
-            sample.add(&self.keyed.keys(&block), block.bytes());
+            sample.add(&shortened(self.keyed.keys(&block)), block.bytes());
             Ok(())
         })?;
         task.report(&sample)?;

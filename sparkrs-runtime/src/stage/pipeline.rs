@@ -23,6 +23,8 @@ pub struct Pipeline {
     pub partitions: usize,
     /// How rows are placed in them, if that is known.
     pub partitioning: Option<Partitioning>,
+    /// The size of the joins' tables that all its tasks share.
+    pub table_bytes: usize,
 }
 
 struct Link {
@@ -34,11 +36,12 @@ struct Link {
 impl Pipeline {
     /// `operator`, reading from `inputs`.
     pub fn new(operator: Part<dyn Operator>, inputs: Vec<Self>, partitions: usize) -> Self {
-        Self {
-            link: Arc::new(Link { operator, inputs, held: None }),
-            partitions,
-            partitioning: None,
-        }
+        Self::of(Link { operator, inputs, held: None }, partitions)
+    }
+
+    fn of(link: Link, partitions: usize) -> Self {
+        let table_bytes = link.inputs.iter().map(|input| input.table_bytes).max().unwrap_or(0);
+        Self { link: Arc::new(link), partitions, partitioning: None, table_bytes }
     }
 
     /// The same, keeping `held` alive for as long as the operator can run: the stage outputs that
@@ -49,8 +52,7 @@ impl Pipeline {
         partitions: usize,
         held: Arc<dyn Any + Send + Sync>,
     ) -> Self {
-        let link = Arc::new(Link { operator, inputs, held: Some(held) });
-        Self { link, partitions, partitioning: None }
+        Self::of(Link { operator, inputs, held: Some(held) }, partitions)
     }
 
     /// `operator` applied to each partition.

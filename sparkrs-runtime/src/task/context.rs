@@ -78,7 +78,7 @@ impl TaskContext {
 }
 
 /// Fails if the task on this thread should stop.
-pub(super) fn check_running() -> Result<()> {
+pub fn check_running() -> Result<()> {
     let stopped = |running: &Running| running.signals.stopped.load(Ordering::Relaxed);
     if RUNNING.with_borrow(|running| running.as_ref().is_some_and(stopped)) {
         Err(Error::cancelled())

@@ -17,7 +17,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::time::{Duration, SystemTime};
 
-pub use context::{TaskContext, uncounted, update};
+pub use context::{TaskContext, check_running, uncounted, update};
 pub use exchange::{Exchange, Origin, Size, Stored, StoredId};
 pub use link::{CachePlace, Link};
 pub use output::{TaskOutput, TaskTiming};

@@ -6,6 +6,12 @@ use crate::column::{Block, Slabs};
 use crate::error::Result;
 use crate::memory::{Budget, Reservation, Spilled};
 
+/// Rows that only wait leave half of the budget to the operators at work.
+const WAITING_PARTS: usize = 2;
+
+/// They are packed once a quarter is used, so that several times as many fit in the second.
+const UNPACKED_PARTS: usize = 4;
+
 /// A block that is counted against the memory budget, or spilled if that has no room for it.
 #[derive(Debug)]
 pub struct StoredBlock {
@@ -14,24 +20,36 @@ pub struct StoredBlock {
     bytes: usize,
 }
 
+/// It is small, because it is all that stays in memory of each block on disk.
 #[derive(Debug)]
 enum Place {
-    Memory { block: Block, _reservation: Reservation },
+    Memory(Box<(Block, Reservation)>),
+    Packed(Box<(Box<[u8]>, Reservation)>),
     Disk(Spilled),
 }
 
 impl StoredBlock {
     /// Keeps `block` in memory if there is room, and on disk if not.
     pub fn new(block: Block, budget: &Arc<Budget>) -> Result<Self> {
-        Self::in_memory(&block, budget).map_or_else(|| Self::on_disk(&block, budget), Ok)
+        let (rows, bytes, mut reservation) = (block.len, block.bytes(), budget.reservation());
+        if reservation.try_resize(bytes + block.overhead(), UNPACKED_PARTS) {
+            return Ok(Self { place: Place::Memory(Box::new((block, reservation))), rows, bytes });
+        }
+        let packed = block.pack()?;
+        let place = if reservation.try_resize(packed.len() + size_of::<Block>(), WAITING_PARTS) {
+            Place::Packed(Box::new((packed[..].into(), reservation)))
+        } else {
+            Place::Disk(budget.spills().write(&packed)?)
+        };
+        Ok(Self { place, rows, bytes })
     }
 
-    /// Keeps `block` in memory, if there is room.
+    /// Keeps `block` in memory as it is, if there is room.
     pub fn in_memory(block: &Block, budget: &Arc<Budget>) -> Option<Self> {
         let (rows, bytes, mut reservation) = (block.len, block.bytes(), budget.reservation());
-        let fits = reservation.try_resize_idle(bytes);
+        let fits = reservation.try_resize(bytes + block.overhead(), WAITING_PARTS);
         fits.then(|| Self {
-            place: Place::Memory { block: block.clone(), _reservation: reservation },
+            place: Place::Memory(Box::new((block.clone(), reservation))),
             rows,
             bytes,
         })
@@ -40,7 +58,7 @@ impl StoredBlock {
     /// Keeps `block` on disk.
     pub fn on_disk(block: &Block, budget: &Budget) -> Result<Self> {
         Ok(Self {
-            place: Place::Disk(budget.spills().write(block)?),
+            place: Place::Disk(budget.spills().write(&block.pack()?)?),
             rows: block.len,
             bytes: block.bytes(),
         })
@@ -48,8 +66,8 @@ impl StoredBlock {
 
     /// Moves the rows to `slabs`, if they are in memory.
     pub(super) fn move_to(&mut self, slabs: &mut Slabs) {
-        if let Place::Memory { block, .. } = &mut self.place {
-            slabs.keep(block, self.bytes);
+        if let Place::Memory(held) = &mut self.place {
+            slabs.keep(&mut held.0, self.bytes);
         }
     }
 
@@ -71,16 +89,17 @@ impl StoredBlock {
     /// Whether the rows can be loaded. It reads them if they are on disk.
     pub fn is_intact(&self) -> bool {
         match &self.place {
-            Place::Memory { .. } => true,
-            Place::Disk(spilled) => spilled.is_intact(),
+            Place::Memory(_) | Place::Packed(_) => true,
+            Place::Disk(spilled) => spilled.read().is_ok(),
         }
     }
 
     /// The rows.
     pub fn load(&self) -> Result<Block> {
         match &self.place {
-            Place::Memory { block, .. } => Ok(block.clone()),
-            Place::Disk(spilled) => spilled.read(),
+            Place::Memory(held) => Ok(held.0.clone()),
+            Place::Packed(held) => Block::unpack(&held.0),
+            Place::Disk(spilled) => Block::unpack(&spilled.read()?),
         }
     }
 }

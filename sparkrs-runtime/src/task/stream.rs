@@ -5,8 +5,10 @@
 
 use std::collections::VecDeque;
 
-use crate::column::Block;
+use super::Task;
+use crate::column::{BLOCK_BYTES, Block};
 use crate::error::{Error, Result};
+use crate::shuffle::Pile;
 
 /// Why a stream ends early.
 #[derive(Debug)]
@@ -110,15 +112,19 @@ pub fn drain(mut input: BoxStream<'_>, mut each: impl FnMut(Block) -> Flow) -> R
 }
 
 /// A stream as an iterator over its blocks that have rows. It holds one step's output at a time.
+/// That may be any amount, such as all that a `flat_map` makes of one row, so it too can spill.
 pub struct Blocks<'a> {
     input: Option<BoxStream<'a>>,
+    task: &'a Task,
     ready: VecDeque<Block>,
+    /// What came after those.
+    later: Pile,
 }
 
 impl<'a> Blocks<'a> {
     /// Pulls from `input`.
-    pub fn new(input: BoxStream<'a>) -> Self {
-        Self { input: Some(input), ready: VecDeque::new() }
+    pub fn new(input: BoxStream<'a>, task: &'a Task) -> Self {
+        Self { input: Some(input), task, ready: VecDeque::new(), later: Pile::default() }
     }
 }
 
@@ -126,16 +132,29 @@ impl Iterator for Blocks<'_> {
     type Item = Result<Block>;
 
     fn next(&mut self) -> Option<Self::Item> {
+        let worker = &self.task.worker;
+        let most = BLOCK_BYTES.max(worker.budget.limit() / worker.threads / 16);
         while self.ready.is_empty() {
+            if let Some(block) = self.later.next() {
+                return Some(self.task.check_stopped().and(block));
+            }
+            let mut held = 0;
             let advanced = self.input.as_mut()?.advance(&mut |block| {
-                self.ready.extend(Some(block).filter(|block| !block.is_empty()));
-                Ok(())
+                if block.is_empty() {
+                    return Ok(());
+                }
+                if held <= most {
+                    held += self.ready.back().map_or(0, |last| last.bytes() + last.overhead());
+                    self.ready.push_back(block);
+                    return Ok(());
+                }
+                Ok(self.later.push(block, self.task)?)
             });
             if !matches!(advanced, Ok(true)) {
                 self.input = None;
             }
             if let Err(Stop::Failed(error)) = advanced {
-                self.ready.clear();
+                (self.ready, self.later) = Default::default();
                 return Some(Err(error));
             }
         }

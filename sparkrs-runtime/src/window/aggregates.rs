@@ -8,9 +8,10 @@ use super::frames::frames;
 use super::span::Span;
 use super::tape::{Tape, in_batches};
 use crate::aggregate::{Aggregates, Call, Function};
-use crate::column::{BLOCK_ROWS, Block, Column};
+use crate::column::{BLOCK_BYTES, BLOCK_ROWS, Block, Column};
 use crate::error::Result;
-use crate::schema::Field;
+use crate::schema::{Field, Fields};
+use crate::shuffle::rows_per_block;
 use crate::task::Task;
 
 /// The nodes of one level of a [`Tree`] under each node of the next.
@@ -19,8 +20,11 @@ const FANOUT: usize = 4;
 /// Frames of up to this many rows are quicker to aggregate row by row.
 const NARROW: usize = 12;
 
-/// The most rows of all frames together whose values are collected at one time.
-const MAX_COLLECTED: usize = 1 << 20;
+/// The most bytes of all frames together whose values are collected at one time.
+const MAX_COLLECTED: usize = 16 * BLOCK_BYTES;
+
+/// A node of a [`Tree`], and the number of the frame or parent that takes it.
+type Taken = (usize, u32);
 
 /// The result of `call` over the `frame` of each row of `span`.
 pub(super) fn compute<'a>(
@@ -50,7 +54,7 @@ struct Work<'a> {
     task: &'a Task,
 }
 
-impl Work<'_> {
+impl<'a> Work<'a> {
     fn states(&self) -> Aggregates {
         Aggregates::new(std::slice::from_ref(self.call), self.field)
     }
@@ -63,69 +67,85 @@ impl Work<'_> {
             .flat_map(|(number, group)| repeat_n(number as u32, group.len()))
     }
 
-    /// Gives `each` every block of arguments, with its rows' groups.
-    fn feed(&self, mut each: impl FnMut(&Block, &[u32]) -> Result<()>) -> Result<()> {
+    /// Fails if the values of one group or frame may not take `bytes`.
+    fn check(&self, bytes: usize) -> Result<()> {
+        self.task.worker.budget.check_value(bytes).map_err(|error| error.at(&self.call.site))
+    }
+
+    /// Has `each` add every row of arguments to the states, given the rows' groups and their number.
+    fn feed(
+        &self,
+        mut each: impl FnMut(&mut Aggregates, &Block, &[u32], usize) -> Result<()>,
+    ) -> Result<Aggregates> {
+        let (mut states, count) = (self.states(), self.span.groups().len());
         let mut groups = self.group_numbers();
-        self.arguments.blocks().try_for_each(|block| {
+        for block in self.arguments.blocks() {
             let (block, _) = block?;
-            each(&block, &Vec::from_iter(groups.by_ref().take(block.len)))
-        })
+            each(&mut states, &block, &Vec::from_iter(groups.by_ref().take(block.len)), count)?;
+            if count == 1 {
+                self.check(states.bytes())?;
+            }
+        }
+        Ok(states)
     }
 
     fn whole_groups(&self, results: &mut Tape<'_>) -> Result<()> {
-        let (mut states, count) = (self.states(), self.span.groups().len());
-        self.feed(|block, groups| states.update(block, groups, count))?;
-        let totals = states.finish(count)?.remove(0);
-        in_batches(self.group_numbers(), |groups| results.push(totals.take(groups)))
+        let totals = self.feed(Aggregates::update)?.finish(self.span.groups().len())?.remove(0);
+        in_batches(self.group_numbers(), rows_per_block(&totals), |groups| {
+            results.push(totals.take(groups))
+        })
     }
 
     /// For frames that start with the group: the result after each frame's last row.
     fn running(&self, frame: Frame, results: &mut Tape<'_>) -> Result<()> {
-        let (mut states, count) = (self.states(), self.span.groups().len());
         let mut after_each = Tape::new(self.task);
-        self.feed(|block, groups| {
-            after_each.push(states.running(block, groups, count)?.remove(0))
+        let lists = matches!(self.call.function, Function::CollectList | Function::CollectSet);
+        self.feed(|states, block, groups, count| {
+            // Each row's list may be a copy of all the values so far.
+            let each = if lists { states.bytes() + block.bytes() } else { 0 };
+            let step = (MAX_COLLECTED / each.max(1)).max(1);
+            block.clone().chunks(step).zip(groups.chunks(step)).try_for_each(|(rows, groups)| {
+                after_each.push(states.running(&rows, groups, count)?.remove(0))
+            })
         })?;
-        in_batches(frames(self.span, frame), |frames| {
-            let picked = after_each
-                .pick(&Vec::from_iter(frames.iter().map(|frame| frame.end.saturating_sub(1))))?;
-            if !frames.iter().any(Range::is_empty) {
-                return results.push(picked);
-            }
-            let of_nothing = self.states().finish(1)?.remove(0);
-            let source = |(row, frame): (usize, &Range<usize>)| {
-                if frame.is_empty() { 0 } else { row as u32 + 1 }
-            };
-            results.push(
-                Column::concat([&of_nothing, &picked])
-                    .take(&Vec::from_iter(frames.iter().enumerate().map(source))),
-            )
+        frames(self.span, frame, BLOCK_ROWS, &mut |frames| {
+            let last = |frame: &Range<usize>| (frame.end.saturating_sub(1), frame.is_empty());
+            after_each.pick(&Vec::from_iter(frames.iter().map(last)), &mut |picked, frames| {
+                if !frames.iter().any(|&(_, is_empty)| is_empty) {
+                    return results.push(picked);
+                }
+                let of_nothing = self.states().finish(1)?.remove(0);
+                let sources = frames
+                    .iter()
+                    .zip(1..)
+                    .map(|(&(_, is_empty), row)| if is_empty { 0 } else { row });
+                results.push(Column::concat([&of_nothing, &picked]).take(&Vec::from_iter(sources)))
+            })
         })
     }
 
-    /// Takes runs of frames that are at least as many as one is wide, so that each row is loaded
-    /// and put in a tree only a few times.
+    /// For frames of any width, from a tree that grows as high as the widest needs.
     fn sliding(&self, frame: Frame, results: &mut Tape<'_>) -> Result<()> {
-        let mut frames = frames(self.span, frame).peekable();
-        while let Some(first) = frames.peek().cloned() {
-            let run: Vec<_> = frames.by_ref().take(first.len().max(BLOCK_ROWS)).collect();
-            let rows = first.start..run[run.len() - 1].end;
-            let run: Vec<_> =
-                run.iter().map(|frame| frame.start - rows.start..frame.end - rows.start).collect();
-            let widest = run.iter().map(Range::len).max().unwrap_or(0);
-            let collects = self.collects();
-            let tree = self.tree(self.arguments.slice(rows)?, if collects { 0 } else { widest })?;
-            let step = if collects {
-                (MAX_COLLECTED / widest.max(1)).clamp(1, BLOCK_ROWS)
+        let read = self.call.needs(&Fields::All, self.field);
+        let mut tree = Tree(vec![self.arguments.map(self.task, |rows| Ok(rows.project(&read)))?]);
+        let (size, row_bytes) = (tree.0[0].block_rows(), tree.0[0].row_bytes());
+        frames(self.span, frame, size, &mut |frames| {
+            let widest = frames.iter().map(Range::len).max().unwrap_or(0);
+            let mut step = size;
+            if self.collects() {
+                let bytes = widest * (row_bytes + size_of::<Taken>());
+                self.check(bytes)?;
+                step = (MAX_COLLECTED / bytes.max(1)).max(1);
             } else {
-                BLOCK_ROWS
-            };
-            for frames in run.chunks(step) {
-                self.task.check_stopped()?;
-                results.push(tree.aggregate(frames, self.states())?)?;
+                while widest / FANOUT.pow(tree.0.len() as u32 - 1) > NARROW {
+                    tree.0.push(self.level_above(&tree)?);
+                }
             }
-        }
-        Ok(())
+            frames.chunks(step).try_for_each(|frames| {
+                self.task.check_stopped()?;
+                results.push(tree.aggregate(frames, self.states())?)
+            })
+        })
     }
 
     /// Whether a state holds its rows' values, so that merging states would save nothing.
@@ -134,51 +154,46 @@ impl Work<'_> {
         matches!(self.call.function, CollectList | CollectSet | CountDistinct | Percentile(_))
     }
 
-    /// A tree over `rows` that is high enough for frames of `widest` rows.
-    fn tree(&self, rows: Block, mut widest: usize) -> Result<Tree> {
-        let mut tree = Tree(vec![rows]);
-        while widest > NARROW {
-            let (below, mut states) = (tree.0.len() - 1, self.states());
-            let count = tree.0[below].len / FANOUT;
-            let nodes: Vec<_> = (0..(count * FANOUT) as u32).collect();
-            let parents: Vec<_> = nodes.iter().map(|node| node / FANOUT as u32).collect();
-            tree.add(below, (&nodes, &parents), count, &mut states)?;
-            tree.0.push(states.states(count));
-            widest /= FANOUT;
-        }
-        Ok(tree)
+    fn level_above(&self, tree: &Tree<'_>) -> Result<Tape<'a>> {
+        let (below, mut level, mut states) =
+            (tree.0.len() - 1, Tape::new(self.task), self.states());
+        let nodes = 0..tree.0[below].len() / FANOUT * FANOUT;
+        in_batches(nodes, FANOUT * tree.0[below].block_rows(), |nodes| {
+            let taken = nodes.iter().zip(0..).map(|(&node, at)| (node, at / FANOUT as u32));
+            tree.add(below, &Vec::from_iter(taken), nodes.len() / FANOUT, &mut states)?;
+            level.push(states.states(nodes.len() / FANOUT))
+        })?;
+        Ok(level)
     }
 }
 
 /// Rows of arguments, and then levels of states that each stand for [`FANOUT`] of the level before.
-struct Tree(Vec<Block>);
+struct Tree<'a>(Vec<Tape<'a>>);
 
-impl Tree {
-    /// Adds `nodes` of a level to their `groups` in `states`, which has `count`.
+impl Tree<'_> {
+    /// Adds `nodes` of a level to their groups in `states`, which has `count`. Each group's ascend.
     fn add(
         &self,
         level: usize,
-        (nodes, groups): (&[u32], &[u32]),
+        nodes: &[Taken],
         count: usize,
         states: &mut Aggregates,
     ) -> Result<()> {
-        let mut batches = nodes.chunks(BLOCK_ROWS).zip(groups.chunks(BLOCK_ROWS));
-        batches.try_for_each(|(nodes, groups)| match self.0[level].take(nodes) {
-            rows if level == 0 => states.update(&rows, groups, count),
-            merged => states.merge(&merged, groups, count),
+        let add = if level == 0 { Aggregates::update } else { Aggregates::merge };
+        self.0[level].pick(nodes, &mut |picked, nodes| {
+            add(states, &picked, &Vec::from_iter(nodes.iter().map(|&(_, group)| group)), count)
         })
     }
 
     /// The result for each of `frames`. A frame is its ragged start at each level going up, and its
     /// ragged end at each going down, so its rows are taken in order.
     fn aggregate(&self, frames: &[Range<usize>], mut states: Aggregates) -> Result<Column> {
-        let mut edges = vec![[(Vec::new(), Vec::new()), (Vec::new(), Vec::new())]; self.0.len()];
-        for (group, frame) in frames.iter().enumerate() {
+        let mut edges = vec![[Vec::new(), Vec::new()]; self.0.len()];
+        for (frame, group) in frames.iter().zip(0..) {
             let mut nodes = frame.clone();
             for (level, [before, after]) in edges.iter_mut().enumerate() {
-                let add = |(all, groups): &mut (Vec<u32>, Vec<u32>), nodes: Range<usize>| {
-                    all.extend(nodes.start as u32..nodes.end as u32);
-                    groups.resize(all.len(), group as u32);
+                let add = |edge: &mut Vec<Taken>, nodes: Range<usize>| {
+                    edge.extend(nodes.map(|node| (node, group)));
                 };
                 let parents = nodes.start.div_ceil(FANOUT)..nodes.end / FANOUT;
                 if parents.is_empty() || level + 1 == self.0.len() {
@@ -194,8 +209,7 @@ impl Tree {
         for (level, side) in
             levels.clone().map(|level| (level, 0)).chain(levels.rev().map(|level| (level, 1)))
         {
-            let (nodes, groups) = &edges[level][side];
-            self.add(level, (nodes, groups), frames.len(), &mut states)?;
+            self.add(level, &edges[level][side], frames.len(), &mut states)?;
         }
         Ok(states.finish(frames.len())?.remove(0))
     }

@@ -4,18 +4,12 @@ use std::ops::Range;
 
 use super::call::{Frame, Unit};
 use super::span::Span;
+use super::tape::{Tape, in_batches};
 use crate::column::{Column, Data};
+use crate::error::Result;
 use crate::schema::{DataType, Field};
 
-/// The values that a span's rows are ordered by, as numbers that ascend.
-#[derive(Default)]
-pub(super) struct Axis {
-    values: Vec<Point>,
-    /// The stored value of a distance of 1.
-    unit: i128,
-}
-
-/// A value of an [`Axis`]. All that are not `Apart` are of one kind.
+/// A value that rows are ordered by, as a number that ascends. All that are not `Apart` are of one kind.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 enum Point {
     Exact(i128),
@@ -24,28 +18,40 @@ enum Point {
     Apart,
 }
 
-impl Axis {
-    /// The stored value of a distance of 1 between values of type `field`, if they have distances.
-    pub(super) fn unit_of(field: &Field) -> Option<i128> {
-        use DataType as T;
-        match field.data_type {
-            T::Byte | T::Short | T::Integer | T::Long | T::Float | T::Double | T::Date => Some(1),
-            T::UnsignedByte | T::UnsignedShort | T::UnsignedInteger | T::UnsignedLong => Some(1),
-            T::Timestamp => Some(1_000_000),
-            T::Decimal { scale, .. } => Some(10_i128.pow(scale.into())),
-            _ => None,
-        }
+/// The stored value of a distance of 1 between values of type `field`, if they have distances.
+pub(super) fn unit_of(field: &Field) -> Option<i128> {
+    use DataType as T;
+    match field.data_type {
+        T::Byte | T::Short | T::Integer | T::Long | T::Float | T::Double | T::Date => Some(1),
+        T::UnsignedByte | T::UnsignedShort | T::UnsignedInteger | T::UnsignedLong => Some(1),
+        T::Timestamp => Some(1_000_000),
+        T::Decimal { scale, .. } => Some(10_i128.pow(scale.into())),
+        _ => None,
     }
+}
 
-    pub(super) fn extend(&mut self, column: &Column, field: &Field) {
-        self.unit = Self::unit_of(field).unwrap_or(1);
-        let sign = if field.options.descending { -1 } else { 1 };
-        let exact = |value: i128| Point::Exact(value * i128::from(sign));
+/// Reads the values that a span's rows are ordered by, at positions that do not descend.
+#[derive(Clone)]
+struct Cursor<'a> {
+    axis: &'a Tape<'a>,
+    sign: i8,
+    /// The values from position `start` on.
+    values: Column,
+    start: usize,
+}
+
+impl Cursor<'_> {
+    fn at(&mut self, row: usize) -> Result<Point> {
+        if !(self.start..self.start + self.values.len).contains(&row) {
+            (self.values, self.start) = (self.axis.rest_of_block(row)?, row);
+        }
+        let row = row - self.start;
+        let exact = |value: i128| Point::Exact(value * i128::from(self.sign));
         let float = |value: f64| {
-            if value.is_nan() { Point::Apart } else { Point::Float(value * f64::from(sign)) }
+            if value.is_nan() { Point::Apart } else { Point::Float(value * f64::from(self.sign)) }
         };
-        self.values.extend((0..column.len).map(|row| match &column.data {
-            _ if column.is_null(row) => Point::Apart,
+        Ok(match &self.values.data {
+            _ if self.values.is_null(row) => Point::Apart,
             Data::I32(values) => exact(values[row].into()),
             Data::I64(values) => exact(values[row].into()),
             Data::U64(values) => exact(values[row].into()),
@@ -53,39 +59,61 @@ impl Axis {
             Data::F32(values) => float(values[row].into()),
             Data::F64(values) => float(values[row]),
             _ => Point::Apart,
-        }));
+        })
+    }
+}
+
+/// One end of the frames of a span's rows, which moves only forwards.
+struct Edge<'a> {
+    own: Cursor<'a>,
+    other: Cursor<'a>,
+    /// The stored value of a distance of 1.
+    unit: i128,
+    /// It is just past a frame's last row, not at its first.
+    is_end: bool,
+}
+
+impl<'a> Edge<'a> {
+    fn new(span: &'a Span<'_>, is_end: bool) -> Self {
+        let order = span.key.children().get(1);
+        let sign = if order.is_some_and(|order| order.options.descending) { -1 } else { 1 };
+        let own = Cursor { axis: &span.axis, sign, values: Column::default(), start: 0 };
+        Self { other: own.clone(), own, unit: order.and_then(unit_of).unwrap_or(1), is_end }
     }
 
-    pub(super) fn bytes(&self) -> usize {
-        size_of_val(self.values.as_slice())
-    }
-
-    /// The first of `rows` that is not before the value `distance` from that of `row`; with `past`,
-    /// the first that is after it. `None` if the row has no distances.
-    fn seek(&self, row: usize, distance: i64, past: bool, rows: Range<usize>) -> Option<usize> {
-        let target = match self.values[row] {
+    /// Where among `rows` it is for the `tied` rows, at `distance` from their value.
+    fn seek(&mut self, tied: &Range<usize>, distance: i64, rows: Range<usize>) -> Result<usize> {
+        let value = if distance == 0 { Point::Apart } else { self.own.at(tied.start)? };
+        let target = match value {
             Point::Exact(value) => {
                 Point::Exact(value.saturating_add(self.unit.saturating_mul(distance.into())))
             }
             Point::Float(value) => Point::Float(value + distance as f64),
-            Point::Apart => return None,
+            Point::Apart => return Ok(if self.is_end { tied.end } else { tied.start }),
         };
-        let stops = |&at: &usize| match self.values[at] {
-            Point::Apart => at > row,
-            value => value > target || !past && value == target,
-        };
-        Some(rows.clone().find(stops).unwrap_or(rows.end))
+        for row in rows.clone() {
+            let stops = match self.other.at(row)? {
+                Point::Apart => row > tied.start,
+                value => value > target || !self.is_end && value == target,
+            };
+            if stops {
+                return Ok(row);
+            }
+        }
+        Ok(rows.end)
     }
 }
 
-/// The rows in the frame of each row of `span`. They lie in its group, and neither end descends.
-pub(super) fn frames<'a>(
-    span: &'a Span<'_>,
-    frame: Frame,
-) -> Box<dyn Iterator<Item = Range<usize>> + 'a> {
-    let Frame { unit, start, end } = frame;
+/// Gives `each` the rows in the frames of up to `size` rows of `span` at a time. They lie in their
+/// row's group, and neither end descends.
+pub(super) fn frames(
+    span: &Span<'_>,
+    Frame { unit, start, end }: Frame,
+    size: usize,
+    each: &mut dyn FnMut(&[Range<usize>]) -> Result<()>,
+) -> Result<()> {
     if unit == Unit::Rows {
-        return Box::new(span.groups().flat_map(move |group| {
+        let frames = span.groups().flat_map(move |group| {
             let (first, past) = (group.start, group.end);
             let moved = move |row: usize, by: i64| {
                 (row as i64).saturating_add(by).clamp(first as i64, past as i64) as usize
@@ -94,19 +122,24 @@ pub(super) fn frames<'a>(
                 let start = start.map_or(first, |by| moved(row, by));
                 start..end.map_or(past, |by| moved(row + 1, by)).max(start)
             })
-        }));
+        });
+        return in_batches(frames, size, each);
     }
-    Box::new(span.groups().flat_map(move |group| {
+    let (mut starts, mut ends, mut batch) =
+        (Edge::new(span, false), Edge::new(span, true), Vec::new());
+    for group in span.groups() {
         let (mut from, mut to, past) = (group.start, group.start, group.end);
-        span.ties(group).flat_map(move |tied| {
-            let seek = |by: i64, is_end: bool, earliest: usize| {
-                let found =
-                    (by != 0).then(|| span.axis.seek(tied.start, by, is_end, earliest..past));
-                found.flatten().unwrap_or(if is_end { tied.end } else { tied.start })
-            };
-            from = start.map_or(from, |by| seek(by, false, from));
-            to = end.map_or(past, |by| seek(by, true, to));
-            std::iter::repeat_n(from..to.max(from), tied.len())
-        })
-    }))
+        for tied in span.ties(group) {
+            from = start.map_or(Ok(from), |by| starts.seek(&tied, by, from..past))?;
+            to = end.map_or(Ok(past), |by| ends.seek(&tied, by, to..past))?;
+            for _ in tied {
+                if batch.len() == size {
+                    each(&batch)?;
+                    batch.clear();
+                }
+                batch.push(from..to.max(from));
+            }
+        }
+    }
+    each(&batch)
 }

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Grouping;
 use super::call::WindowCall;
-use super::frames::Axis;
+use super::frames::unit_of;
 use super::span::{Span, Spans, Wants};
 use super::tape::Tape;
 use crate::aggregate::equals_are_alike;
@@ -91,8 +91,7 @@ impl Window {
     pub(crate) fn refusal(&self) -> Option<Error> {
         let measures =
             self.steps.iter().flat_map(|step| &step.calls).any(|(_, call)| call.measures());
-        let unit =
-            self.grouping.order.as_ref().and_then(|order| Axis::unit_of(order.run().output()));
+        let unit = self.grouping.order.as_ref().and_then(|order| unit_of(order.run().output()));
         let message = "a `range` frame needs an `order_by` of one integer, float, `Decimal`, `Date` or \
                        `Timestamp`; to count rows instead, use `rows`";
         (measures && unit.is_none()).then(|| Error::new(ErrorKind::InvalidArgument, message))
@@ -186,13 +185,19 @@ impl BoundStep {
             call.compute(span, (&arguments, &self.arguments_type), task)
         };
         let tapes = self.calls.iter().map(compute).collect::<Result<Vec<_>>>()?;
-        for block in rows.blocks() {
-            let (block, range) = block?;
-            let mut results = Column::absent(block.len);
-            for ((path, _), tape) in self.calls.iter().zip(&tapes) {
-                results.set(path, &self.results, tape.slice(range.clone())?);
+        // The tapes' blocks end at different rows, and joining those of long values would take too much.
+        let mut start = 0;
+        while start < rows.len() {
+            let block = rows.rest_of_block(start)?.project(&self.rows);
+            let parts =
+                tapes.iter().map(|tape| tape.rest_of_block(start)).collect::<Result<Vec<_>>>()?;
+            let len = parts.iter().map(|part| part.len).fold(block.len, usize::min);
+            let mut results = Column::absent(len);
+            for ((path, _), part) in self.calls.iter().zip(parts) {
+                results.set(path, &self.results, part.slice(0..len));
             }
-            emit(Column::structure(block.len, vec![block.project(&self.rows), results]))?;
+            emit(Column::structure(len, vec![block.slice(0..len), results]))?;
+            start += len;
         }
         Ok(())
     }

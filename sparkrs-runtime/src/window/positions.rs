@@ -4,7 +4,7 @@ use std::iter::repeat_n;
 
 use super::span::Span;
 use super::tape::{Tape, in_batches};
-use crate::column::Data;
+use crate::column::{BLOCK_ROWS, Data};
 use crate::error::Result;
 use crate::task::Task;
 
@@ -48,15 +48,16 @@ pub(super) fn shifted<'a>(
         })
     });
     let mut shifted = Tape::new(task);
-    in_batches(sources, |sources| {
-        let picked = values.pick(&Vec::from_iter(sources.iter().map(|&(source, _)| source)))?;
-        let only_nulls = picked.valid.is_none() && matches!(picked.data, Data::Absent);
-        let valid = sources
-            .iter()
-            .enumerate()
-            .map(|(row, &(_, inside))| inside && !only_nulls && !picked.is_null(row));
-        let valid = Some(valid.collect());
-        shifted.push(picked.with_valid(valid))
+    in_batches(sources, BLOCK_ROWS, |sources| {
+        values.pick(sources, &mut |picked, sources| {
+            let only_nulls = picked.valid.is_none() && matches!(picked.data, Data::Absent);
+            let valid = sources
+                .iter()
+                .enumerate()
+                .map(|(row, &(_, inside))| inside && !only_nulls && !picked.is_null(row));
+            let valid = Some(valid.collect());
+            shifted.push(picked.with_valid(valid))
+        })
     })?;
     Ok(shifted)
 }

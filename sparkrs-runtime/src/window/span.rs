@@ -3,13 +3,12 @@
 use std::ops::Range;
 
 use super::SortedBlock;
-use super::frames::Axis;
 use super::groups::changes;
 use super::tape::Tape;
 use crate::column::{Block, Column};
 use crate::error::Result;
 use crate::memory::Reservation;
-use crate::schema::Fields;
+use crate::schema::{Field, Fields};
 use crate::shuffle::Keyed;
 use crate::task::{Flow, Task};
 
@@ -18,17 +17,43 @@ pub(super) struct Span<'a> {
     pub(super) rows: Tape<'a>,
     /// The position of each group's first row.
     starts: Vec<usize>,
-    /// Whether each row is ordered after the one before. Empty if no function asks, or there is no order.
-    changes: Vec<bool>,
+    /// A bit for each row that is ordered after the one before. Empty if no function asks, or there
+    /// is no order.
+    changes: Vec<u64>,
     /// What the rows are ordered by, if a function asks.
-    pub(super) axis: Axis,
+    pub(super) axis: Tape<'a>,
+    /// The type of the group's key and of that.
+    pub(super) key: &'a Field,
     reservation: Reservation,
 }
 
 impl<'a> Span<'a> {
-    fn new(task: &'a Task) -> Self {
-        let (rows, reservation) = (Tape::new(task), task.worker.budget.reservation());
-        Self { rows, starts: Vec::new(), changes: Vec::new(), axis: Axis::default(), reservation }
+    fn new(key: &'a Field, task: &'a Task) -> Self {
+        let (rows, axis) = (Tape::new(task), Tape::new(task));
+        let reservation = task.worker.budget.reservation();
+        Self { rows, starts: Vec::new(), changes: Vec::new(), axis, key, reservation }
+    }
+
+    /// Notes which of the rows that are about to be added are ordered after the one before.
+    fn add_changes(&mut self, changes: &[bool]) {
+        let first = self.rows.len();
+        self.changes.resize((first + changes.len()).div_ceil(64), 0);
+        for (row, &changes) in (first..).zip(changes) {
+            self.changes[row / 64] |= u64::from(changes) << (row % 64);
+        }
+        self.reservation.resize(size_of_val(&self.changes[..]));
+    }
+
+    /// The first of `rows` that is ordered after the one before, or else their end.
+    #[inline]
+    fn next_change(&self, mut rows: Range<usize>) -> usize {
+        while let Some(word) = self.changes.get(rows.start / 64).filter(|_| !rows.is_empty()) {
+            match word >> (rows.start % 64) {
+                0 => rows.start = (rows.start + 1).next_multiple_of(64),
+                later => return rows.end.min(rows.start + later.trailing_zeros() as usize),
+            }
+        }
+        rows.end
     }
 
     /// The rows of each group.
@@ -46,9 +71,7 @@ impl<'a> Span<'a> {
     pub(super) fn ties(&self, group: Range<usize>) -> impl Iterator<Item = Range<usize>> {
         let mut start = group.start;
         std::iter::from_fn(move || {
-            let later = self.changes.get(start + 1..group.end).unwrap_or_default();
-            let end =
-                later.iter().position(|&changes| changes).map_or(group.end, |at| start + 1 + at);
+            let end = self.next_change(start + 1..group.end);
             (start < group.end).then(|| std::mem::replace(&mut start, end)..end)
         })
     }
@@ -75,7 +98,7 @@ pub(super) struct Spans<'a> {
 
 impl<'a> Spans<'a> {
     pub(super) fn new(keyed: &'a Keyed, wants: &'a Wants, task: &'a Task) -> Self {
-        Self { keyed, wants, task, last: None, open: Span::new(task) }
+        Self { keyed, wants, task, last: None, open: Span::new(&keyed.key, task) }
     }
 
     /// Gives `each` the spans that `block` completes.
@@ -86,14 +109,15 @@ impl<'a> Spans<'a> {
         let ordered = self.wants.ties && self.keyed.key.children().len() > 1;
         let changes =
             if ordered { changes(&keys, &self.keyed.key, 1, before.as_ref()) } else { Vec::new() };
-        let (rows, wants, field) = (rows.project(&self.wants.rows), self.wants, &self.keyed.key);
+        let (rows, wants) = (rows.project(&self.wants.rows), self.wants);
         let add = |span: &mut Span<'a>, range: Range<usize>, starts: &[u32]| -> Result<()> {
             span.starts.extend(starts.iter().map(|&start| start as usize - range.start));
-            span.changes.extend_from_slice(changes.get(range.clone()).unwrap_or_default());
-            if wants.axis {
-                span.axis.extend(&keys.at(&[1]).slice(range.clone()), field.at(&[1]));
+            if ordered {
+                span.add_changes(&changes[range.clone()]);
             }
-            span.reservation.resize(span.changes.len() + span.axis.bytes());
+            if wants.axis {
+                span.axis.push(keys.at(&[1]).slice(range.clone()))?;
+            }
             span.rows.push(rows.slice(range))
         };
         add(&mut self.open, 0..starts.first().map_or(rows.len, |&start| start as usize), &[])?;
@@ -106,7 +130,7 @@ impl<'a> Spans<'a> {
 
     /// Gives `each` the open span, which has no more rows.
     pub(super) fn finish(&mut self, each: &mut dyn FnMut(&Span<'a>) -> Flow) -> Flow {
-        let span = std::mem::replace(&mut self.open, Span::new(self.task));
+        let span = std::mem::replace(&mut self.open, Span::new(&self.keyed.key, self.task));
         if span.starts.is_empty() { Ok(()) } else { each(&span) }
     }
 }

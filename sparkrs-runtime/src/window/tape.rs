@@ -1,29 +1,39 @@
 //! A column of any length, read and written a block at a time.
 
+use std::cell::RefCell;
 use std::ops::Range;
 
-use crate::column::{BLOCK_ROWS, Block, Column, ColumnBuilder, Native};
+use crate::column::{BLOCK_BYTES, BLOCK_ROWS, Block, Native};
 use crate::error::Result;
-use crate::task::{StoredBlock, Task};
+use crate::shuffle::{Pile, bounded};
+use crate::task::Task;
 
 /// Blocks in order. Most tapes have just one; any further ones are stored under the memory budget.
 pub(super) struct Tape<'a> {
     task: &'a Task,
     first: Block,
-    later: Vec<StoredBlock>,
+    later: Pile,
     /// The number of rows up to the end of each block.
     ends: Vec<usize>,
+    /// The size of a row in the block that has the largest.
+    row_bytes: usize,
+    /// The two blocks that were read last, as the two ends of a frame are, with their numbers.
+    recent: RefCell<[(usize, Block); 2]>,
 }
+
+/// The position of a row, with what its reader wants to know beside it.
+type Wanted<T> = (usize, T);
 
 impl<'a> Tape<'a> {
     pub(super) fn new(task: &'a Task) -> Self {
-        Self { task, first: Block::default(), later: Vec::new(), ends: Vec::new() }
+        let (first, later, ends, recent) = Default::default();
+        Self { task, first, later, ends, row_bytes: 1, recent }
     }
 
     /// A tape of `values`.
     pub(super) fn of<T: Native>(values: impl Iterator<Item = T>, task: &'a Task) -> Result<Self> {
         let mut tape = Self::new(task);
-        in_batches(values, |batch| tape.push(batch.to_vec().into()))?;
+        in_batches(values, BLOCK_ROWS, |batch| tape.push(batch.to_vec().into()))?;
         Ok(tape)
     }
 
@@ -31,27 +41,56 @@ impl<'a> Tape<'a> {
         self.ends.last().copied().unwrap_or(0)
     }
 
-    pub(super) fn push(&mut self, block: Block) -> Result<()> {
-        if block.is_empty() {
-            return Ok(());
+    /// About the size of its longest rows.
+    pub(super) fn row_bytes(&self) -> usize {
+        self.row_bytes
+    }
+
+    /// How many of those make a block.
+    pub(super) fn block_rows(&self) -> usize {
+        (BLOCK_BYTES / self.row_bytes).clamp(1, BLOCK_ROWS)
+    }
+
+    pub(super) fn push(&mut self, rows: Block) -> Result<()> {
+        for block in bounded(rows).filter(|block| !block.is_empty()) {
+            self.row_bytes = self.row_bytes.max(block.bytes() / block.len);
+            if self.ends.is_empty() {
+                self.ends.push(block.len);
+                self.first = block;
+                continue;
+            }
+            self.later.push(block, self.task)?;
+            for stored in self.later.blocks().range(self.ends.len() - 1..) {
+                self.ends.push(self.len() + stored.rows());
+            }
         }
-        self.ends.push(self.len() + block.len);
-        if self.ends.len() == 1 {
-            self.first = block;
-            return Ok(());
-        }
-        self.task.check_stopped()?;
-        let stored = self.task.aside(|aside| aside.put(0, Column::concat([&block])))?;
-        self.later.extend(stored.into_iter().map(|(_, block)| block));
         Ok(())
     }
 
     /// The rows of block `index`, and their positions.
     fn block(&self, index: usize) -> Result<(Block, Range<usize>)> {
-        match index.checked_sub(1) {
-            None => Ok((self.first.clone(), 0..self.first.len)),
-            Some(before) => Ok((self.later[before].load()?, self.ends[before]..self.ends[index])),
+        let Some(before) = index.checked_sub(1) else {
+            return Ok((self.first.clone(), 0..self.first.len));
+        };
+        let mut recent = self.recent.borrow_mut();
+        if recent[0].0 != index {
+            recent.swap(0, 1);
         }
+        if recent[0].0 != index {
+            self.task.check_stopped()?;
+            recent[0] = (index, self.later.blocks()[before].load()?);
+        }
+        Ok((recent[0].1.clone(), self.ends[before]..self.ends[index]))
+    }
+
+    fn index_of(&self, row: usize) -> usize {
+        self.ends.partition_point(|&end| end <= row)
+    }
+
+    /// The rows from `row` to the end of its block.
+    pub(super) fn rest_of_block(&self, row: usize) -> Result<Block> {
+        let (block, own) = self.block(self.index_of(row))?;
+        Ok(if row == own.start { block } else { block.slice(row - own.start..block.len) })
     }
 
     /// Each block with the positions of its rows.
@@ -70,46 +109,41 @@ impl<'a> Tape<'a> {
         Ok(mapped)
     }
 
-    /// The rows in `range`.
-    pub(super) fn slice(&self, range: Range<usize>) -> Result<Block> {
-        if range.end <= self.first.len {
-            return Ok(self.first.slice(range));
+    /// Gives `each` the `wanted` rows, some at a time. It goes through the blocks once, so only
+    /// positions that ascend are sure to stay in their order.
+    pub(super) fn pick<T: Copy>(
+        &self,
+        wanted: &[Wanted<T>],
+        each: &mut impl FnMut(Block, &[Wanted<T>]) -> Result<()>,
+    ) -> Result<()> {
+        let positions = || wanted.iter().map(|&(row, _)| row);
+        let [first, last] = match self.ends.len() {
+            1 => [0, 0],
+            _ => [positions().min(), positions().max()].map(|row| self.index_of(row.unwrap_or(0))),
+        };
+        if first < last {
+            let middle = self.ends[first.midpoint(last)];
+            let (early, late): (Vec<_>, Vec<_>) = wanted.iter().partition(|(row, _)| *row < middle);
+            self.pick(&early, each)?;
+            return self.pick(&late, each);
         }
-        let mut rows = ColumnBuilder::default();
-        let first = self.ends.partition_point(|&end| end <= range.start);
-        for index in first..=self.ends.partition_point(|&end| end < range.end) {
-            let (block, own) = self.block(index)?;
-            rows.append(
-                &block.slice(
-                    range.start.saturating_sub(own.start)..range.end.min(own.end) - own.start,
-                ),
-            );
-        }
-        Ok(rows.finish())
-    }
-
-    /// The rows at `positions`, which do not descend.
-    pub(super) fn pick(&self, mut positions: &[usize]) -> Result<Block> {
-        let mut parts = Vec::new();
-        while let Some(&next) = positions.first() {
-            let (block, own) = self.block(self.ends.partition_point(|&end| end <= next))?;
-            let (inside, rest) = positions.split_at(positions.partition_point(|&at| at < own.end));
-            parts
-                .push(block.take(&Vec::from_iter(inside.iter().map(|at| (at - own.start) as u32))));
-            positions = rest;
-        }
-        Ok(if parts.len() == 1 { parts.remove(0) } else { Column::concat(&parts) })
+        let (block, own) = self.block(first)?;
+        wanted.chunks(self.block_rows()).try_for_each(|wanted| {
+            let rows = Vec::from_iter(wanted.iter().map(|(row, _)| (row - own.start) as u32));
+            each(block.take(&rows), wanted)
+        })
     }
 }
 
-/// Gives `each` the `items` in slices of up to [`BLOCK_ROWS`].
+/// Gives `each` the `items` in slices of up to `size`.
 pub(super) fn in_batches<T>(
     mut items: impl Iterator<Item = T>,
+    size: usize,
     mut each: impl FnMut(&[T]) -> Result<()>,
 ) -> Result<()> {
     let mut batch = Vec::new();
     items.try_for_each(|item| -> Result<()> {
-        if batch.len() == BLOCK_ROWS {
+        if batch.len() == size {
             each(&batch)?;
             batch.clear();
         }

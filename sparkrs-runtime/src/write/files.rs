@@ -17,6 +17,9 @@ use crate::stores;
 use crate::task::stream::Blocks;
 use crate::task::{BoxStream, Task, stream};
 
+/// What a file's writer may hold under any limit, since smaller row groups would be slow to read.
+const LEAST_BUFFER: usize = 4 << 20;
+
 /// Writes each partition that has rows to new files in `folder`.
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct WriteFiles {
@@ -31,7 +34,6 @@ pub(super) struct WriteFiles {
     pub first_number: usize,
     /// The digits of each number, so that the order of the names is that of the rows.
     pub digits: usize,
-    pub spill_dir: PathBuf,
 }
 
 /// What one task wrote, or all of them.
@@ -60,8 +62,9 @@ pub(crate) fn mixed_rows(first: &Field, other: &Field) -> Error {
 pub(crate) fn flat_blocks<'a>(
     input: BoxStream<'a>,
     row: &'a Field,
+    task: &'a Task,
 ) -> Result<Option<(Field, impl Iterator<Item = Result<Block>> + 'a)>> {
-    let mut blocks = Blocks::new(input);
+    let mut blocks = Blocks::new(input, task);
     let Some(first) = blocks.next().transpose()? else { return Ok(None) };
     let (resolved, dynamic) = (layout::resolve(row, &first), layout::is_dynamic(row));
     let result = resolved.clone();
@@ -108,10 +111,14 @@ impl WriteFiles {
         let mut out = stores::at(&self.folder)?.create(&self.folder.join(relative))?;
         let mut writer = self.format.create(schema, &mut out)?;
         let mut reservation = task.worker.budget.reservation();
+        let most = LEAST_BUFFER.max(task.worker.budget.limit() / task.worker.threads / 4);
         for block in blocks {
             let block = block?;
             task.check_stopped()?;
             writer.write(&block)?;
+            if writer.buffered_bytes() > most {
+                writer.flush()?;
+            }
             reservation.resize(writer.buffered_bytes());
             task.metrics().rows_written += block.len as u64;
         }
@@ -127,15 +134,15 @@ impl Operator for WriteFiles {
         inputs: Inputs<'a>,
         task: &'a Task,
     ) -> Result<BoxStream<'a>> {
-        if let Some((row, mut blocks)) = flat_blocks(inputs.open(0, partition)?, &self.row)? {
+        if let Some((row, mut blocks)) = flat_blocks(inputs.open(0, partition)?, &self.row, task)? {
             let shape = Shape::new(&row, &self.partition_by, &*self.format)?;
             let (name, mut files) = (self.name(partition, task.attempt), Vec::new());
             if shape.keys.is_empty() {
                 self.write_file(&name, &shape.stored, &mut blocks, task)?;
                 files.push(name);
             } else {
-                let mut sorter = Sorter::new(&shape, &self.replaced, &self.spill_dir, task)?;
-                blocks.try_for_each(|block| sorter.push(&block?))?;
+                let mut sorter = Sorter::new(&shape, &self.replaced, task)?;
+                blocks.try_for_each(|block| sorter.push(block?))?;
                 sorter.finish(|folder, blocks| {
                     files.push(format!("{folder}/{name}"));
                     self.write_file(&files[files.len() - 1], &shape.stored, blocks, task)

@@ -68,7 +68,6 @@ impl Write {
                 id: names::unique_id(),
                 first_number: 0,
                 digits: 5,
-                spill_dir: job.settings().spill_dir.clone(),
             };
             let written = files.run(pipeline, job)?;
             if let Some(row) = &written.row {

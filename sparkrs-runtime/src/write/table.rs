@@ -72,7 +72,6 @@ impl Write {
                 id: table.id().to_owned(),
                 first_number,
                 digits: (first_number + pipeline.partitions).to_string().len().max(5),
-                spill_dir: job.settings().spill_dir.clone(),
             };
             let mut written = files.run(pipeline, job)?;
             if let Some(row) = &written.row {

@@ -57,8 +57,14 @@ impl<'a> RowGroup<'a> {
         Ok(Some(pages))
     }
 
-    /// Readers of the rows in `ranges`, which ascend, for each of `sources`.
-    pub fn readers(self, sources: &[Source], ranges: &[Range<usize>]) -> Result<Vec<Reader>> {
+    /// Readers of the rows in `ranges`, which ascend, for each of `sources`. Their pages should
+    /// take no more than `memory` together.
+    pub fn readers(
+        self,
+        sources: &[Source],
+        ranges: &[Range<usize>],
+        memory: usize,
+    ) -> Result<Vec<Reader>> {
         let whole = ranges.first() == Some(&(0..self.rows()));
         let mut wanted_bytes = Vec::new();
         let mut open = |leaf: usize| {
@@ -73,7 +79,12 @@ impl<'a> RowGroup<'a> {
                 Origin::Flat { found, .. } => {
                     let (leaf, pages) = open(source.leaves[0])?;
                     let leaf = self.footer.schema().column(leaf);
-                    Reader::Flat(Box::new(FlatReader::new(pages, leaf, found.clone())))
+                    Reader::Flat(Box::new(FlatReader::new(
+                        pages,
+                        leaf,
+                        found.clone(),
+                        memory / sources.len(),
+                    )))
                 }
                 Origin::Nested { column, .. } => {
                     let chunks =

@@ -1,4 +1,5 @@
-//! Just enough of Thrift's compact encoding for two footers that the parquet crate cannot take.
+//! Just enough of Thrift's compact encoding for two footers that the parquet crate cannot take, and
+//! for the page headers that it keeps to itself.
 
 const I32: u8 = 5;
 const LIST: u8 = 9;
@@ -55,6 +56,50 @@ pub(super) fn without_foreign_lists(footer: &[u8]) -> Option<Vec<u8>> {
     Some(repaired)
 }
 
+/// What the header of a data page of plain values says.
+pub(super) struct PlainHeader {
+    /// Its own length.
+    pub len: usize,
+    pub rows: usize,
+    /// The size of the page, decompressed and as it is stored.
+    pub size: usize,
+    pub stored_size: usize,
+    pub checksum: Option<u32>,
+    /// The size of the levels, if they are stored before what is compressed.
+    pub levels_size: Option<usize>,
+    pub is_compressed: bool,
+}
+
+impl PlainHeader {
+    /// The header that `bytes` start with, if it is whole, of such a page, and its levels are runs.
+    pub fn parse(bytes: &[u8]) -> Option<Self> {
+        const PLAIN: Option<i64> = Some(0);
+        const RLE: Option<i64> = Some(3);
+        let (mut input, mut inner) = (Thrift(bytes), [None; 8]);
+        let [_, kind, size, stored_size, checksum, ..] = input.numbers(Some(&mut inner))?;
+        let count = |number: Option<i64>| usize::try_from(i32::try_from(number?).ok()?).ok();
+        let (levels_size, is_compressed) = match (kind?, inner) {
+            (0, [_, _, PLAIN, RLE, ..]) => (None, true),
+            (3, [.., PLAIN, levels, Some(0), compressed]) => {
+                (Some(count(levels)?), compressed != Some(0))
+            }
+            _ => return None,
+        };
+        Some(Self {
+            len: bytes.len() - input.0.len(),
+            rows: count(inner[1])?,
+            size: count(size)?,
+            stored_size: count(stored_size)?,
+            checksum: checksum.map(|sum| sum as u32),
+            levels_size,
+            is_compressed,
+        })
+    }
+}
+
+/// The integers and booleans among the first fields of a struct, by their numbers.
+type Numbers = [Option<i64>; 8];
+
 struct Thrift<'a>(&'a [u8]);
 
 impl Thrift<'_> {
@@ -90,6 +135,21 @@ impl Thrift<'_> {
     fn list(&mut self) -> Option<(u64, u8)> {
         let header = *self.0.split_off_first()?;
         Some((if header >> 4 == 15 { self.unsigned()? } else { (header >> 4).into() }, header & 15))
+    }
+
+    /// Passes a struct. With `inner`, the numbers of a struct inside it go there.
+    fn numbers(&mut self, mut inner: Option<&mut Numbers>) -> Option<Numbers> {
+        let (mut numbers, mut id) = ([None; 8], 0);
+        loop {
+            let kind = self.field(&mut id)?;
+            match (kind, numbers.get_mut(id as usize), &mut inner) {
+                (0, ..) => return Some(numbers),
+                (1 | 2, Some(number), _) => *number = Some((kind == 1).into()),
+                (I32, Some(number), _) => *number = Some(self.signed()?),
+                (STRUCT, _, Some(inner)) => **inner = self.numbers(None)?,
+                _ => self.skip(kind, 0)?,
+            }
+        }
     }
 
     /// Passes a struct, and notes how far from the end each list at `path` has its field's header.

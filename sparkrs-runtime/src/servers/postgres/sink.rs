@@ -118,7 +118,8 @@ impl Operator for Load {
         inputs: Inputs<'a>,
         task: &'a Task,
     ) -> Result<BoxStream<'a>> {
-        let Some((row, blocks)) = flat_blocks(inputs.open(0, partition)?, &self.declared)? else {
+        let Some((row, blocks)) = flat_blocks(inputs.open(0, partition)?, &self.declared, task)?
+        else {
             return Ok(stream::from_blocks([]));
         };
         if row != self.row {

@@ -11,12 +11,17 @@ use object_store::{ClientConfigKey, RetryConfig};
 use tokio::runtime::Runtime;
 
 use crate::error::{Error, ErrorKind, Result};
+use crate::task::check_running;
 
 /// The threads that drive all connections.
 const THREADS: usize = 4;
 
 /// How often a request is made whose answer breaks off.
 const BROKEN_ATTEMPTS: usize = 4;
+
+/// How long a task waits for an answer before it looks whether it should stop. That leaves it the
+/// time to abort an upload.
+const PATIENCE: Duration = Duration::from_millis(400);
 
 /// An object, or a prefix of some, with its bucket's client.
 #[derive(Clone)]
@@ -118,9 +123,14 @@ impl Object {
 }
 
 impl<T> Pending<T> {
+    /// Gives up if the task that waits should stop, so that a silent server holds up no cancelling.
     pub(super) fn wait(self) -> object_store::Result<T> {
-        let lost = |error| object_store::Error::Generic { store: "S3", source: Box::new(error) };
-        self.answer.recv().map_err(lost)?
+        loop {
+            match self.answer.recv_timeout(PATIENCE) {
+                Err(mpsc::RecvTimeoutError::Timeout) => check_running().map_err(foreign)?,
+                answer => return answer.map_err(foreign)?,
+            }
+        }
     }
 }
 
@@ -128,6 +138,10 @@ impl<T> Drop for Pending<T> {
     fn drop(&mut self) {
         self.task.abort();
     }
+}
+
+fn foreign(error: impl std::error::Error + Send + Sync + 'static) -> object_store::Error {
+    object_store::Error::Generic { store: "S3", source: Box::new(error) }
 }
 
 fn causes(error: &object_store::Error) -> impl Iterator<Item = &(dyn std::error::Error + 'static)> {
@@ -145,6 +159,10 @@ fn is_broken_off(error: &object_store::Error) -> bool {
 /// The error has no source, because the body of an S3 error repeats the key and the token.
 fn describe(error: &object_store::Error, path: &Path) -> Error {
     use object_store::Error::{NotFound, PermissionDenied, Unauthenticated};
+    // The only error of our own that gets here is that of a task that gave up waiting.
+    if causes(error).any(<dyn std::error::Error>::is::<Error>) {
+        return Error::cancelled();
+    }
     let mut text = error.to_string();
     if let Some(cause) = causes(error).last()
         && !text.contains(&cause.to_string())

@@ -9,11 +9,12 @@ mod rare;
 
 use std::ops::Range;
 
+use parquet::basic::Type as Physical;
 use parquet::column::page::PageReader;
 use parquet::schema::types::ColumnDescPtr;
 
 use self::page::{OpenPage, Rows, Values};
-use super::pages::Pages;
+use super::pages::{LongPage, Pages};
 use super::{damaged, from_parquet};
 use crate::column::{Buffer, Column, Data, Span, Strings};
 use crate::error::{Error, Result};
@@ -29,6 +30,11 @@ pub(super) struct FlatReader {
     dictionary: Option<Dictionary>,
     /// The rows of the current page. Its bytes are fetched when it is first opened.
     page_rows: Range<usize>,
+    /// A page of more bytes is read as a stream, if it can be.
+    largest: usize,
+    /// The current page if it is such a one and is not open yet, and the most rows of its windows.
+    long: Option<LongPage>,
+    window_rows: usize,
     /// The current page, and the row that it gives next.
     open: Option<(OpenPage, usize)>,
     /// The current window, once rows were taken from it.
@@ -68,11 +74,24 @@ impl Taken {
 }
 
 impl FlatReader {
-    pub fn new(pages: Pages, leaf: ColumnDescPtr, found: Found) -> Self {
-        Self { pages, leaf, found, dictionary: None, page_rows: 0..0, open: None, window: None }
+    pub fn new(pages: Pages, leaf: ColumnDescPtr, found: Found, largest: usize) -> Self {
+        let largest = if leaf.physical_type() == Physical::BOOLEAN { usize::MAX } else { largest };
+        let (dictionary, long, open, window) = Default::default();
+        Self {
+            pages,
+            leaf,
+            found,
+            dictionary,
+            page_rows: 0..0,
+            largest,
+            long,
+            window_rows: 0,
+            open,
+            window,
+        }
     }
 
-    /// Starts a window at `row`, and gives the row after the page that holds it.
+    /// Starts a window at `row`, and gives the row that it must end by.
     pub fn seek(&mut self, row: usize) -> Result<usize> {
         self.window = None;
         while self.page_rows.end <= row {
@@ -86,9 +105,13 @@ impl FlatReader {
             // A dictionary that is skipped stays at hand for the first page that needs it.
             if rows == 0 {
                 self.pages.skip_next_page().map_err(from_parquet)?;
+            } else if row < self.page_rows.end {
+                let long = self.pages.long(self.page_rows.start, self.largest)?;
+                self.long = long.filter(|page| page.rows() == rows);
+                self.window_rows = self.long.as_ref().map_or(rows, LongPage::block_rows);
             }
         }
-        Ok(self.page_rows.end)
+        Ok(self.page_rows.end.min(row.saturating_add(self.window_rows)))
     }
 
     /// Decodes `window`, which [`Self::seek`] last started, unless that is done.
@@ -103,6 +126,10 @@ impl FlatReader {
     fn read(&mut self, window: &Range<usize>, wanted: &Field) -> Result<Rows> {
         let (page, next) = match &mut self.open {
             Some(open) => open,
+            None if let Some(page) = self.long.take() => {
+                self.pages.skip_next_page().map_err(from_parquet)?;
+                self.open.insert((OpenPage::long(page, &self.leaf)?, self.page_rows.start))
+            }
             None => {
                 let page = self.pages.get_next_page().map_err(from_parquet)?;
                 let page = page.filter(|page| {

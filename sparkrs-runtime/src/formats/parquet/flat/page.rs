@@ -11,6 +11,7 @@ use crate::column::{BLOCK_ROWS, Buffer, Column, Span, Strings, count};
 use crate::error::Result;
 use crate::formats::parquet::damaged;
 use crate::formats::parquet::hybrid::{self, Runs};
+use crate::formats::parquet::pages::{LongPage, LongValues};
 
 /// What is left of a page.
 pub(super) struct OpenPage {
@@ -22,11 +23,19 @@ pub(super) struct OpenPage {
 }
 
 enum Encoded {
-    Fixed { bytes: Bytes, size: usize },
-    Prefixed { bytes: Bytes, at: usize },
+    Fixed {
+        bytes: Bytes,
+        size: usize,
+    },
+    Prefixed {
+        bytes: Bytes,
+        at: usize,
+    },
     Bits(Runs),
     Codes(Runs),
     Rare(rare::Decoder),
+    /// Plain values, with their size if that is fixed.
+    Long(LongValues, Option<usize>),
 }
 
 /// Some rows of a page.
@@ -115,6 +124,14 @@ impl OpenPage {
         Ok(Self { levels, full, values })
     }
 
+    /// Opens a page that is read as a stream.
+    pub fn long(page: LongPage, leaf: &ColumnDescriptor) -> Result<Self> {
+        let full = leaf.max_def_level() as u8;
+        let (levels, values) = page.open(full > 0)?;
+        let levels = levels.map(|levels| Runs::new(levels, full.ilog2() as u8 + 1)).transpose()?;
+        Ok(Self { levels, full, values: Encoded::Long(values, plain::fixed_size(leaf)) })
+    }
+
     /// The entries of a dictionary page, as values of the physical type.
     pub fn dictionary(page: Page, leaf: &ColumnDescriptor) -> Result<Column> {
         let count = page.num_values() as usize;
@@ -164,6 +181,7 @@ impl OpenPage {
                 _ if count == 0 => {}
                 Encoded::Bits(runs) | Encoded::Codes(runs) => runs.skip(count)?,
                 Encoded::Prefixed { bytes, at } => plain::walk(bytes, at, count, |_, _| {})?,
+                Encoded::Long(values, size) => values.skip(count, *size)?,
                 other => drop(other.read(count)?),
             }
         }
@@ -212,6 +230,10 @@ impl Encoded {
                 runs.read(&mut codes)?;
                 Values::Codes { codes: codes.into(), bound: runs.bound() }
             }
+            Self::Long(values, Some(size)) => {
+                Values::Fixed { bytes: values.bytes(count * *size)?, size: *size }
+            }
+            Self::Long(values, None) => Values::Decoded(values.strings(count)?.into()),
             Self::Rare(decode) => Values::Decoded(decode(count)?),
         })
     }

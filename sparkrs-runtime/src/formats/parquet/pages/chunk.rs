@@ -80,6 +80,15 @@ impl Chunk {
         self.0.last_header.load(Relaxed)
     }
 
+    pub fn file(&self) -> &Arc<CountedFile> {
+        &self.0.file
+    }
+
+    /// Enough bytes from `start` on for a header whose statistics are not long.
+    pub fn header_at(&self, start: u64) -> Result<Bytes> {
+        self.fetch(start, self.0.range.end.saturating_sub(start).min(10 * HEADER_BYTES) as usize)
+    }
+
     /// At least `len` bytes from `start` on.
     fn fetch(&self, start: u64, len: usize) -> Result<Bytes> {
         let Shared { file, range, fetched, .. } = &*self.0;

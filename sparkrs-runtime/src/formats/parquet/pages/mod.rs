@@ -2,14 +2,17 @@
 
 mod chunk;
 mod codec;
+mod long;
 mod pool;
 #[cfg(target_arch = "x86_64")]
 mod snappy;
+mod unsnap;
 
 use std::ops::Range;
 use std::sync::Arc;
 
 pub(super) use chunk::CountedFile;
+pub(super) use long::{LongPage, LongValues};
 use parquet::basic::CompressionCodec;
 use parquet::column::page::{Page, PageMetadata, PageReader};
 use parquet::errors::Result as ParquetResult;
@@ -20,6 +23,7 @@ use parquet::file::serialized_reader::SerializedPageReader;
 
 use self::chunk::Chunk;
 use self::codec::Codec;
+use super::thrift::PlainHeader;
 use super::{damaged, from_parquet, guarded, to_parquet};
 use crate::error::{Error, ErrorKind, Result};
 
@@ -90,6 +94,9 @@ pub(super) struct Pages {
     codec: Option<Codec>,
     /// No page is larger.
     limit: usize,
+    locations: Option<Vec<PageLocation>>,
+    /// The codec and the decompressed size of the whole chunk.
+    whole: (CompressionCodec, usize),
 }
 
 impl Pages {
@@ -118,11 +125,28 @@ impl Pages {
             .build()
             .map_err(from_parquet)?;
         let limit = chunk.uncompressed_size().clamp(1 << 26, i32::MAX.into()) as usize;
+        let whole = (chunk.compression_codec(), chunk.uncompressed_size() as usize);
         let chunk = Chunk::new(Arc::clone(file), range);
         let locations = locations.map(<[_]>::to_vec);
         let stored =
-            SerializedPageReader::new(Arc::new(chunk.clone()), &described, rows, locations);
-        Ok(Self { stored: stored.map_err(from_parquet)?, chunk, codec, limit })
+            SerializedPageReader::new(Arc::new(chunk.clone()), &described, rows, locations.clone());
+        Ok(Self { stored: stored.map_err(from_parquet)?, chunk, codec, limit, locations, whole })
+    }
+
+    /// The page that was just peeked at, whose first row is `row`, if it takes more than `largest`
+    /// bytes and can be read as a stream. It has yet to be skipped.
+    pub fn long(&self, row: usize, largest: usize) -> Result<Option<LongPage>> {
+        let (codec, size) = self.whole;
+        if size <= largest {
+            return Ok(None);
+        }
+        let pages = self.locations.as_deref().unwrap_or_default();
+        let known =
+            pages[..pages.partition_point(|page| page.first_row_index <= row as i64)].last();
+        let offset = known.map_or(self.chunk.last_header(), |page| page.offset as u64);
+        let header = PlainHeader::parse(&self.chunk.header_at(offset)?);
+        let header = header.filter(|header| header.size > largest && header.size <= self.limit);
+        Ok(header.and_then(|header| LongPage::new((self.chunk.file(), offset), header, codec)))
     }
 
     fn decompress(&self, mut page: Page) -> ParquetResult<Page> {

@@ -20,7 +20,7 @@ use crate::formats::{BadRows, Compression, ReadFormat, ScanRequest, Split, Write
 use crate::predicate::{Scalar, Test, Tests, ValueRange};
 use crate::schema::{DataType, Field, Fields, Schema};
 use crate::stores::InputFile;
-use crate::task::{Task, stream};
+use crate::task::{Task, Worker, stream};
 
 /// Rows of the struct `row` as Arrow has them, where they can be compared bit for bit.
 fn as_arrow(rows: &Block, row: &Field, audience: Audience) -> ArrayRef {
@@ -53,6 +53,7 @@ fn write_with_the_crate(rows: &Block, row: &Field, random: &mut Random) -> Vec<u
             Codec::UNCOMPRESSED,
             Codec::SNAPPY,
             Codec::ZSTD(Default::default()),
+            Codec::GZIP(Default::default()),
             Codec::LZ4,
         ]))
         .set_dictionary_enabled(random.below(3) > 0)
@@ -105,15 +106,17 @@ fn from_arrow(array: &dyn Array, row: &Field) -> Block {
 fn scan(bytes: &[u8], request: &ScanRequest, splits: usize, random: &mut Random) -> Result<Block> {
     let file = tempfile::NamedTempFile::new()?;
     std::fs::write(&file, bytes)?;
-    let (input, format, task) =
-        (InputFile::local(file.path())?, ParquetRead::default(), Task::detached());
+    let (input, format) = (InputFile::local(file.path())?, ParquetRead::default());
+    // With so little memory, every page that can be is read as a stream.
+    let worker = Worker::new(1, random.pick(&[1, usize::MAX]), std::env::temp_dir());
+    let task = Task::new(0, 0, worker.into(), Default::default());
     let mut cuts: Vec<_> =
         (1..splits).map(|_| random.below(bytes.len())).chain([0, bytes.len()]).collect();
     cuts.sort_unstable();
     let mut blocks = Vec::new();
     for ends in cuts.windows(2) {
         let split = Split { range: ends[0] as u64..ends[1] as u64, settled: false };
-        let scanned = stream::Blocks::new(format.scan(&input, &split, request, &task)?);
+        let scanned = stream::Blocks::new(format.scan(&input, &split, request, &task)?, &task);
         blocks.extend(scanned.collect::<Result<Vec<_>>>()?);
     }
     Ok(Column::concat(&blocks))

@@ -218,6 +218,10 @@ impl FileWriter for Writer<'_> {
         self.columns.iter().map(bytes).sum()
     }
 
+    fn flush(&mut self) -> Result<()> {
+        self.end_group()
+    }
+
     fn finish(mut self: Box<Self>) -> Result<()> {
         self.end_group()?;
         self.file.finish().map_err(failed)?;

@@ -1,0 +1,86 @@
+//! Rows that a task puts aside, to read them back itself.
+
+use std::collections::VecDeque;
+
+use super::{HashScatter, bounded};
+use crate::column::Block;
+use crate::error::Result;
+use crate::schema::Field;
+use crate::task::{BoxStream, StoredBlock, Task};
+
+/// The bits of the hash that each cut takes, from the half that buckets do not use.
+pub(super) const CUT_BITS: u32 = 4;
+
+/// How often rows can be [cut](Pile::cut).
+pub const MAX_CUTS: u32 = 32 / CUT_BITS;
+
+/// Blocks in order, stored under the memory budget. As an iterator it frees each that it gives.
+#[derive(Default)]
+pub struct Pile(VecDeque<StoredBlock>);
+
+impl Pile {
+    /// What `work` [puts](Task::put) in each of `count` buckets.
+    pub fn each(
+        count: usize,
+        task: &Task,
+        work: impl FnOnce(&Task) -> Result<()>,
+    ) -> Result<Vec<Self>> {
+        let mut piles = Vec::from_iter((0..count).map(|_| Self::default()));
+        task.aside(work)?.into_iter().for_each(|(bucket, block)| piles[bucket].0.push_back(block));
+        Ok(piles)
+    }
+
+    /// The rows that `fill` pushes, in parts that share no key. They are of one bucket, or of one part
+    /// of it after some earlier `cuts`.
+    pub fn cut(
+        key: &Field,
+        cuts: u32,
+        task: &Task,
+        fill: impl FnOnce(&mut HashScatter<'_>) -> Result<()>,
+    ) -> Result<Vec<Self>> {
+        Self::each(1 << CUT_BITS, task, |aside| {
+            let mut scatter = HashScatter::cutting(aside, key, cuts);
+            fill(&mut scatter)?;
+            scatter.flush()
+        })
+    }
+
+    /// Adds a copy of `rows`.
+    pub fn push(&mut self, rows: Block, task: &Task) -> Result<()> {
+        for rows in bounded(rows) {
+            task.check_stopped()?;
+            let stored = StoredBlock::new(Block::concat([&rows]), &task.worker.budget)?;
+            task.metrics().spilled_bytes += stored.spilled_bytes();
+            self.0.push_back(stored);
+        }
+        Ok(())
+    }
+
+    /// The blocks, to be read any number of times.
+    pub fn blocks(&self) -> &VecDeque<StoredBlock> {
+        &self.0
+    }
+
+    /// The number of rows.
+    pub fn rows(&self) -> usize {
+        self.0.iter().map(StoredBlock::rows).sum()
+    }
+
+    /// The memory that the rows take when loaded.
+    pub fn bytes(&self) -> usize {
+        self.0.iter().map(StoredBlock::bytes).sum()
+    }
+
+    /// The rows, each block freed once it is read.
+    pub fn into_stream(mut self, task: &Task) -> BoxStream<'_> {
+        task.read(move || self.next())
+    }
+}
+
+impl Iterator for Pile {
+    type Item = Result<Block>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        self.0.pop_front().map(|block| block.load())
+    }
+}
