@@ -9,13 +9,17 @@ from pathlib import Path
 from . import chart, report
 from .answers import difference
 from .measure import ROOT, EngineFailed, Measurement, build, measure, python_module, warm
-from .workloads import ENGINES, GROUPS, OURS, SPARK, WORKLOADS, Workload
+from .operators import run as operators
+from .operators.catalogue import OPERATORS, SIZES
+from .workloads import ENGINES, GROUPS, OPERATOR_GROUP, OURS, SPARK, WORKLOADS, Workload
+
+NAMES = [*WORKLOADS, *(f"{OPERATOR_GROUP}/{name}" for name in OPERATORS)]
 
 
 def arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="benches/run", description=__doc__)
     add = parser.add_argument
-    add("workloads", nargs="*", help=f"groups ({', '.join(GROUPS)}) or any of {', '.join(WORKLOADS)}; default: all")
+    add("workloads", nargs="*", help=f"groups ({', '.join(GROUPS)}) or any of {', '.join(NAMES)}; default: all")
     add("--engines", type=lambda names: names.split(","), default=ENGINES, help=f"default: {','.join(ENGINES)}")
     add("--repeats", type=int, default=5, help="runs to take the best of; default: 5")
     add("--spark-repeats", type=int, help="the same for Spark alone; default: as --repeats")
@@ -27,7 +31,7 @@ def arguments() -> argparse.Namespace:
     options = parser.parse_args()
     if options.spark_repeats is None:
         options.spark_repeats = options.repeats
-    for name in set(options.workloads) - {*WORKLOADS, *GROUPS}:
+    for name in set(options.workloads) - {*NAMES, *GROUPS}:
         parser.error(f"there is no workload or group `{name}`; --help lists them")
     for name in set(options.engines) - set(ENGINES):
         parser.error(f"there is no engine `{name}`; there are {', '.join(ENGINES)}")
@@ -50,11 +54,11 @@ def disagreements(workload: Workload, row: dict[str, Measurement]) -> list[str]:
     return [f"{workload.name}: {engine} differs from {reference}: {text}" for engine, text in found.items() if text]
 
 
-def publish(results: report.Results, groups: list[str], conditions: str) -> None:
+def publish(results: report.Results, tables: dict[str, str], conditions: str) -> None:
     path = ROOT / "docs" / "performance.md"
     page = path.read_text()
-    for group in groups:
-        text = f"{report.table(results, group)}\n\n{conditions}"
+    for group, table in tables.items():
+        text = f"{table}\n\n{conditions}"
         if group != "shapes" and (ratios := report.speedups(report.of_group(results, group))):
             picture, title = f"performance-{group}.svg", f"{GROUPS[group]}: speed of sparkrs against the fastest peer"
             path.with_name(picture).write_text(chart.svg(title, ratios))
@@ -63,22 +67,31 @@ def publish(results: report.Results, groups: list[str], conditions: str) -> None
     path.write_text(page)
 
 
+def folder_with(options: argparse.Namespace, share: float, files: set[str]) -> Path:
+    """The folder of the inputs that have this share of the run's scale. Those of `files` that it lacks are made."""
+    scale = options.scale * share
+    data: Path = options.data.resolve() / f"scale-{scale:g}"
+    data.mkdir(parents=True, exist_ok=True)
+    if missing := sorted(file for file in files if not (data / file).exists()):
+        subprocess.run(python_module("generate", data, scale, *missing), check=True)
+    return data
+
+
 def main() -> None:
     options = arguments()
     names = set(options.workloads or GROUPS)
     chosen = [w for w in WORKLOADS.values() if {w.name, w.group} & names and set(w.engines) & set(options.engines)]
-    if not chosen:
+    timed = [op for op in OPERATORS.values() if {OPERATOR_GROUP, f"{OPERATOR_GROUP}/{op.name}"} & names]
+    if not chosen and not timed:
         sys.exit("None of these engines runs any of these workloads.")
-    data = options.data.resolve() / f"scale-{options.scale:g}"
-    data.mkdir(parents=True, exist_ok=True)
-    if missing := sorted({file for w in chosen for file in w.tables.values() if not (data / file).exists()}):
-        subprocess.run(python_module("generate", data, options.scale, *missing), check=True)
-    programs = options.programs or (build({w.binary for w in chosen}) if OURS in options.engines else Path())
+    binaries = {w.binary for w in chosen} | ({OPERATOR_GROUP} if timed else set())
+    programs = options.programs or (build(binaries) if OURS in options.engines else Path())
 
     results: report.Results = {}
     failures = []
     for workload in chosen:
         row = results[workload.name] = {}
+        data = folder_with(options, workload.scale, set(workload.tables.values()))
         for file in workload.tables.values():
             warm(data / file)
         for engine in (engine for engine in workload.engines if engine in options.engines):
@@ -95,13 +108,21 @@ def main() -> None:
         if workload.engines == (OURS,) and ours and base and (text := difference(base.answer, ours.answer)):
             failures.append(f"{workload.name} differs from {workload.baseline}: {text}")
 
-    groups = [group for group in GROUPS if report.of_group(results, group)]
-    for group in groups:
-        print(f"\n{GROUPS[group]}\n\n{report.table(results, group)}")
+    tables = {group: report.table(results, group) for group in GROUPS if report.of_group(results, group)}
+    if timed:
+        by_size, engines = {}, [engine for engine in ENGINES if engine in options.engines and engine != SPARK]
+        for size, share in SIZES.items():
+            data = folder_with(options, share, {file for operator in timed for file in operator.tables().values()})
+            by_size[size], failed = operators.measure_all(timed, engines, programs, data, options.repeats)
+            failures += failed
+        tables[OPERATOR_GROUP] = operators.table(timed, by_size)
+    for group, table in tables.items():
+        print(f"\n{GROUPS[group]}\n\n{table}")
     if failures:
         sys.exit("\n".join(["", *failures]))
     if options.publish:
-        publish(results, groups, report.conditions(options.scale, options.repeats, options.spark_repeats))
+        publish(results, tables, report.conditions(options.scale, options.repeats, options.spark_repeats))
 
 
-main()
+if __name__ == "__main__":
+    main()

@@ -12,6 +12,8 @@ from tempfile import TemporaryDirectory
 import duckdb
 
 from .sql import literal
+from .workloads import ORDER_COLUMNS
+from .writers import copy
 
 SEED = 2026
 TPCH_SCALE_FACTOR = 2
@@ -26,6 +28,7 @@ CREATE MACRO normal(i, draw) AS sqrt(-2 * ln(1 - uniform(i, draw))) * cos(2 * pi
 CREATE MACRO one_of(choices, i, draw) AS choices[1 + skewed(len(choices), i, draw)];
 CREATE MACRO word(rank) AS
     translate(substr(md5(rank::VARCHAR), 1, 2 + (ln(rank) / 2)::INT + rank::INT % 3), '0123456789', 'tionsrhlum');
+CREATE MACRO foreign_text(text) AS translate(text, 'aesot', 'ßéж日ñ');
 """
 
 COUNTRIES = {
@@ -76,6 +79,46 @@ def access_log(rows: int) -> str:
         FROM range({rows}) t(i)"""
 
 
+def reviews(rows: int) -> str:
+    """Texts of about 400 bytes in several scripts, each on a page whose address has about 90."""
+    text = "array_to_string([word(zipf(100000, i * 64 + n, 25)) FOR n IN range(20 + below(40, i, 26))], ' ')"
+    page = f"'https://shop.example/catalogue/' || md5(zipf({rows}, i, 27)::VARCHAR) || '/reviews?sort=newest&lang=all'"
+    return f"""
+        SELECT {page} AS page, foreign_text(word(100 + skewed(50000, i, 28))) AS author, foreign_text({text}) AS text
+        FROM range({rows}) t(i)"""
+
+
+def baskets(rows: int) -> str:
+    """Orders with a struct, a list of up to 5 tags, and a list of 1 to 4 structs."""
+    item = """{
+        'product': 'SKU-' || (100000 + skewed(40000, order_id * 8 + n, 29)),
+        'quantity': zipf(20, order_id * 8 + n, 30)::INTEGER,
+        'price': round(60 * exp(normal(order_id * 8 + n, 31)), 2)}"""
+    return f"""
+        SELECT order_id, {{'region': region, 'country': country}} AS address,
+            [word(zipf(2000, order_id * 8 + n, 33)) FOR n IN range(below(6, order_id, 34))] AS tags,
+            [{item} FOR n IN range(1 + below(4, order_id, 35))] AS items
+        FROM ({orders(rows, 1)})"""
+
+
+def other_orders(rows: int, customers: int) -> dict[str, str]:
+    """The orders in other shapes, and for other writers. Text has half as many rows, and JSON a fifth."""
+    plain, text = orders(rows, customers), orders(rows // 2, customers)
+    optional = [name for name in ORDER_COLUMNS if name != "order_id"]
+    sparse = ", ".join(f"if(uniform(order_id, {40 + n}) < 0.4, NULL, {c}) AS {c}" for n, c in enumerate(optional))
+    note = """coalesce(note, 'none') || if(uniform(order_id, 50) < 0.3, ', said "Zoë"' || chr(10) || 'à midi', '')"""
+    writers = ["pyarrow", "polars", "zstd", "v2", "no-dictionary", "one-group", "giant-pages"]
+    return {
+        **dict.fromkeys(["orders-spark", *(f"orders-{writer}.parquet" for writer in writers)], plain),
+        **dict.fromkeys(["orders.csv.gz", "orders.csv.zst"], text),
+        "orders-nulls.parquet": f"SELECT order_id, {sparse} FROM ({plain})",
+        "orders-skewed.parquet": f"SELECT * REPLACE (zipf({customers}, order_id, 51) * 7919 AS customer_id) FROM ({plain})",
+        "orders-quoted.csv": f"SELECT * REPLACE ({note} AS note) FROM ({text})",
+        "orders-latin-1.csv": f"SELECT * REPLACE (replace(region, 'e', 'é') AS region) FROM ({text})",
+        "orders.json": orders(rows // 5, customers),
+    }
+
+
 def queries(scale: float) -> dict[str, str]:
     """The query behind each input that is a single file."""
 
@@ -105,14 +148,11 @@ def queries(scale: float) -> dict[str, str]:
             FROM range({scaled(10_000_000)}) t(i)""",
         "words.txt": f"SELECT concat_ws(' ', {words}) FROM range({scaled(4_000_000)}) t(i)",
         "access.log": access_log(scaled(6_000_000)),
+        "reviews.parquet": reviews(scaled(3_000_000)),
+        "baskets.parquet": baskets(scaled(10_000_000)),
+        "baskets.jsonl": baskets(scaled(3_000_000)),
+        **other_orders(scaled(20_000_000), customers),
     }
-
-
-def copy(db: duckdb.DuckDBPyConnection, query: str, path: Path) -> None:
-    """Writes the query's rows in the format that the file's name asks for."""
-    lines = "FORMAT csv, HEADER false, QUOTE ''"
-    options = {".csv": "FORMAT csv", ".jsonl": "FORMAT json", ".txt": lines, ".log": lines}
-    db.execute(f"COPY ({query}) TO {literal(path)} ({options.get(path.suffix, 'FORMAT parquet, COMPRESSION snappy')})")
 
 
 def make(db: duckdb.DuckDBPyConnection, folder: Path, scale: float, name: str) -> Path:

@@ -58,10 +58,14 @@ def run(command: list[str]) -> tuple[str, int]:
 
 def warm(path: Path) -> None:
     """Reads a file or folder into the system's cache."""
-    for file in path.iterdir() if path.is_dir() else [path]:
+    for file in path.glob("*.parquet") if path.is_dir() else [path]:
         with file.open("rb", buffering=0) as stream:
             while stream.read(1 << 20):
                 pass
+
+
+def best_seconds(output: str) -> float:
+    return min(float(line.split()[1]) for line in output.splitlines() if line.startswith("seconds "))
 
 
 def measure(workload: Workload, engine: str, programs: Path, data: Path, repeats: int) -> Measurement:
@@ -72,10 +76,9 @@ def measure(workload: Workload, engine: str, programs: Path, data: Path, repeats
             output, peak = run([str(programs / workload.binary), workload.name, *options])
         else:
             output, peak = run(python_module("peers", engine, workload.name, data, written, repeats))
-        seconds = min(float(line.split()[1]) for line in output.splitlines() if line.startswith("seconds "))
         if workload.writes:
             answer = parse_rows(run(python_module("answers", written))[0])
         else:
             # Our table has a header.
             answer = parse_rows(output)[engine == OURS :]
-        return Measurement(seconds, peak, answer)
+        return Measurement(best_seconds(output), peak, answer)

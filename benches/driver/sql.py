@@ -8,6 +8,19 @@ QUERIES = {
     "revenue": """
         SELECT region, sum(amount) AS revenue, count(*) AS orders FROM orders
         WHERE status = 'paid' AND amount > 1000 GROUP BY region ORDER BY revenue DESC""",
+    "overview": """
+        SELECT region, country, max(order_id), min(customer_id), max(product), sum(quantity), sum(amount),
+            count(*) FILTER (WHERE ordered_at < TIMESTAMP '2025-02-01'), count(note)
+        FROM orders WHERE status <> 'refunded' GROUP BY 1, 2 ORDER BY 1 NULLS FIRST, 2 NULLS FIRST""",
+    "mentions": """
+        SELECT author, count(*) AS n FROM reviews WHERE text LIKE '%ßжé%' GROUP BY 1 ORDER BY n DESC, author LIMIT 5""",
+    "pages": "SELECT page, count(*) AS n FROM reviews GROUP BY 1 ORDER BY n DESC, page LIMIT 5",
+    "tags": """
+        SELECT tag, count(*) AS n FROM (SELECT unnest(tags) AS tag FROM baskets WHERE address['region'] <> 'Oceania') t
+        GROUP BY 1 ORDER BY n DESC, tag LIMIT 5""",
+    "items": """
+        SELECT item['product'] AS product, sum(item['quantity']) AS n, max(item['price'])
+        FROM (SELECT unnest(items) AS item FROM baskets) t GROUP BY 1 ORDER BY n DESC, product LIMIT 5""",
     "many-keys": """
         SELECT customer_id, sum(quantity) AS quantity FROM orders
         GROUP BY customer_id ORDER BY quantity DESC, customer_id LIMIT 5""",

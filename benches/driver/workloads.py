@@ -1,5 +1,6 @@
 """What the benchmark runs: each workload's job, its input tables and the engines that take part."""
 
+import re
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -8,7 +9,14 @@ PEERS = ("duckdb", "polars", "datafusion")
 SPARK = "spark"
 ENGINES = (OURS, *PEERS, SPARK)
 
-GROUPS = {"suite": "The suite", "shapes": "Other shapes", "tpch": "TPC-H"}
+OPERATOR_GROUP = "operators"
+GROUPS = {
+    "suite": "The suite",
+    "shapes": "Other shapes",
+    "inputs": "Other inputs",
+    "tpch": "TPC-H",
+    OPERATOR_GROUP: "Operators",
+}
 
 # The columns of orders in CSV and JSON. Every peer is told them, so that none spends time guessing.
 ORDER_COLUMNS = {
@@ -24,13 +32,19 @@ ORDER_COLUMNS = {
     "note": "VARCHAR",
 }
 
-Format = Literal["parquet", "csv", "json", "text"]
+BASKET_COLUMNS = {
+    "address": "STRUCT(region VARCHAR, country VARCHAR)",
+    "tags": "VARCHAR[]",
+    "items": "STRUCT(product VARCHAR, quantity INTEGER, price DOUBLE)[]",
+}
+
+Format = Literal["parquet", "csv", "json", "json-array", "text"]
 
 
 def format_of(file: str) -> Format:
     """A table's format, by its name. A folder holds Parquet."""
-    formats: dict[str, Format] = {"csv": "csv", "jsonl": "json", "txt": "text", "log": "text"}
-    return formats.get(file.rpartition(".")[2], "parquet")
+    formats: dict[str, Format] = {"csv": "csv", "jsonl": "json", "json": "json-array", "txt": "text", "log": "text"}
+    return formats.get(file.removesuffix(".gz").removesuffix(".zst").rpartition(".")[2], "parquet")
 
 
 @dataclass(frozen=True)
@@ -50,6 +64,8 @@ class Workload:
     """Whether the answer is a Parquet table rather than rows."""
     baseline: str | None = None
     """Another workload whose time on sparkrs this one is also held against."""
+    scale: float = 1
+    """The size of its inputs against those of the suite."""
 
 
 def _revenue(name: str, group: str, file: str, baseline: str | None = None) -> Workload:
@@ -65,6 +81,14 @@ def _clicks(name: str, baseline: str | None = None) -> Workload:
     tables = {"clicks": f"clicks-{name}.parquet", "customers": "customers.parquet"}
     return Workload(f"join-{name}", "shapes", "join", "clicks", tables, baseline=baseline)
 
+
+def _input(name: str, job: str, file: str, binary: str = "inputs", scale: float = 0.1) -> Workload:
+    # Of the peers, only DuckDB reads other encodings than UTF-8.
+    engines = (OURS, *PEERS[: 1 if "latin-1" in file else None])
+    return Workload(name, "inputs", binary, job, {re.split("[-.]", file)[0]: file}, engines, scale=scale)
+
+
+_PARQUET_KINDS = ("pyarrow", "polars", "zstd", "v2", "no-dictionary", "one-group", "giant-pages", "nulls")
 
 _ORDERS = {"orders": "orders.parquet"}
 
@@ -118,6 +142,22 @@ WORKLOADS = {
         Workload("plain-loop", "shapes", "chain", "chain", engines=(OURS,)),
         Workload("fused-chain", "shapes", "chain", "chain", engines=(OURS,), baseline="plain-loop"),
         Workload("empty-tasks", "shapes", "tasks", "empty-tasks", engines=(OURS,)),
+        _input("overview", "overview", "orders.parquet"),
+        _input("overview-tenth", "overview", "orders.parquet", scale=0.01),
+        _input("overview-tenfold", "overview", "orders.parquet", scale=1),
+        _input("overview-spark", "overview", "orders-spark"),
+        *(_input(f"overview-{kind}", "overview", f"orders-{kind}.parquet") for kind in _PARQUET_KINDS),
+        _input("overview-quoted-csv", "overview", "orders-quoted.csv"),
+        _input("overview-gzip-csv", "overview", "orders.csv.gz"),
+        _input("overview-zstd-csv", "overview", "orders.csv.zst"),
+        _input("overview-latin-1-csv", "overview", "orders-latin-1.csv"),
+        _input("overview-json-array", "overview", "orders.json"),
+        _input("many-keys-skewed", "many-keys", "orders-skewed.parquet", "keys"),
+        _input("window-skewed", "window", "orders-skewed.parquet", "window"),
+        _input("long-text-search", "mentions", "reviews.parquet"),
+        _input("long-text-keys", "pages", "reviews.parquet"),
+        *(_input(f"nested-{job}", job, "baskets.parquet") for job in ("tags", "items")),
+        *(_input(f"nested-{job}-json", job, "baskets.jsonl") for job in ("tags", "items")),
         *(_tpch(number, tables) for number, tables in enumerate(_TPCH_INPUTS, start=1)),
     )
 }

@@ -26,6 +26,16 @@ pub struct Order {
     pub note: Option<String>,
 }
 
+/// One who places orders.
+#[derive(Debug, Clone, Encoder)]
+#[allow(missing_docs, reason = "benches/driver/generate.py defines the columns")]
+pub struct Customer {
+    pub id: i64,
+    pub name: String,
+    pub segment: String,
+    pub joined_on: Date,
+}
+
 /// What a workload runs in.
 pub struct Context {
     /// A session with default settings.
@@ -40,6 +50,21 @@ impl Context {
     /// Opens one of the Parquet inputs.
     pub fn parquet<T: Encoder>(&self, name: &str) -> Result<Dataset<T>> {
         self.spark.read().parquet(self.data.join(name))
+    }
+
+    /// Computes `rows` into memory, and writes them to [`Self::output`] once the clock has stopped.
+    pub fn keep<T: Encoder>(&self, rows: &Dataset<T>) -> Result<Answer> {
+        let kept = rows.local_checkpoint()?;
+        Ok(self.afterwards(|_| Ok(kept)))
+    }
+
+    /// Writes what `rows` gives to [`Self::output`] once the clock has stopped.
+    pub fn afterwards<T: Encoder>(
+        &self,
+        rows: impl FnOnce(&Session) -> Result<Dataset<T>> + 'static,
+    ) -> Answer {
+        let output = self.output.clone();
+        Answer(Box::new(move |spark| rows(spark)?.write().parquet(output)))
     }
 }
 
@@ -73,6 +98,18 @@ pub type Workload = fn(&Context) -> Result<Answer>;
 pub fn run<N: AsRef<str>, W: Fn(&Context) -> Result<Answer>>(
     workloads: impl IntoIterator<Item = (N, W)>,
 ) -> Result<()> {
+    run_named(workloads, false)
+}
+
+/// As [`run`], but each after a line `workload NAME`, and with a folder of that name for its output.
+pub fn run_each(workloads: Vec<(&str, Workload)>) -> Result<()> {
+    run_named(workloads, true)
+}
+
+fn run_named<N: AsRef<str>, W: Fn(&Context) -> Result<Answer>>(
+    workloads: impl IntoIterator<Item = (N, W)>,
+    apart: bool,
+) -> Result<()> {
     let workloads: Vec<_> = workloads.into_iter().collect();
     let usage = || {
         let names: Vec<_> = workloads.iter().map(|(name, _)| name.as_ref()).collect();
@@ -89,7 +126,7 @@ pub fn run<N: AsRef<str>, W: Fn(&Context) -> Result<Answer>>(
             Some(("--repeats", count)) => repeats = count.parse().map_err(|_| usage())?,
             _ => {
                 let named = workloads.iter().find(|(name, _)| name.as_ref() == argument);
-                chosen.push(&named.ok_or_else(usage)?.1);
+                chosen.push(named.ok_or_else(usage)?);
             }
         }
     }
@@ -99,13 +136,27 @@ pub fn run<N: AsRef<str>, W: Fn(&Context) -> Result<Answer>>(
     let started = Instant::now();
     let spark = Session::builder().get_or_create()?;
     println!("start-up {}", started.elapsed().as_secs_f64());
-    let context = Context { spark, output: output.unwrap_or_else(|| data.join("output")), data };
-    let runs =
-        chosen.into_iter().flat_map(|workload| (1..=repeats).map(move |repeat| (workload, repeat)));
-    for (workload, repeat) in runs {
+    let output = output.unwrap_or_else(|| data.join("output"));
+    let mut context = Context { spark, output: output.clone(), data };
+    for (name, workload) in chosen {
+        if apart {
+            println!("workload {}", name.as_ref());
+            context.output = output.join(name.as_ref());
+        }
+        time(workload, &context, repeats)?;
+    }
+    Ok(())
+}
+
+fn time(
+    workload: &dyn Fn(&Context) -> Result<Answer>,
+    context: &Context,
+    repeats: u32,
+) -> Result<()> {
+    for repeat in 1..=repeats {
         let output_existed = context.output.exists();
         let started = Instant::now();
-        let answer = workload(&context)?;
+        let answer = workload(context)?;
         println!("seconds {}", started.elapsed().as_secs_f64());
         if repeat == repeats {
             answer.0(&context.spark)?;

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import pyarrow as pa
-from datafusion import SessionContext
+from datafusion import CsvReadOptions, SessionContext
 
 from .. import sql
 from ..workloads import ORDER_COLUMNS, format_of
@@ -17,6 +17,13 @@ TYPES = {
     "TIMESTAMP": pa.timestamp("us"),
 }
 ORDERS = pa.schema([(name, TYPES[kind]) for name, kind in ORDER_COLUMNS.items()])
+BASKETS = pa.schema(
+    {
+        "address": pa.struct({"region": pa.string(), "country": pa.string()}),
+        "tags": pa.list_(pa.string()),
+        "items": pa.list_(pa.struct({"product": pa.string(), "quantity": pa.int32(), "price": pa.float64()})),
+    }
+)
 LINES = pa.schema([("line", pa.string())])
 
 
@@ -24,10 +31,19 @@ def register(context: SessionContext, name: str, path: Path) -> None:
     match format_of(path.name):
         case "parquet":
             context.register_parquet(name, path)
+        case "csv" if "quoted" in path.name:
+            context.register_csv(name, path, options=CsvReadOptions(schema=ORDERS, newlines_in_values=True))
         case "csv":
-            context.register_csv(name, path, schema=ORDERS)
+            codec = {".gz": "gzip", ".zst": "zstd"}.get(path.suffix)
+            context.register_csv(name, path, schema=ORDERS, file_extension=path.suffix, file_compression_type=codec)
+        case "json-array":
+            context.sql("SET datafusion.optimizer.repartition_file_scans = false")
+            columns = ", ".join(f"{column} {kind}" for column, kind in ORDER_COLUMNS.items())
+            place = f"LOCATION {sql.literal(path)} OPTIONS (newline_delimited false)"
+            context.sql(f"CREATE EXTERNAL TABLE {name} ({columns}) STORED AS JSON {place}")
         case "json":
-            context.register_json(name, path, schema=ORDERS, file_extension=path.suffix)
+            schema = BASKETS if path.stem == "baskets" else ORDERS
+            context.register_json(name, path, schema=schema, file_extension=path.suffix)
         case "text":
             context.register_csv(name, path, schema=LINES, has_header=False, delimiter="\t", file_extension=path.suffix)
 

@@ -5,18 +5,26 @@ from pathlib import Path
 import duckdb
 
 from .. import sql
-from ..workloads import ORDER_COLUMNS, format_of
+from ..workloads import BASKET_COLUMNS, ORDER_COLUMNS, format_of
 from . import Engine, Job, Rows
 
 
 def scan(path: Path) -> str:
     file = sql.literal(path / "*.parquet" if path.is_dir() else path)
+    columns = f"columns = {BASKET_COLUMNS if path.stem == 'baskets' else ORDER_COLUMNS}"
+    encoding = "latin-1" if "latin-1" in path.name else "utf-8"
     return {
         "parquet": f"read_parquet({file})",
-        "csv": f"read_csv({file}, auto_detect = false, header = true, columns = {ORDER_COLUMNS})",
-        "json": f"read_json({file}, format = 'newline_delimited', columns = {ORDER_COLUMNS})",
+        "csv": f"read_csv({file}, auto_detect = false, header = true, encoding = '{encoding}', {columns})",
+        "json": f"read_json({file}, format = 'newline_delimited', {columns})",
+        "json-array": f"read_json({file}, format = 'array', {columns})",
         "text": f"read_csv({file}, auto_detect = false, delim = '\t', quote = '', columns = {{'line': 'VARCHAR'}})",
     }[format_of(path.name)]
+
+
+def inputs(tables: dict[str, Path]) -> str:
+    """The tables as the parts of a `WITH`. A view would read its file's footer once more, when it is defined."""
+    return ", ".join(f"{name} AS NOT MATERIALIZED (FROM {scan(path)})" for name, path in tables.items())
 
 
 def start() -> Engine:
@@ -24,12 +32,11 @@ def start() -> Engine:
     db.execute("SET enable_progress_bar = false")
 
     def run(job: Job) -> Rows:
-        # A view would read its file's footer once more, when it is defined.
-        inputs = ", ".join(f"{name} AS NOT MATERIALIZED (FROM {scan(path)})" for name, path in job.tables.items())
+        scans = inputs(job.tables)
         for name, step in sql.steps(job.name).items():
-            db.execute(f"CREATE OR REPLACE TEMP TABLE {name} AS WITH {inputs} {step}")
+            db.execute(f"CREATE OR REPLACE TEMP TABLE {name} AS WITH {scans} {step}")
         query = sql.query(job.name, each_word="unnest(string_split(line, ' '))").strip()
-        query = f"WITH {inputs}, {query.removeprefix('WITH')}" if query.startswith("WITH") else f"WITH {inputs} {query}"
+        query = f"WITH {scans}, {query.removeprefix('WITH')}" if query.startswith("WITH") else f"WITH {scans} {query}"
         if job.output:
             db.execute(f"COPY ({query}) TO {sql.literal(job.output / 'rows.parquet')} (COMPRESSION snappy)")
             return list

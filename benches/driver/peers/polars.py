@@ -1,6 +1,7 @@
 """Polars, through lazy frames and the streaming engine."""
 
 from collections.abc import Callable
+from datetime import datetime
 from pathlib import Path
 
 import polars as pl
@@ -18,11 +19,48 @@ TYPES = {
     "TIMESTAMP": pl.Datetime("us"),
 }
 ORDERS = pl.Schema({name: TYPES[kind] for name, kind in ORDER_COLUMNS.items()})
+BASKETS = pl.Schema(
+    {
+        "address": pl.Struct({"region": pl.String, "country": pl.String}),
+        "tags": pl.List(pl.String),
+        "items": pl.List(pl.Struct({"product": pl.String, "quantity": pl.Int32, "price": pl.Float64})),
+    }
+)
 
 
 def revenue(orders: LazyFrame) -> LazyFrame:
     paid = orders.filter(col("status") == "paid", col("amount") > 1000)
     return paid.group_by("region").agg(col("amount").sum(), pl.len()).sort("amount", descending=True)
+
+
+def overview(orders: LazyFrame) -> LazyFrame:
+    places = orders.filter(col("status") != "refunded").group_by("region", "country")
+    extremes = [col("order_id").max(), col("customer_id").min(), col("product").max()]
+    early = (col("ordered_at") < datetime(2025, 2, 1)).sum()
+    return places.agg(*extremes, col("quantity", "amount").sum(), early, col("note").count()).sort("region", "country")
+
+
+def commonest(rows: LazyFrame, column: str) -> LazyFrame:
+    return rows.group_by(column).len().sort("len", column, descending=[True, False]).head(5)
+
+
+def mentions(reviews: LazyFrame) -> LazyFrame:
+    return commonest(reviews.filter(col("text").str.contains("ßжé", literal=True)), "author")
+
+
+def pages(reviews: LazyFrame) -> LazyFrame:
+    return commonest(reviews, "page")
+
+
+def tags(baskets: LazyFrame) -> LazyFrame:
+    chosen = baskets.filter(col("address").struct.field("region") != "Oceania")
+    return commonest(chosen.select("tags").explode("tags").drop_nulls(), "tags")
+
+
+def items(baskets: LazyFrame) -> LazyFrame:
+    products = baskets.select("items").explode("items").unnest("items").group_by("product")
+    totals = products.agg(col("quantity").sum(), col("price").max())
+    return totals.sort("quantity", "product", descending=[True, False]).head(5)
 
 
 def many_keys(orders: LazyFrame) -> LazyFrame:
@@ -59,7 +97,7 @@ def convert(orders: LazyFrame) -> LazyFrame:
 
 def word_count(lines: LazyFrame) -> LazyFrame:
     words = lines.select(word=col("line").str.split(" ")).explode("word")
-    return words.group_by("word").len().sort("len", "word", descending=[True, False]).head(5)
+    return commonest(words, "word")
 
 
 def log_parse(lines: LazyFrame) -> LazyFrame:
@@ -83,11 +121,13 @@ def pagerank(links: LazyFrame) -> LazyFrame:
 def scan(path: Path) -> LazyFrame:
     match format_of(path.name):
         case "parquet":
-            return pl.scan_parquet(path)
+            return pl.scan_parquet(path / "*.parquet" if path.is_dir() else path)
         case "csv":
             return pl.scan_csv(path, schema=ORDERS)
         case "json":
-            return pl.scan_ndjson(path, schema=ORDERS)
+            return pl.scan_ndjson(path, schema=BASKETS if path.stem == "baskets" else ORDERS)
+        case "json-array":
+            return pl.read_json(path, schema=ORDERS).lazy()
         case "text":
             return pl.scan_lines(path, name="line")
 

@@ -20,8 +20,8 @@ def scan(spark: SparkSession, path: Path) -> DataFrame:
             return spark.read.parquet(str(path))
         case "csv":
             return spark.read.csv(str(path), schema=ORDERS, header=True, timestampFormat="yyyy-MM-dd HH:mm:ss")
-        case "json":
-            return spark.read.json(str(path), schema=ORDERS)
+        case "json" | "json-array" as format:
+            return spark.read.json(str(path), schema=ORDERS, multiLine=format == "json-array")
         case "text":
             return spark.read.text(str(path)).toDF("line")
 
@@ -34,7 +34,7 @@ def wait_for_jvm() -> None:
         gateway.proc.wait()
 
 
-def start() -> Engine:
+def session() -> SparkSession:
     os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
     spark = (
         SparkSession.builder.master("local[*]")
@@ -47,6 +47,11 @@ def start() -> Engine:
         .getOrCreate()
     )
     atexit.register(wait_for_jvm)
+    return spark
+
+
+def start() -> Engine:
+    spark = session()
 
     def run(job: Job) -> Rows:
         spark.catalog.clearCache()

@@ -2,15 +2,7 @@
 
 use sparkrs::Result;
 use sparkrs::prelude::*;
-use sparkrs_benches::{Answer, Context, Order, Workload};
-
-#[derive(Clone, Encoder)]
-struct Customer {
-    id: i64,
-    name: String,
-    segment: String,
-    joined_on: Date,
-}
+use sparkrs_benches::{Answer, Context, Customer, Order, Workload};
 
 #[derive(Clone, Encoder)]
 struct Click {

@@ -4,10 +4,10 @@ use sparkrs::Result;
 use sparkrs::prelude::*;
 use sparkrs_benches::{Answer, Context, Order, Workload};
 
-fn largest_orders(context: &Context) -> Result<Answer> {
+fn largest_orders(context: &Context, file: &str) -> Result<Answer> {
     Answer::collect(&pipeline!(
         context
-            .parquet::<Order>("orders.parquet")?
+            .parquet::<Order>(file)?
             .group_by(|o| o.customer_id)
             .order_by(|o| desc(o.amount))
             .window(|o| row! { place: row_number(), amount: o.amount })
@@ -18,7 +18,10 @@ fn largest_orders(context: &Context) -> Result<Answer> {
     ))
 }
 
-const WORKLOADS: [(&str, Workload); 1] = [("window", largest_orders)];
+const WORKLOADS: [(&str, Workload); 2] = [
+    ("window", |c| largest_orders(c, "orders.parquet")),
+    ("window-skewed", |c| largest_orders(c, "orders-skewed.parquet")),
+];
 
 #[sparkrs::main]
 fn main() -> Result<()> {

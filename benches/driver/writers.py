@@ -1,0 +1,58 @@
+"""Writes inputs as other programs do, so that the benchmark does not only read what DuckDB writes by default."""
+
+import tempfile
+from pathlib import Path
+
+import duckdb
+
+from .sql import literal
+
+# What DuckDB's `COPY` is told, by the ending of the file's name.
+_LINES = "FORMAT csv, HEADER false, QUOTE ''"
+_OPTIONS = {
+    "-zstd.parquet": "FORMAT parquet, COMPRESSION zstd",
+    "-v2.parquet": "FORMAT parquet, COMPRESSION snappy, PARQUET_VERSION v2",
+    "-giant-pages.parquet": "FORMAT parquet, COMPRESSION snappy, ROW_GROUP_SIZE 1000000000",
+    ".parquet": "FORMAT parquet, COMPRESSION snappy",
+    "-quoted.csv": "FORMAT csv, FORCE_QUOTE *",
+    ".csv": "FORMAT csv",
+    ".csv.gz": "FORMAT csv, COMPRESSION gzip",
+    ".csv.zst": "FORMAT csv, COMPRESSION zstd",
+    ".jsonl": "FORMAT json",
+    ".json": "FORMAT json, ARRAY true",
+    ".txt": _LINES,
+    ".log": _LINES,
+}
+
+
+def copy(db: duckdb.DuckDBPyConnection, query: str, path: Path) -> None:
+    """Writes the query's rows with the writer, and in the format, that the file's name asks for."""
+    match path.name.rpartition("orders-")[2]:
+        case "spark":
+            with_spark(db, query, path)
+        case "polars.parquet":
+            db.sql(query).pl().write_parquet(path)
+        case "pyarrow.parquet" | "no-dictionary.parquet" | "one-group.parquet" as name:
+            import pyarrow.parquet
+
+            table = db.sql(query).to_arrow_table()
+            rows = len(table) if name.startswith("one-group") else None
+            pyarrow.parquet.write_table(table, path, row_group_size=rows, use_dictionary="dictionary" not in name)
+        case "latin-1.csv":
+            db.execute(f"COPY ({query}) TO {literal(path)} (FORMAT csv)")
+            path.write_text(path.read_text("utf-8"), "latin-1")
+        case name:
+            options = next(options for ending, options in _OPTIONS.items() if f"-{name}".endswith(ending))
+            db.execute(f"COPY ({query}) TO {literal(path)} ({options})")
+
+
+def with_spark(db: duckdb.DuckDBPyConnection, query: str, folder: Path) -> None:
+    """Writes a table with Spark's defaults, which store timestamps as INT96."""
+    from .peers.spark import session
+
+    with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
+        copy(db, query, source := Path(scratch, "rows.parquet"))
+        spark = session()
+        spark.conf.unset("spark.sql.parquet.outputTimestampType")
+        rows = spark.read.parquet(str(source))
+        rows.withColumn("ordered_at", rows["ordered_at"].cast("timestamp")).write.parquet(str(folder))
