@@ -1,7 +1,9 @@
 //! Record batches as blocks of a schema's columns, and back.
 
+use std::sync::Arc;
+
 use arrow_array::cast::AsArray;
-use arrow_array::{Array, RecordBatch, StructArray};
+use arrow_array::{Array, ArrayRef, RecordBatch, StructArray};
 use arrow_schema::DataType as Arrow;
 
 use super::{Absences, Audience, Calendar, check, export, export_field, import, infer, merge};
@@ -29,7 +31,7 @@ pub(crate) fn read_batches(batches: &[RecordBatch], schema: &Schema) -> Result<V
     let row = Field::structure(schema.fields().to_vec());
     let (mut blocks, mut absences, mut rows_before) = (Vec::new(), Absences::default(), 0);
     for batch in batches {
-        let array = StructArray::from(batch.clone());
+        let array: ArrayRef = Arc::new(StructArray::from(batch.clone()));
         absences.keep_common(check("", array.data_type(), &row)?);
         let row_bytes = array.get_buffer_memory_size() / array.len().max(1);
         let step = (BATCH_BYTES / row_bytes.max(1)).clamp(BLOCK_ROWS / 16, BLOCK_ROWS);

@@ -3,6 +3,7 @@
 //! Parquet describes its columns in Arrow's types too, so the rules for which stored value fits
 //! which field are here for both.
 
+mod arrays;
 mod batches;
 mod calendar;
 mod check;
@@ -18,6 +19,6 @@ pub(crate) use calendar::Calendar;
 pub(crate) use check::{Absence, Absences, check, find_child};
 pub(crate) use export::{Audience, export, export_field, signed};
 pub(crate) use fit::{Fault, fit, require};
-pub(crate) use import::{import, too_large};
+pub(crate) use import::{Contents, Stored, import, too_large};
 pub(crate) use merge::merge;
 pub(crate) use types::{Found, Shape, depth, infer};

@@ -126,7 +126,11 @@ pub(crate) fn infer(stored: &ArrowField) -> Result<Field> {
             None => return Err(unsupported(stored.name(), leaf)),
         },
         Shape::List(item) => DataType::Array(named(item, "element")?, ArrayKind::List),
-        Shape::Map(key, value) => DataType::Map(named(key, "key")?, named(value, "value")?),
+        Shape::Map(key, value) => {
+            // Some writers mark the keys as optional, though none may be null.
+            let key = Field { nullable: false, ..*named(key, "key")? };
+            DataType::Map(key.into(), named(value, "value")?)
+        }
         Shape::Struct(fields) => {
             let children = fields.iter().map(|field| infer(field));
             Field::structure(children.collect::<Result<_>>()?).data_type

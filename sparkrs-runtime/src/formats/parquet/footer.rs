@@ -4,17 +4,16 @@ use std::collections::{HashMap, VecDeque};
 use std::ops::Range;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use arrow_schema::{DataType as Arrow, Field as ArrowField, FieldRef, TimeUnit};
-use parquet::arrow::parquet_to_arrow_schema;
-use parquet::basic::{ConvertedType, LogicalType, Type as Physical};
+use arrow_schema::Field as ArrowField;
+use parquet::basic::{LogicalType, Type as Physical};
 use parquet::file::metadata::{
     FooterTail, ParquetMetaData, ParquetMetaDataOptions, ParquetMetaDataReader,
     ParquetStatisticsPolicy,
 };
 use parquet::file::page_index::offset_index::PageLocation;
-use parquet::schema::types::{ColumnDescPtr, SchemaDescriptor, Type};
+use parquet::schema::types::{ColumnDescPtr, SchemaDescriptor};
 
-use super::{damaged, from_parquet, guarded, in_file, thrift};
+use super::{damaged, from_parquet, guarded, in_file, schema, thrift};
 use crate::error::{Error, ErrorKind, Result};
 use crate::formats::arrow::{self, Absence, Calendar, Found};
 use crate::formats::position_of;
@@ -48,8 +47,6 @@ pub(super) struct FileColumn {
     pub arrow: ArrowField,
     pub leaves: Range<usize>,
     pub calendar: Calendar,
-    /// A schema that holds only this column.
-    pub schema: SchemaDescriptor,
 }
 
 pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
@@ -132,17 +129,12 @@ impl Footer {
         let descriptors = &self.schema().columns()[leaves.clone()];
         let calendar = self.calendar(descriptors);
         let stored = &self.schema().root_schema().get_fields()[root];
-        let alone =
-            Type::group_type_builder("schema").with_fields(vec![Arc::clone(stored)]).build();
-        let schema = SchemaDescriptor::new(Arc::new(alone.map_err(from_parquet)?));
-        let converted = guarded(|| parquet_to_arrow_schema(&schema, None))
-            .map_err(|error| unsupported(&error))?;
-        let arrow = converted.fields().first().ok_or_else(|| unsupported(&"it has no fields"))?;
+        let arrow = schema::to_arrow(stored).map_err(|error| unsupported(&error))?;
+        let arrow = arrow.ok_or_else(|| unsupported(&"it has no fields"))?;
         if arrow::depth(arrow.data_type()) > MAX_DEPTH {
             return Err(too_deep());
         }
-        let arrow = refined(arrow, &mut descriptors.iter());
-        Ok(FileColumn { arrow, leaves, calendar, schema })
+        Ok(FileColumn { arrow, leaves, calendar })
     }
 
     /// What the values of `stored`, which starts at `leaf`, mean if it is not nested.
@@ -195,26 +187,6 @@ impl Footer {
 
 fn too_deep() -> Error {
     Error::new(ErrorKind::Unsupported, format!("a column is nested over {MAX_DEPTH} levels deep"))
-}
-
-/// `field` with the types that its `leaves` are best read as: INT96 in microseconds, which reach
-/// the year 9999, and enums as text.
-fn refined<'a>(
-    field: &ArrowField,
-    leaves: &mut impl Iterator<Item = &'a ColumnDescPtr>,
-) -> ArrowField {
-    let mut inner = |field: &FieldRef| Arc::new(refined(field, leaves));
-    let data_type = match field.data_type() {
-        Arrow::List(item) => Arrow::List(inner(item)),
-        Arrow::Map(entry, sorted) => Arrow::Map(inner(entry), *sorted),
-        Arrow::Struct(fields) => Arrow::Struct(fields.iter().map(inner).collect()),
-        other => match leaves.next().map(|leaf| (leaf.physical_type(), leaf.converted_type())) {
-            Some((Physical::INT96, _)) => Arrow::Timestamp(TimeUnit::Microsecond, None),
-            Some((Physical::BYTE_ARRAY, ConvertedType::ENUM)) => Arrow::Utf8,
-            _ => other.clone(),
-        },
-    };
-    field.clone().with_data_type(data_type)
 }
 
 type Slot = Arc<Mutex<Option<Arc<Footer>>>>;

@@ -89,8 +89,7 @@ impl<'a> RowGroup<'a> {
                 Origin::Nested { column, .. } => {
                     let chunks =
                         source.leaves.iter().map(|&leaf| open(leaf)).collect::<Result<_>>()?;
-                    let group = (&self.footer.metadata, self.metadata());
-                    Reader::Nested(Box::new(NestedReader::new(group, column, chunks, ranges)?))
+                    Reader::Nested(Box::new(NestedReader::new(self.metadata(), column.clone(), chunks)))
                 }
             })
         };

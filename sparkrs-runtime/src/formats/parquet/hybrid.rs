@@ -1,9 +1,15 @@
 //! Parquet's mix of repeated and bit-packed runs, which holds null flags and dictionary codes.
 
 use bytes::Bytes;
+use parquet::schema::types::ColumnDescriptor;
 
 use super::damaged;
 use crate::error::Result;
+
+/// The bits of a repetition level and of a definition level of `leaf`.
+pub(super) fn level_widths(leaf: &ColumnDescriptor) -> [u8; 2] {
+    [leaf.max_rep_level(), leaf.max_def_level()].map(|level| (i16::BITS - level.leading_zeros()) as u8)
+}
 
 /// Decodes runs of numbers.
 pub(super) struct Runs {

@@ -1,7 +1,8 @@
 //! Parquet files.
 //!
-//! The parquet crate reads footers and page headers, and everything that is nested or rarely
-//! met. Flat columns are decoded and encoded here, straight between pages and blocks.
+//! The parquet crate reads and writes footers and page headers, and decodes what is rarely met.
+//! Columns are decoded and encoded here, straight between pages and blocks. The crate's own Arrow
+//! reader and writer would add a third to the time of a user's clean build.
 
 mod filter;
 mod flat;
@@ -13,6 +14,7 @@ mod pages;
 mod prune;
 mod reader;
 mod scan;
+mod schema;
 mod source;
 mod split;
 mod survey;

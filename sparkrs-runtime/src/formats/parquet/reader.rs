@@ -48,11 +48,11 @@ impl Piece {
 }
 
 impl Reader {
-    /// Starts a window at `row`, after one of `passed` rows, and gives the row that it must end by.
-    pub fn start_window(&mut self, source: &Source, row: usize, passed: usize) -> Result<usize> {
+    /// Starts a window at `row`, and gives the row that it must end by.
+    pub fn start_window(&mut self, source: &Source, row: usize) -> Result<usize> {
         let end = match self {
             Self::Flat(reader) => reader.seek(row),
-            Self::Nested(reader) => reader.advance(passed).map(|rows| row + rows),
+            Self::Nested(reader) => Ok(row + reader.window_rows),
             Self::Missing => Ok(usize::MAX),
         };
         end.map_err(|error| in_column(error, source))
@@ -94,7 +94,7 @@ impl Reader {
             }
             (Self::Nested(reader), Origin::Nested { needed, .. }) => {
                 let column = reader
-                    .take(window.len(), rows, (row.at(&path[..1]), needed), faults)
+                    .take(window, rows, (row.at(&path[..1]), needed), faults)
                     .map_err(damaged)?;
                 let parent = |depth: usize| Some((depth, column.at(&path[1..depth]).valid?));
                 let parents = (1..path.len()).filter_map(parent).collect();

@@ -141,7 +141,7 @@ impl<'a> Scan<'a> {
         };
         let mut end = range.end;
         for (reader, source) in self.readers.iter_mut().zip(&self.sources) {
-            end = end.min(reader.start_window(source, range.start, self.window.len())?);
+            end = end.min(reader.start_window(source, range.start)?);
         }
         // A few rows at the end of a page are not worth a window of their own.
         if end - range.start > self.window_rows + self.window_rows / 4 {

@@ -3,7 +3,7 @@
 //! The scan moves a window over the rows that never crosses the end of a page. A page is
 //! decompressed only when rows are taken from it, and only those rows' values are built.
 
-mod page;
+pub(super) mod page;
 pub(super) mod plain;
 mod rare;
 
@@ -11,7 +11,7 @@ use std::ops::Range;
 
 use parquet::basic::Type as Physical;
 use parquet::column::page::PageReader;
-use parquet::schema::types::ColumnDescPtr;
+use parquet::schema::types::{ColumnDescPtr, ColumnDescriptor};
 
 use self::page::{OpenPage, Rows, Values};
 use super::pages::{LongPage, Pages};
@@ -143,17 +143,7 @@ impl FlatReader {
         *next = window.end;
         let rows = page.read(window.len())?;
         if let Values::Codes { codes, bound } = &rows.values {
-            let entries = self.dictionary(wanted)?.entries.len as u32;
-            let (codes, mut greatest) = (&**codes, 0);
-            if *bound >= entries.into() {
-                widest(
-                    #[inline(always)]
-                    || greatest = codes.iter().fold(0, |max, &code| code.max(max)),
-                );
-            }
-            if greatest >= entries {
-                return Err(damaged("a page refers to an entry that its dictionary lacks"));
-            }
+            check_codes(codes, *bound, self.dictionary(wanted)?.entries.len)?;
         }
         Ok(rows)
     }
@@ -162,11 +152,7 @@ impl FlatReader {
         let dictionary = match self.dictionary.take() {
             Some(dictionary) => dictionary,
             None => {
-                let page = self.pages.take_deferred_dictionary().map_err(from_parquet)?;
-                let page = page.filter(|page| page.is_dictionary_page());
-                let page = page.ok_or_else(|| damaged("a column's dictionary is missing"))?;
-                let stored =
-                    plain::interpret(OpenPage::dictionary(page, &self.leaf)?, &self.found)?;
+                let stored = plain::interpret(dictionary_of(&mut self.pages, &self.leaf)?, &self.found)?;
                 let mut faults = Vec::new();
                 let fitted = fit(&stored, &self.found, wanted, None, &mut faults);
                 let entries = if faults.is_empty() { fitted } else { stored };
@@ -231,9 +217,31 @@ impl FlatReader {
     }
 }
 
+/// The entries of the dictionary that `pages` has skipped, as values of the physical type.
+pub(super) fn dictionary_of(pages: &mut Pages, leaf: &ColumnDescriptor) -> Result<Column> {
+    let page = pages.take_deferred_dictionary().map_err(from_parquet)?;
+    let page = page.filter(|page| page.is_dictionary_page());
+    OpenPage::dictionary(page.ok_or_else(|| damaged("a column's dictionary is missing"))?, leaf)
+}
+
+/// Fails unless `codes`, none of which is over `bound`, are all among a dictionary's `entries`.
+pub(super) fn check_codes(codes: &[u32], bound: u64, entries: usize) -> Result<()> {
+    let mut greatest = 0;
+    if bound >= entries as u64 {
+        widest(
+            #[inline(always)]
+            || greatest = codes.iter().fold(0, |max, &code| code.max(max)),
+        );
+    }
+    if greatest as usize >= entries {
+        return Err(damaged("a page refers to an entry that its dictionary lacks"));
+    }
+    Ok(())
+}
+
 /// For each of `rows`, or for all, its position among the values that are not null. A null has
 /// that of a neighbour.
-fn positions(valid: &[bool], rows: Option<&[u32]>) -> Vec<u32> {
+pub(super) fn positions(valid: &[bool], rows: Option<&[u32]>) -> Vec<u32> {
     let mut seen = 0_u32;
     let position = |&valid: &bool| {
         seen += u32::from(valid);

@@ -14,7 +14,7 @@ use crate::formats::parquet::hybrid::{self, Runs};
 use crate::formats::parquet::pages::{LongPage, LongValues};
 
 /// What is left of a page.
-pub(super) struct OpenPage {
+pub(in crate::formats::parquet) struct OpenPage {
     /// For each row, how many of the optional fields on the way to its value are not null.
     levels: Option<Runs>,
     /// The level of a row that has a value.
@@ -22,15 +22,16 @@ pub(super) struct OpenPage {
     values: Encoded,
 }
 
-enum Encoded {
-    Fixed {
-        bytes: Bytes,
-        size: usize,
-    },
-    Prefixed {
-        bytes: Bytes,
-        at: usize,
-    },
+/// What a data page holds, none of it decoded yet.
+pub(in crate::formats::parquet) struct Parts {
+    pub repetitions: Option<Runs>,
+    pub definitions: Option<Runs>,
+    pub values: Encoded,
+}
+
+pub(in crate::formats::parquet) enum Encoded {
+    Fixed { bytes: Bytes, size: usize },
+    Prefixed { bytes: Bytes, at: usize },
     Bits(Runs),
     Codes(Runs),
     Rare(rare::Decoder),
@@ -62,7 +63,7 @@ impl Rows {
     }
 }
 
-pub(super) enum Values {
+pub(in crate::formats::parquet) enum Values {
     /// Every row is null.
     None,
     /// Plain values of `size` bytes.
@@ -84,31 +85,31 @@ fn split_runs(bytes: &mut Bytes, width: u8) -> Result<Runs> {
     Runs::new(split(bytes, len as usize)?, width)
 }
 
-impl OpenPage {
+impl Parts {
     /// Opens a data page, or a dictionary page as a page of plain values.
-    pub fn new(page: Page, leaf: &ColumnDescriptor) -> Result<Self> {
-        let (rows, full) = (page.num_values(), leaf.max_def_level() as u8);
-        let (optional, width) = (full > 0, (u8::BITS - full.leading_zeros()) as u8);
-        let (mut bytes, mut encoding) = (page.buffer().clone(), page.encoding());
-        let levels = match page {
+    pub fn of(page: Page, leaf: &ColumnDescriptor) -> Result<Self> {
+        let (rows, mut bytes, mut encoding) = (page.num_values(), page.buffer().clone(), page.encoding());
+        let widths = hybrid::level_widths(leaf);
+        let mut levels = |kind: usize| match page {
             Page::DictionaryPage { .. } => {
                 encoding = Encoding::PLAIN;
-                None
+                Ok(None)
             }
-            Page::DataPage { .. } if !optional => None,
-            Page::DataPage { def_level_encoding: Encoding::RLE, .. } => {
-                Some(split_runs(&mut bytes, width)?)
+            Page::DataPage { .. } if widths[kind] == 0 => Ok(None),
+            Page::DataPage { rep_level_encoding, def_level_encoding, .. } => {
+                if [rep_level_encoding, def_level_encoding][kind] == Encoding::RLE {
+                    return split_runs(&mut bytes, widths[kind]).map(Some);
+                }
+                let len = (rows as usize * usize::from(widths[kind])).div_ceil(8);
+                oldest_levels(&split(&mut bytes, len)?, widths[kind]).map(Some)
             }
-            Page::DataPage { .. } => {
-                let packed = split(&mut bytes, (rows as usize * usize::from(width)).div_ceil(8))?;
-                Some(oldest_levels(&packed, width)?)
-            }
-            Page::DataPageV2 { def_levels_byte_len, rep_levels_byte_len, .. } => {
-                split(&mut bytes, rep_levels_byte_len as usize)?;
-                let levels = split(&mut bytes, def_levels_byte_len as usize)?;
-                optional.then(|| Runs::new(levels, width)).transpose()?
+            Page::DataPageV2 { rep_levels_byte_len, def_levels_byte_len, .. } => {
+                let len = [rep_levels_byte_len, def_levels_byte_len][kind];
+                let levels = split(&mut bytes, len as usize)?;
+                (widths[kind] > 0).then(|| Runs::new(levels, widths[kind])).transpose()
             }
         };
+        let (repetitions, definitions) = (levels(0)?, levels(1)?);
         let values = match (encoding, leaf.physical_type(), plain::fixed_size(leaf)) {
             (Encoding::PLAIN, _, Some(size)) => Encoded::Fixed { bytes, size },
             (Encoding::PLAIN, Physical::BYTE_ARRAY, _) => Encoded::Prefixed { bytes, at: 0 },
@@ -121,7 +122,15 @@ impl OpenPage {
             }
             _ => Encoded::Rare(rare::decoder(leaf, encoding, bytes, rows)?),
         };
-        Ok(Self { levels, full, values })
+        Ok(Self { repetitions, definitions, values })
+    }
+}
+
+impl OpenPage {
+    /// Opens a page of a column that is in no list.
+    pub fn new(page: Page, leaf: &ColumnDescriptor) -> Result<Self> {
+        let Parts { definitions, values, .. } = Parts::of(page, leaf)?;
+        Ok(Self { levels: definitions, full: leaf.max_def_level() as u8, values })
     }
 
     /// Opens a page that is read as a stream.
@@ -203,10 +212,10 @@ fn read_small<T>(runs: &mut Runs, count: usize, narrow: impl Fn(u32) -> T) -> Re
 fn oldest_levels(packed: &[u8], width: u8) -> Result<Runs> {
     let bits: Vec<_> =
         packed.iter().flat_map(|byte| (0..8).rev().map(move |bit| byte >> bit & 1)).collect();
-    let level = |bits: &[u8]| bits.iter().fold(0, |level, bit| level << 1 | bit);
+    let level = |bits: &[u8]| bits.iter().fold(0, |level, &bit| level << 1 | u16::from(bit));
     let mut runs = Vec::new();
     hybrid::encode(
-        &Vec::<u8>::from_iter(bits.chunks_exact(width.into()).map(level)),
+        &Vec::from_iter(bits.chunks_exact(width.into()).map(level)),
         width,
         &mut runs,
     );
@@ -214,7 +223,8 @@ fn oldest_levels(packed: &[u8], width: u8) -> Result<Runs> {
 }
 
 impl Encoded {
-    fn read(&mut self, count: usize) -> Result<Values> {
+    /// The next `count` values.
+    pub fn read(&mut self, count: usize) -> Result<Values> {
         Ok(match self {
             Self::Fixed { bytes, size } => {
                 Values::Fixed { bytes: split(bytes, count * *size)?, size: *size }

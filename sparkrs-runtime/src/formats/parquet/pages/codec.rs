@@ -1,6 +1,8 @@
-//! The two common codecs, decompressed into pooled memory.
+//! The two common codecs, decompressed into pooled memory, and Brotli, whose encoder the parquet
+//! crate would build too.
 
 use std::cell::RefCell;
+use std::io::Read;
 
 use bytes::Bytes;
 use zstd::zstd_safe::{self, DCtx, InBuffer, OutBuffer, ResetDirective};
@@ -13,6 +15,7 @@ use crate::formats::parquet::damaged;
 pub(super) enum Codec {
     Snappy,
     Zstd,
+    Brotli,
 }
 
 impl Codec {
@@ -21,6 +24,11 @@ impl Codec {
         let (mut page, len) = match self {
             Self::Snappy => snappy(compressed, prefix.len(), limit)?,
             Self::Zstd => zstd(compressed, prefix.len(), limit)?,
+            Self::Brotli => {
+                let (mut page, reader) = (prefix.to_vec(), brotli_decompressor::Decompressor::new(compressed, 4096));
+                within(reader.take(limit as u64 + 1).read_to_end(&mut page).map_err(damaged)?, limit)?;
+                return Ok(page.into());
+            }
         };
         page[..prefix.len()].copy_from_slice(prefix);
         Ok(page.freeze(prefix.len() + len))

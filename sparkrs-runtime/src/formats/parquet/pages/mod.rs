@@ -114,6 +114,7 @@ impl Pages {
         let (codec, left_to_crate) = match chunk.compression_codec() {
             CompressionCodec::SNAPPY => (Some(Codec::Snappy), CompressionCodec::UNCOMPRESSED),
             CompressionCodec::ZSTD => (Some(Codec::Zstd), CompressionCodec::UNCOMPRESSED),
+            CompressionCodec::BROTLI => (Some(Codec::Brotli), CompressionCodec::UNCOMPRESSED),
             CompressionCodec::LZO => return unsupported("sparkrs does not read the LZO codec"),
             other => (None, other),
         };

@@ -91,11 +91,11 @@ fn read_with_the_crate(bytes: &[u8], row: &Field) -> Block {
     let batches =
         ParquetRecordBatchReader::try_new(bytes::Bytes::copy_from_slice(bytes), 1 << 20).unwrap();
     let blocks =
-        batches.map(|batch| from_arrow(&arrow_array::StructArray::from(batch.unwrap()), row));
+        batches.map(|batch| from_arrow(&(std::sync::Arc::new(arrow_array::StructArray::from(batch.unwrap())) as _), row));
     Column::concat(&blocks.collect::<Vec<_>>())
 }
 
-fn from_arrow(array: &dyn Array, row: &Field) -> Block {
+fn from_arrow(array: &ArrayRef, row: &Field) -> Block {
     let mut faults = Vec::new();
     let rows = import(array, (row, &Fields::All), Calendar::default(), None, &mut faults).unwrap();
     assert!(faults.is_empty(), "{faults:?}");

@@ -1,6 +1,6 @@
 //! The least and greatest of some values, as Parquet's statistics give them.
 
-use parquet::data_type::ByteArray;
+use parquet::data_type::{ByteArray, FixedLenByteArray};
 use parquet::file::statistics::{Statistics, ValueStatistics};
 
 use crate::column::Span;
@@ -10,11 +10,16 @@ use crate::simd::widest;
 /// Text in statistics is cut to this many bytes.
 const LONGEST: usize = 64;
 
-/// The physical types that are encoded here.
+/// How values are stored.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Kind {
+    Boolean,
     Int32,
     Int64,
+    /// 64 bits without a sign.
+    Unsigned,
+    /// The digits of a decimal, in this many bytes.
+    Wide(usize),
     Float,
     Double,
     Bytes,
@@ -23,7 +28,12 @@ pub(super) enum Kind {
 impl Kind {
     /// The bytes of a plain number.
     pub fn size(self) -> usize {
-        if matches!(self, Self::Int32 | Self::Float) { 4 } else { 8 }
+        match self {
+            Self::Boolean => 1,
+            Self::Int32 | Self::Float => 4,
+            Self::Wide(size) => size,
+            _ => 8,
+        }
     }
 
     pub fn is_float(self) -> bool {
@@ -31,7 +41,7 @@ impl Kind {
     }
 }
 
-/// Turns a float's bits into an integer that sorts as the float does, and back.
+/// Turns a number's bits into an integer that sorts as the number does, and back.
 #[inline]
 fn flip(bits: i64, kind: Kind) -> i64 {
     let magnitude = match kind {
@@ -39,13 +49,14 @@ fn flip(bits: i64, kind: Kind) -> i64 {
         Kind::Double => i64::MAX,
         _ => 0,
     };
-    bits ^ (bits >> 63 & magnitude)
+    bits ^ (bits >> 63 & magnitude) ^ i64::from(kind == Kind::Unsigned) << 63
 }
 
 /// The ends of the values seen so far.
 #[derive(Default)]
 pub(super) struct Bounds {
     numbers: Option<(i64, i64)>,
+    wide: Option<(i128, i128)>,
     bytes: Option<(Vec<u8>, Vec<u8>)>,
 }
 
@@ -61,6 +72,14 @@ impl Bounds {
             },
         );
         self.numbers = Some(ends).filter(|(min, max)| min <= max);
+    }
+
+    /// Takes in the digits of decimals.
+    pub fn add_wide(&mut self, numbers: &[i128]) {
+        for &number in numbers {
+            let (min, max) = self.wide.unwrap_or((number, number));
+            self.wide = Some((min.min(number), max.max(number)));
+        }
     }
 
     /// Takes in the values at `spans` of `bytes`.
@@ -98,6 +117,9 @@ impl Bounds {
             let (own_min, own_max) = self.numbers.unwrap_or((min, max));
             self.numbers = Some((own_min.min(min), own_max.max(max)));
         }
+        if let Some(ends) = other.wide {
+ self.add_wide(&<[_; 2]>::from(ends));
+ }
         if let Some((min, max)) = &other.bytes {
             self.add_bytes(min);
             self.add_bytes(max);
@@ -121,7 +143,14 @@ impl Bounds {
         };
         match kind {
             Kind::Int32 => of(bits.map(|(min, max)| (min as i32, max as i32)), nulls).into(),
-            Kind::Int64 => of(bits, nulls).into(),
+            Kind::Int64 | Kind::Unsigned => of(bits, nulls).into(),
+            Kind::Boolean => of(bits.map(|(min, max)| (min != 0, max != 0)), nulls).into(),
+            Kind::Wide(size) => {
+                let bytes = |number: i128| {
+                    FixedLenByteArray::from(number.to_be_bytes()[size_of::<i128>() - size..].to_vec())
+                };
+                of(self.wide.map(|(min, max)| (bytes(min), bytes(max))), nulls).into()
+            }
             Kind::Float => {
                 let ends = floats(|bits| f32::from_bits(bits as u32).into());
                 let narrow = ends.map(|(min, max)| (min as f32, max as f32));

@@ -1,4 +1,4 @@
-//! Encoding one flat column of one row group.
+//! Encoding one leaf of one row group.
 
 use bytes::Bytes;
 use parquet::basic::{Encoding, SortOrder, Type as Physical};
@@ -7,6 +7,7 @@ use parquet::schema::types::ColumnDescPtr;
 
 use super::bounds::{Bounds, Kind};
 use super::dictionary::{Dictionary, write_string};
+use super::shred::Levels;
 use super::pages::{Compressor, PageList, PageSummary};
 use crate::column::{BLOCK_BYTES, Buffer, Column, Data, Strings, selection};
 use crate::error::{Error, Result};
@@ -20,7 +21,8 @@ const PAGE_BYTES: usize = 1 << 19;
 
 pub(super) struct ChunkWriter {
     kind: Kind,
-    optional: bool,
+    /// The bits of a repetition level and of a definition level.
+    widths: [u8; 2],
     /// The names of an enum's variants.
     names: Option<Strings>,
     dictionary: Dictionary,
@@ -29,6 +31,8 @@ pub(super) struct ChunkWriter {
     /// The page's rows, and which of the first of them are not null. The rest are not null.
     rows: usize,
     valid: Vec<bool>,
+    /// The page's entries instead, if the leaf is nested.
+    levels: Levels,
     nulls: usize,
     codes: Vec<u32>,
     plain: Vec<u8>,
@@ -37,41 +41,37 @@ pub(super) struct ChunkWriter {
 }
 
 impl ChunkWriter {
-    /// A writer of `field` to `leaf`, if that is one of the common flat types.
-    pub fn new(leaf: ColumnDescPtr, field: &Field) -> Option<Self> {
+    pub fn new(leaf: ColumnDescPtr) -> Self {
         let kind = match leaf.physical_type() {
-            _ if field.data_type.is_nested() => return None,
-            Physical::BYTE_ARRAY => Kind::Bytes,
-            _ if leaf.sort_order() == SortOrder::UNSIGNED => return None,
+            Physical::BOOLEAN => Kind::Boolean,
             Physical::INT32 => Kind::Int32,
-            Physical::INT64 => Kind::Int64,
+            Physical::INT64 if leaf.sort_order() == SortOrder::UNSIGNED => Kind::Unsigned,
+            Physical::INT64 | Physical::INT96 => Kind::Int64,
             Physical::FLOAT => Kind::Float,
             Physical::DOUBLE => Kind::Double,
-            _ => return None,
+            Physical::BYTE_ARRAY => Kind::Bytes,
+            Physical::FIXED_LEN_BYTE_ARRAY => Kind::Wide(leaf.type_length() as usize),
         };
-        let names = match &field.data_type {
-            DataType::Enum(names) => Some(names.iter().map(String::as_str).collect()),
-            _ => None,
-        };
-        Some(Self {
+        Self {
             kind,
-            optional: field.nullable,
-            names,
+            widths: hybrid::level_widths(&leaf),
+            names: None,
             dictionary: Dictionary::new(kind),
-            coding: true,
+            coding: !matches!(kind, Kind::Boolean | Kind::Wide(_)),
             rows: 0,
             valid: Vec::new(),
+            levels: Levels::default(),
             nulls: 0,
             codes: Vec::new(),
             plain: Vec::new(),
             bounds: Bounds::default(),
             pages: PageList::new(leaf, kind),
-        })
+        }
     }
 
     /// The memory that the chunk holds.
     pub fn bytes(&self) -> usize {
-        let page = self.valid.capacity() + 4 * self.codes.capacity() + self.plain.capacity();
+        let page = self.valid.capacity() + 4 * self.levels.definitions.capacity() + 4 * self.codes.capacity() + self.plain.capacity();
         page + self.dictionary.bytes() + self.pages.bytes()
     }
 
@@ -86,8 +86,11 @@ impl ChunkWriter {
             self.write(&column.slice(0..column.len / 2), field, compressor)?;
             return self.write(&column.slice(column.len / 2..column.len), field, compressor);
         }
-        let mut values = column.clone();
-        if let Some(valid) = values.valid.take().filter(|_| self.optional) {
+        let mut values = match column.data {
+            Data::Absent if field.nullable => Column::nulls(field, column.len),
+            _ => column.clone(),
+        };
+        if let Some(valid) = values.valid.take().filter(|_| field.nullable) {
             let mut present = Vec::new();
             selection(&valid, &mut present);
             values = values.filter(&present);
@@ -96,6 +99,29 @@ impl ChunkWriter {
             self.nulls += column.len - values.len;
         }
         self.rows += column.len;
+        self.add(&values, field, compressor)
+    }
+
+    /// Adds `rows` rows of a nested column, by the `levels` of this leaf and its `values`.
+    pub fn write_nested(
+        &mut self,
+        rows: usize,
+        levels: &Levels,
+        (values, field): (&Column, &Field),
+        compressor: &mut Compressor,
+    ) -> Result<()> {
+        self.levels.repetitions.extend_from_slice(&levels.repetitions);
+        self.levels.definitions.extend_from_slice(&levels.definitions);
+        self.nulls += levels.definitions.len() - values.len;
+        self.rows += rows;
+        self.add(values, field, compressor)
+    }
+
+    /// Adds the `values` of the rows that were just counted.
+    fn add(&mut self, values: &Column, field: &Field, compressor: &mut Compressor) -> Result<()> {
+        if let (None, DataType::Enum(names)) = (&self.names, &field.data_type) {
+            self.names = Some(names.iter().map(String::as_str).collect());
+        }
         match (&values.data, &self.names) {
             _ if values.is_empty() => {}
             (Data::Strings(strings), _) => self.add_strings(strings),
@@ -103,7 +129,14 @@ impl ChunkWriter {
                 self.add_strings(&names.with_codes(variants.iter().map(|&at| at as u32).collect()));
             }
             (Data::I64(numbers), _) => self.add_numbers(numbers),
-            (Data::U64(_), _) => self.add_numbers(&signed(&values, field)?.into()),
+            (Data::U64(numbers), _) if self.kind == Kind::Unsigned => self.add_bits(numbers, |number| number as i64),
+            (Data::U64(_), _) => self.add_numbers(&signed(values, field)?.into()),
+            (Data::Bool(flags), _) => self.add_bits(flags, i64::from),
+            (Data::I128(numbers), _) => {
+                self.bounds.add_wide(numbers);
+                let unused = size_of::<i128>() - self.kind.size();
+                numbers.iter().for_each(|number| self.plain.extend(&number.to_be_bytes()[unused..]));
+            }
             (Data::I32(numbers), _) => self.add_bits(numbers, i64::from),
             (Data::F32(numbers), _) => {
                 self.add_bits(numbers, |number| (number.to_bits() as i32).into())
@@ -114,10 +147,15 @@ impl ChunkWriter {
         if self.coding && self.dictionary.is_overgrown() {
             self.stop_coding(compressor)?;
         }
-        if self.rows >= PAGE_ROWS || self.plain.len() >= PAGE_BYTES {
+        if self.entries() >= PAGE_ROWS || self.plain.len() >= PAGE_BYTES {
             self.end_page(compressor)?;
         }
         Ok(())
+    }
+
+    /// The page's values and nulls.
+    fn entries(&self) -> usize {
+        self.rows.max(self.levels.definitions.len())
     }
 
     fn add_bits<T: Copy>(&mut self, numbers: &[T], bits: impl Fn(T) -> i64) {
@@ -129,6 +167,7 @@ impl ChunkWriter {
         self.bounds.add_numbers(numbers, self.kind);
         match self.kind.size() {
             size if self.coding => self.codes.extend(self.dictionary.code_numbers(numbers, size)),
+            1 => self.plain.extend(numbers.iter().map(|&flag| flag as u8)),
             4 => self.plain.extend(numbers.iter().flat_map(|&bits| (bits as i32).to_le_bytes())),
             _ => self.plain.extend(numbers.iter().flat_map(|bits| bits.to_le_bytes())),
         }
@@ -175,23 +214,36 @@ impl ChunkWriter {
         Ok(())
     }
 
+    fn write_levels(&mut self, page: &mut Vec<u8>) {
+        let nested = [&self.levels.repetitions, &self.levels.definitions];
+        for (levels, width) in nested.into_iter().zip(self.widths).filter(|(_, width)| *width > 0) {
+            let start = page.len();
+            page.extend([0; 4]);
+            match self.nulls {
+                _ if !levels.is_empty() => hybrid::encode(levels, width, page),
+                0 => hybrid::repeat(1, self.rows, 1, page),
+                _ => {
+                    self.valid.resize(self.rows, true);
+                    hybrid::encode(&self.valid, 1, page);
+                }
+            }
+            let len = (page.len() - start - 4) as u32;
+            page[start..start + 4].copy_from_slice(&len.to_le_bytes());
+        }
+    }
+
     fn end_page(&mut self, compressor: &mut Compressor) -> Result<()> {
         if self.rows == 0 {
             return Ok(());
         }
         let mut page = compressor.take_scratch();
-        if self.optional {
-            page.extend([0; 4]);
-            self.valid.resize(if self.nulls == 0 { 0 } else { self.rows }, true);
-            match self.nulls {
-                0 => hybrid::repeat(1, self.rows, 1, &mut page),
-                _ => hybrid::encode(&self.valid, 1, &mut page),
-            }
-            let levels = page.len() as u32 - 4;
-            page[..4].copy_from_slice(&levels.to_le_bytes());
-        }
+        self.write_levels(&mut page);
         let encoding = if self.codes.is_empty() {
-            page.extend_from_slice(&self.plain);
+            let byte = |flags: &[u8]| flags.iter().rfold(0, |byte, flag| byte << 1 | flag);
+            match self.kind {
+                Kind::Boolean => page.extend(self.plain.chunks(8).map(byte)),
+                _ => page.extend_from_slice(&self.plain),
+            }
             Encoding::PLAIN
         } else {
             self.bound_entries();
@@ -200,10 +252,13 @@ impl ChunkWriter {
             hybrid::encode(&self.codes, width, &mut page);
             Encoding::RLE_DICTIONARY
         };
-        let (rows, nulls) = (std::mem::take(&mut self.rows), std::mem::take(&mut self.nulls));
+        let entries = self.entries();
+ let (rows, nulls) = (std::mem::take(&mut self.rows), std::mem::take(&mut self.nulls));
         let summary =
-            PageSummary { rows, nulls, encoding, bounds: std::mem::take(&mut self.bounds) };
+            PageSummary { rows, entries, nulls, encoding, bounds: std::mem::take(&mut self.bounds) };
         self.valid.clear();
+        self.levels.repetitions.clear();
+        self.levels.definitions.clear();
         self.codes.clear();
         self.plain.clear();
         self.pages.push(page, summary, compressor).map_err(super::failed)

@@ -6,13 +6,11 @@ mod dictionary;
 mod join;
 mod numbers;
 mod pages;
+mod shred;
 
 use std::io::{BufWriter, Write};
 use std::sync::Arc;
 
-use arrow_schema::{Schema as ArrowSchema, SchemaRef};
-use parquet::arrow::ArrowSchemaConverter;
-use parquet::arrow::arrow_writer::{ArrowColumnWriter, ArrowRowGroupWriterFactory, compute_leaves};
 use parquet::basic::Compression as Codec;
 use parquet::errors::{ParquetError, Result as ParquetResult};
 use parquet::file::metadata::KeyValue;
@@ -24,9 +22,11 @@ use serde::{Deserialize, Serialize};
 use self::chunk::ChunkWriter;
 pub(crate) use self::join::join;
 use self::pages::Compressor;
+use self::shred::shred;
+use super::schema::{from_arrow, group_of};
 use crate::column::{BLOCK_ROWS, Block};
 use crate::error::{Error, ErrorKind, Result};
-use crate::formats::arrow::{Audience, export, export_field};
+use crate::formats::arrow::{Audience, export_field};
 use crate::formats::{Compression, FileWriter, WriteFormat};
 use crate::schema::{Field, Schema};
 
@@ -55,16 +55,16 @@ impl ParquetWrite {
     }
 }
 
-/// The columns as Arrow's types and as Parquet's.
-fn describe(schema: &Schema) -> Result<(SchemaRef, SchemaDescriptor)> {
+/// The columns as Parquet's types.
+fn describe(schema: &Schema) -> Result<SchemaDescriptor> {
     if schema.fields().is_empty() {
         return Err(Error::new(ErrorKind::Schema, "a Parquet file needs at least one column"));
     }
     let fields = schema.fields().iter().map(|field| export_field(field, Audience::Spark));
-    let arrow = ArrowSchema::new(fields.collect::<Result<Vec<_>>>()?);
-    let parquet = ArrowSchemaConverter::new().schema_root("schema").convert(&arrow);
-    let parquet = parquet.map_err(|error| Error::new(ErrorKind::Schema, error.to_string()))?;
-    Ok((Arc::new(arrow), parquet))
+    let fields = fields.collect::<Result<Vec<_>>>()?;
+    let root = group_of("schema", (None, None), fields.iter().map(from_arrow));
+    let root = root.map_err(|error| Error::new(ErrorKind::Schema, error.to_string()))?;
+    Ok(SchemaDescriptor::new(Arc::new(root)))
 }
 
 impl WriteFormat for ParquetWrite {
@@ -88,7 +88,7 @@ impl WriteFormat for ParquetWrite {
         schema: &Schema,
         out: &'a mut (dyn Write + Send),
     ) -> Result<Box<dyn FileWriter + 'a>> {
-        let (arrow, parquet) = describe(schema)?;
+        let parquet = describe(schema)?;
         let codec = match self.compression {
             Compression::None => Codec::UNCOMPRESSED,
             Compression::Snappy => Codec::SNAPPY,
@@ -106,7 +106,7 @@ impl WriteFormat for ParquetWrite {
         let file = SerializedFileWriter::new(out, parquet.root_schema_ptr(), Arc::new(properties));
         let (fields, compressor) = (schema.fields().to_vec(), Compressor::new(codec));
         let file = file.map_err(failed)?;
-        Ok(Box::new(Writer { file, fields, arrow, compressor, columns: Vec::new(), rows: 0 }))
+        Ok(Box::new(Writer { file, fields, compressor, columns: Vec::new(), rows: 0 }))
     }
 }
 
@@ -124,58 +124,21 @@ fn failed(error: ParquetError) -> Error {
 struct Writer<'a> {
     file: SerializedFileWriter<BufWriter<&'a mut (dyn Write + Send)>>,
     fields: Vec<Field>,
-    arrow: SchemaRef,
     compressor: Compressor,
-    /// One for each field while a row group has rows.
-    columns: Vec<ColumnWriter>,
+    /// One for each leaf while a row group has rows.
+    columns: Vec<ChunkWriter>,
     rows: usize,
 }
 
-enum ColumnWriter {
-    Flat(Box<ChunkWriter>),
-    /// The parquet crate's writers of each leaf.
-    Other(Vec<ArrowColumnWriter>),
-}
-
 impl Writer<'_> {
-    fn start_group(&mut self) -> ParquetResult<()> {
-        let schema = self.file.schema_descr();
-        let (mut first_leaf, mut others) = (0, Vec::new());
-        for (field, arrow) in self.fields.iter().zip(self.arrow.fields()) {
-            let leaves = first_leaf..first_leaf + super::nested::leaf_count(arrow.data_type());
-            first_leaf = leaves.end;
-            if let Some(flat) = ChunkWriter::new(schema.column(leaves.start), field) {
-                self.columns.push(ColumnWriter::Flat(Box::new(flat)));
-                continue;
-            }
-            if others.is_empty() {
-                let factory =
-                    ArrowRowGroupWriterFactory::try_new(&self.file, Arc::clone(&self.arrow))?;
-                let group = self.file.flushed_row_groups().len();
-                others.extend(factory.create_column_writers(group)?.into_iter().map(Some));
-            }
-            let writers = others[leaves].iter_mut().filter_map(Option::take);
-            self.columns.push(ColumnWriter::Other(writers.collect()));
-        }
-        Ok(())
-    }
-
     fn end_group(&mut self) -> Result<()> {
         if std::mem::take(&mut self.rows) == 0 {
             return Ok(());
         }
         let mut group = self.file.next_row_group().map_err(failed)?;
         for column in self.columns.drain(..) {
-            let appended = match column {
-                ColumnWriter::Flat(writer) => {
-                    let (bytes, closed) = writer.finish(&mut self.compressor)?;
-                    group.append_column(&bytes, closed)
-                }
-                ColumnWriter::Other(leaves) => leaves
-                    .into_iter()
-                    .try_for_each(|leaf| leaf.close()?.append_to_row_group(&mut group)),
-            };
-            appended.map_err(failed)?;
+            let (bytes, closed) = column.finish(&mut self.compressor)?;
+            group.append_column(&bytes, closed).map_err(failed)?;
         }
         group.close().map(drop).map_err(failed)
     }
@@ -185,21 +148,20 @@ impl FileWriter for Writer<'_> {
     fn write(&mut self, rows: &Block) -> Result<()> {
         for rows in rows.clone().chunks(STEP_ROWS) {
             if self.columns.is_empty() {
-                self.start_group().map_err(failed)?;
+                let leaves = self.file.schema_descr().columns().iter();
+                self.columns.extend(leaves.cloned().map(ChunkWriter::new));
             }
-            for (index, writer) in self.columns.iter_mut().enumerate() {
-                let (column, field, arrow) =
-                    (rows.at(&[index]), &self.fields[index], self.arrow.field(index));
-                match writer {
-                    ColumnWriter::Flat(writer) => {
-                        writer.write(&column, field, &mut self.compressor)?
-                    }
-                    ColumnWriter::Other(writers) => {
-                        let array = export(&column, field, arrow.data_type())?;
-                        let leaves = compute_leaves(arrow, &array).map_err(failed)?;
-                        let mut pairs = writers.iter_mut().zip(&leaves);
-                        pairs.try_for_each(|(writer, leaf)| writer.write(leaf)).map_err(failed)?;
-                    }
+            let (mut writers, compressor) = (self.columns.iter_mut(), &mut self.compressor);
+            let mut next = || writers.next().ok_or_else(|| Error::internal("a row has too many leaves"));
+            for (index, field) in self.fields.iter().enumerate() {
+                let column = rows.at(&[index]);
+                if field.data_type.is_nested() {
+                    shred(&column, field, &mut |levels, values, leaf| {
+                        let leaf = leaf.clone().named(&field.name, "");
+                        next()?.write_nested(rows.len, levels, (values, &leaf), compressor)
+                    })?;
+                } else {
+                    next()?.write(&column, field, compressor)?;
                 }
             }
             self.rows += rows.len;
@@ -211,11 +173,7 @@ impl FileWriter for Writer<'_> {
     }
 
     fn buffered_bytes(&self) -> usize {
-        let bytes = |column: &ColumnWriter| match column {
-            ColumnWriter::Flat(writer) => writer.bytes(),
-            ColumnWriter::Other(leaves) => leaves.iter().map(ArrowColumnWriter::memory_size).sum(),
-        };
-        self.columns.iter().map(bytes).sum()
+        self.columns.iter().map(ChunkWriter::bytes).sum()
     }
 
     fn flush(&mut self) -> Result<()> {

@@ -79,6 +79,8 @@ impl Compressor {
 /// What a data page holds.
 pub(super) struct PageSummary {
     pub rows: usize,
+    /// Its values and nulls, of which a row in a list may have many.
+    pub entries: usize,
     pub nulls: usize,
     pub encoding: Encoding,
     pub bounds: Bounds,
@@ -88,7 +90,8 @@ pub(super) struct PageSummary {
 pub(super) struct PageList {
     leaf: ColumnDescPtr,
     kind: Kind,
-    pages: Vec<CompressedPage>,
+    /// Each with its rows.
+    pages: Vec<(CompressedPage, usize)>,
     index: ColumnIndexBuilder,
     bounds: Bounds,
     nulls: usize,
@@ -126,31 +129,31 @@ impl PageList {
         summary: PageSummary,
         compressor: &mut Compressor,
     ) -> Result<()> {
-        let PageSummary { rows, nulls, encoding, bounds } = summary;
+        let PageSummary { rows, entries, nulls, encoding, bounds } = summary;
         let statistics = bounds.statistics(self.kind, nulls);
         let nans = self.kind.is_float().then_some(0);
         match statistics.min_bytes_opt().zip(statistics.max_bytes_opt()) {
             Some((min, max)) => {
                 self.index.append(false, min.into(), max.into(), nulls as i64, nans)
             }
-            None if nulls == rows => self.index.append(true, vec![], vec![], nulls as i64, nans),
+            None if nulls == entries => self.index.append(true, vec![], vec![], nulls as i64, nans),
             None => self.index.to_invalid(),
         }
         self.bounds.add(&bounds);
         self.nulls += nulls;
         // Without nulls the levels in front are as long in each page, so the numbers lie alike.
         let wide = matches!(self.kind, Kind::Int64 | Kind::Double) && encoding == Encoding::PLAIN;
-        let buf = compressor.compress(&page, (wide && nulls == 0).then_some(&self.cut))?;
+        let buf = compressor.compress(&page, (wide && nulls == 0 && entries == rows).then_some(&self.cut))?;
         self.bytes += buf.len();
         let compressed = Page::DataPage {
             buf,
-            num_values: rows as u32,
+            num_values: entries as u32,
             encoding,
             def_level_encoding: Encoding::RLE,
             rep_level_encoding: Encoding::RLE,
             statistics: None,
         };
-        self.pages.push(CompressedPage::new(compressed, page.len()));
+        self.pages.push((CompressedPage::new(compressed, page.len()), rows));
         compressor.page = page;
         Ok(())
     }
@@ -171,14 +174,14 @@ impl PageList {
                 encoding: Encoding::PLAIN,
                 is_sorted: false,
             };
-            pages.insert(0, CompressedPage::new(page, dictionary.plain().len()));
+            pages.insert(0, (CompressedPage::new(page, dictionary.plain().len()), 0));
         }
-        let size = pages.iter().map(|page| page.compressed_size() + 32).sum();
+        let size = pages.iter().map(|(page, _)| page.compressed_size() + 32).sum();
         let mut out = TrackedWrite::new(Vec::with_capacity(size));
         let (mut offsets, mut counts) =
             (OffsetIndexBuilder::new(), Vec::<PageEncodingStats>::new());
-        let (mut rows, mut uncompressed, mut data_start) = (0, 0, 0);
-        for page in pages {
+        let (mut rows, mut entries, mut uncompressed, mut data_start) = (0, 0, 0, 0);
+        for (page, page_rows) in pages {
             let (page_type, encoding) = (page.page_type(), page.encoding());
             match counts
                 .iter_mut()
@@ -193,8 +196,8 @@ impl PageList {
                 data_start = written.bytes_written as i64;
                 continue;
             }
-            rows += i64::from(written.num_values);
-            offsets.append_row_count(written.num_values.into());
+            (rows, entries) = (rows + page_rows, entries + i64::from(written.num_values));
+            offsets.append_row_count(page_rows as i64);
             offsets.append_offset_and_size(written.offset as i64, written.compressed_size as i32);
         }
         let bytes = Bytes::from(out.into_inner()?);
@@ -202,7 +205,7 @@ impl PageList {
             .set_compression(compressor.codec)
             .set_encodings(counts.iter().map(|kind| kind.encoding).chain([Encoding::RLE]).collect())
             .set_page_encoding_stats(counts)
-            .set_num_values(rows)
+            .set_num_values(entries)
             .set_total_compressed_size(bytes.len() as i64)
             .set_total_uncompressed_size(uncompressed)
             .set_dictionary_page_offset((data_start > 0).then_some(0))

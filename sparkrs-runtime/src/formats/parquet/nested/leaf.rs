@@ -1,0 +1,193 @@
+//! Reading the levels and values of one leaf, a number of rows at a time.
+
+use std::ops::Range;
+
+use parquet::column::page::PageReader;
+use parquet::schema::types::ColumnDescPtr;
+
+use crate::column::{BLOCK_ROWS, Column};
+use crate::error::Result;
+use crate::formats::arrow::too_large;
+use crate::formats::parquet::flat::page::{OpenPage, Parts, Values};
+use crate::formats::parquet::flat::{check_codes, dictionary_of, plain};
+use crate::formats::parquet::hybrid::Runs;
+use crate::formats::parquet::pages::Pages;
+use crate::formats::parquet::{damaged, from_parquet};
+
+/// The most entries of a window. A damaged page can claim any number in a few bytes.
+const MAX_ENTRIES: usize = 1 << 28;
+
+/// Some rows of a leaf. It has an entry for each value, and for each null or empty list above it.
+#[derive(Default)]
+pub(super) struct Entries {
+    /// For each entry, the depth of the list in which it starts an item, or 0 if it starts a row.
+    pub repetitions: Vec<u32>,
+    /// For each entry, how many of the optional fields and lists on its way are there.
+    pub definitions: Vec<u32>,
+    /// The values, of the physical type.
+    pub values: Vec<Column>,
+}
+
+pub(super) struct LeafReader {
+    pages: Pages,
+    pub leaf: ColumnDescPtr,
+    /// Whether text keeps the codes of its dictionary.
+    keeps_codes: bool,
+    dictionary: Option<Column>,
+    page: Option<Parts>,
+    /// The entries of the page whose repetition levels are not decoded yet.
+    undecoded: usize,
+    /// The levels that are, of which those at `ahead` are not passed yet.
+    repetitions: Vec<u32>,
+    ahead: Range<usize>,
+    /// The row that starts next.
+    row: usize,
+}
+
+fn append_levels(runs: &mut Option<Runs>, count: usize, levels: &mut Vec<u32>) -> Result<()> {
+    let known = levels.len();
+    levels.resize(known + count, 0);
+    runs.as_mut().map_or(Ok(()), |runs| runs.read(&mut levels[known..]))
+}
+
+impl LeafReader {
+    pub fn new(pages: Pages, leaf: ColumnDescPtr, keeps_codes: bool) -> Self {
+        let (dictionary, page, repetitions) = Default::default();
+        let (undecoded, ahead, row) = (0, 0..0, 0);
+        Self { pages, leaf, keeps_codes, dictionary, page, undecoded, repetitions, ahead, row }
+    }
+
+    /// The entries of `rows`, which come after all that were read before.
+    pub fn read(&mut self, rows: &Range<usize>) -> Result<Entries> {
+        while self.row < rows.start {
+            if !self.skip_page(rows.start)? {
+                self.next_rows((rows.start - self.row).min(BLOCK_ROWS))?;
+            }
+        }
+        self.next_rows(rows.len())
+    }
+
+    /// Passes the next page unread, if it is known to hold only rows before `end`.
+    fn skip_page(&mut self, end: usize) -> Result<bool> {
+        if self.undecoded > 0 || !self.ahead.is_empty() {
+            return Ok(false);
+        }
+        let next = self.pages.peek_next_page().map_err(from_parquet)?;
+        let rows = next.and_then(|next| if next.is_dict { Some(0) } else { next.num_rows });
+        let Some(rows) = rows.filter(|&rows| rows <= end - self.row) else { return Ok(false) };
+        self.pages.skip_next_page().map_err(from_parquet)?;
+        self.row += rows;
+        Ok(true)
+    }
+
+    /// Decodes more repetition levels, and says whether there were any. With `to_finish`, only if
+    /// they may go on with the last row, as those of a page of version 1 can.
+    fn look_ahead(&mut self, to_finish: bool) -> Result<bool> {
+        while self.undecoded == 0 {
+            if to_finish && self.pages.at_record_boundary().map_err(from_parquet)? {
+                return Ok(false);
+            }
+            match self.pages.get_next_page().map_err(from_parquet)? {
+                None => return Ok(false),
+                Some(page) if page.is_dictionary_page() => {
+                    self.dictionary = Some(OpenPage::dictionary(page, &self.leaf)?);
+                    self.check_dictionary();
+                }
+                Some(page) => {
+                    self.undecoded = page.num_values() as usize;
+                    self.page = Some(Parts::of(page, &self.leaf)?);
+                }
+            }
+        }
+        let (count, Some(page)) = (self.undecoded.min(2 * BLOCK_ROWS), &mut self.page) else {
+            return Ok(false);
+        };
+        self.repetitions.clear();
+        append_levels(&mut page.repetitions, count, &mut self.repetitions)?;
+        (self.undecoded, self.ahead) = (self.undecoded - count, 0..count);
+        Ok(true)
+    }
+
+    /// Finds once whether the dictionary is text, so that no window has to.
+    fn check_dictionary(&mut self) {
+        let strings = self.dictionary.as_ref().and_then(Column::strings);
+        if let Some(text) = strings.and_then(|strings| strings.to_text().ok()) {
+            self.dictionary = Some(text.into());
+        }
+    }
+
+    fn next_rows(&mut self, count: usize) -> Result<Entries> {
+        let (mut entries, mut left) = (Entries::default(), count);
+        // The entries of the current page whose definition levels and values are still to be read.
+        let mut pending = 0;
+        loop {
+            if self.ahead.is_empty() && self.undecoded == 0 {
+                self.read_values(std::mem::take(&mut pending), &mut entries)?;
+            }
+            if self.ahead.is_empty() && !self.look_ahead(left == 0)? {
+                break;
+            }
+            let ahead = &self.repetitions[self.ahead.clone()];
+            let taken = pass_rows(ahead, &mut left);
+            entries.repetitions.extend_from_slice(&ahead[..taken]);
+            (self.ahead.start, pending) = (self.ahead.start + taken, pending + taken);
+            if entries.repetitions.len() > MAX_ENTRIES {
+                return Err(too_large());
+            } else if !self.ahead.is_empty() {
+                break;
+            }
+        }
+        if left > 0 {
+            return Err(damaged("a column has fewer rows than its row group"));
+        }
+        self.read_values(pending, &mut entries)?;
+        self.row += count;
+        Ok(entries)
+    }
+
+    /// Adds the definition levels and the values of the page's next `count` entries.
+    fn read_values(&mut self, count: usize, entries: &mut Entries) -> Result<()> {
+        let Some(page) = &mut self.page else { return Ok(()) };
+        let (known, full) = (entries.definitions.len(), self.leaf.max_def_level() as u32);
+        append_levels(&mut page.definitions, count, &mut entries.definitions)?;
+        let present = entries.definitions[known..].iter().filter(|&&level| level == full).count();
+        if present == 0 {
+            return Ok(());
+        }
+        entries.values.push(match page.values.read(present)? {
+            Values::Fixed { bytes, size } => {
+                plain::fixed(&bytes, self.leaf.physical_type(), size, None)
+            }
+            Values::Codes { codes, bound } => {
+                if self.dictionary.is_none() {
+                    self.dictionary = Some(dictionary_of(&mut self.pages, &self.leaf)?);
+                    self.check_dictionary();
+                }
+                let dictionary = self.dictionary.get_or_insert_default();
+                check_codes(&codes, bound, dictionary.len)?;
+                match dictionary.strings().filter(|_| self.keeps_codes) {
+                    Some(strings) => strings.with_codes(codes).into(),
+                    None => dictionary.take(&codes),
+                }
+            }
+            Values::Decoded(values) => values,
+            Values::None => return Ok(()),
+        });
+        Ok(())
+    }
+}
+
+/// The number of `levels` before the one that starts a row after `rows` more. Takes those that it
+/// passed off `rows`.
+fn pass_rows(levels: &[u32], rows: &mut usize) -> usize {
+    let mut passed = 0;
+    for chunk in levels.chunks(64) {
+        let starts = chunk.iter().map(|&level| u32::from(level == 0)).sum::<u32>() as usize;
+        if starts > *rows {
+            let next = (0..chunk.len()).filter(|&at| chunk[at] == 0).nth(std::mem::take(rows));
+            return passed + next.unwrap_or(chunk.len());
+        }
+        (*rows, passed) = (*rows - starts, passed + chunk.len());
+    }
+    passed
+}

@@ -1,0 +1,125 @@
+//! Reading lists, maps and structs.
+
+mod assemble;
+mod leaf;
+
+use std::ops::Range;
+use std::rc::Rc;
+
+use arrow_schema::DataType as Arrow;
+use parquet::basic::{ConvertedType, Type as Physical};
+use parquet::file::metadata::RowGroupMetaData;
+
+use self::assemble::{Leaf, Node};
+use self::leaf::LeafReader;
+use super::footer::FileColumn;
+use super::pages::Pages;
+use crate::column::{BLOCK_BYTES, BLOCK_ROWS, Column};
+use crate::error::Result;
+use crate::formats::arrow::{Fault, Shape, find_child, import};
+use crate::schema::{DataType, Field, Fields};
+
+/// The number of Parquet columns that hold a value of type `stored`.
+pub(super) fn leaf_count(stored: &Arrow) -> usize {
+    match Shape::of(stored) {
+        Shape::Null | Shape::Leaf(_) => 1,
+        Shape::List(item) => leaf_count(item.data_type()),
+        Shape::Map(key, value) => leaf_count(key.data_type()) + leaf_count(value.data_type()),
+        Shape::Struct(fields) => fields.iter().map(|field| leaf_count(field.data_type())).sum(),
+    }
+}
+
+/// The first leaf of field `index` of a struct whose own first leaf is `first`.
+pub(super) fn child_leaf(fields: &arrow_schema::Fields, index: usize, first: usize) -> usize {
+    first + fields[..index].iter().map(|field| leaf_count(field.data_type())).sum::<usize>()
+}
+
+/// Adds the leaves that hold the `needed` parts of `wanted`, in a value of type `stored` whose
+/// leaves start at `first`.
+pub(super) fn needed_leaves(
+    (stored, first): (&Arrow, usize),
+    wanted: &Field,
+    needed: &Fields,
+    leaves: &mut Vec<usize>,
+) -> Result<()> {
+    let known = leaves.len();
+    match (Shape::read_into(stored, wanted), &wanted.data_type) {
+        (Shape::List(stored), DataType::Array(item, _)) => {
+            needed_leaves((stored.data_type(), first), item, &Fields::All, leaves)?;
+        }
+        (Shape::Map(stored_key, stored_value), DataType::Map(key, value)) => {
+            let values = first + leaf_count(stored_key.data_type());
+            needed_leaves((stored_key.data_type(), first), key, &Fields::All, leaves)?;
+            needed_leaves((stored_value.data_type(), values), value, &Fields::All, leaves)?;
+        }
+        (Shape::Struct(fields), _) => {
+            for (index, child) in wanted.children().iter().enumerate() {
+                if !needed.child(index).is_none()
+                    && let Some(at) = find_child(child, fields)?
+                {
+                    let stored = (fields[at].data_type(), child_leaf(fields, at, first));
+                    needed_leaves(stored, child, needed.child(index), leaves)?;
+                }
+            }
+            // Any one leaf tells which structs are null.
+            if leaves.len() == known {
+                leaves.push(first);
+            }
+        }
+        _ => leaves.push(first),
+    }
+    Ok(())
+}
+
+/// Reads one column in one row group, a window of rows at a time.
+pub(super) struct NestedReader {
+    column: Rc<FileColumn>,
+    leaves: Vec<Leaf>,
+    /// The rows whose entries the leaves hold.
+    decoded: Range<usize>,
+    /// The most rows of a window, which are few if their lists are long.
+    pub window_rows: usize,
+}
+
+impl NestedReader {
+    /// Reads from `chunks`, which are some of the column's leaves in `group`.
+    pub fn new(group: &RowGroupMetaData, column: Rc<FileColumn>, chunks: Vec<(usize, Pages)>) -> Self {
+        let sizes =
+            chunks.iter().map(|(leaf, _)| group.column(*leaf).uncompressed_size().max(0) as usize);
+        let row_bytes = sizes.fold(0, usize::saturating_add) / (group.num_rows() as usize).max(1);
+        let leaves = chunks.into_iter().map(|(position, pages)| {
+            let leaf = group.column(position).column_descr_ptr();
+            let is_text = leaf.physical_type() == Physical::BYTE_ARRAY
+                && leaf.converted_type() != ConvertedType::DECIMAL;
+            let (position, reader) = (position - column.leaves.start, LeafReader::new(pages, leaf, is_text));
+            Leaf { position, reader, entries: Default::default() }
+        });
+        let (leaves, window_rows) = (leaves.collect(), (4 * BLOCK_BYTES / row_bytes.max(1)).clamp(1, BLOCK_ROWS));
+        Self { column, leaves, decoded: 0..0, window_rows }
+    }
+
+    /// The `rows`, or all, of `window`. Faults are placed among the rows taken.
+    pub fn take(
+        &mut self,
+        window: &Range<usize>,
+        rows: Option<&[u32]>,
+        wanted: (&Field, &Fields),
+        faults: &mut Vec<Fault>,
+    ) -> Result<Column> {
+        if self.decoded != *window {
+            for Leaf { reader, entries, .. } in &mut self.leaves {
+                *entries = reader.read(window)?;
+            }
+            self.decoded = window.clone();
+        }
+        let (all, calendar) = (Node::root(&self.column.arrow, window.len(), &self.leaves), self.column.calendar);
+        let Some(rows) = rows else { return import(&all, wanted, calendar, None, faults) };
+        let (mut live, known) = (vec![false; window.len()], faults.len());
+        rows.iter().for_each(|&row| live[row as usize] = true);
+        let column = import(&all, wanted, calendar, Some(&live), faults)?;
+        for fault in &mut faults[known..] {
+            fault.row = rows.partition_point(|&row| (row as usize) < fault.row);
+        }
+        Ok(column.filter(rows))
+    }
+}
