@@ -161,6 +161,12 @@ impl Strings {
         })
     }
 
+    /// The values in order, if they are known to be UTF-8.
+    pub fn texts(&self) -> Option<impl ExactSizeIterator<Item = &str>> {
+        // SAFETY: `text` says that every span is UTF-8.
+        self.text.then(|| self.iter().map(|bytes| unsafe { str::from_utf8_unchecked(bytes) }))
+    }
+
     pub(super) fn take(&self, indices: &[u32]) -> Self {
         match &self.codes {
             Some(codes) => Self { codes: Some(codes.take(indices)), ..self.dictionary() },

@@ -163,6 +163,18 @@ impl Logical for Join {
         Ok((Arc::new(Led { join: self.clone(), bound, side, first }), tests))
     }
 
+    /// A row that fails a term of the condition which reads only its side can match nothing.
+    fn implied_tests(&self) -> Vec<(usize, Test)> {
+        let of_side = |test: &Test, side: Side| {
+            let own = test.relocated(|path| path.strip_prefix(&[side as usize]).map(Vec::from));
+            own.filter(|_| self.may_drop_unmatched(side)).map(|own| (side as usize, own))
+        };
+        let tests = self.condition.iter().flat_map(Expr::tests);
+        tests
+            .filter_map(|test| Side::BOTH.into_iter().find_map(|side| of_side(test, side)))
+            .collect()
+    }
+
     /// A test of one side moves there. If it is of that side's key, the other side takes it too.
     fn route(&self, test: &Test) -> Route {
         let to =

@@ -83,6 +83,11 @@ pub trait Logical: Any + Send + Sync {
         None
     }
 
+    /// Tests that its own closures imply, each with the input whose other rows it has no use for.
+    fn implied_tests(&self) -> Vec<(usize, Test)> {
+        Vec::new()
+    }
+
     /// A cheaper operator for a consumer that reads only the first `rows` rows.
     fn limited(&self, _rows: usize) -> Option<Arc<dyn Logical>> {
         None

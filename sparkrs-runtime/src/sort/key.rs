@@ -73,6 +73,11 @@ impl SortKey {
         self.len
     }
 
+    /// The last part, if it is words. That is all of a number of up to 64 bits, but for its nulls.
+    pub(crate) fn last_words(&self) -> Option<&[u64]> {
+        if let Part::Words(words) = self.parts.last()? { Some(words) } else { None }
+    }
+
     /// Whether each row's key differs from that of the row before, as the first one's does.
     pub fn changes(&self) -> Vec<bool> {
         let mut changes = vec![false; self.len];

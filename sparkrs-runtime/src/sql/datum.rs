@@ -210,7 +210,7 @@ impl Datum<'_> {
         if self.is_null() || pattern.is_null() {
             return Some(Value::Null);
         }
-        Some(Value::Bool(super::like::matches(self.text()?, pattern.text()?)))
+        Some(Value::Bool(super::like::Pattern::new(pattern.text()?).matches(self.text()?)))
     }
 
     #[inline(always)]

@@ -1,19 +1,42 @@
 //! `LIKE`: `%` stands for any text, `_` for any one character, and `\` takes the next as it is.
 
-/// Whether all of `text` matches `pattern`.
-#[inline]
-pub(super) fn matches(text: &str, pattern: &str) -> bool {
-    let is_plain = |part: &str| !part.bytes().any(|byte| matches!(byte, b'%' | b'_' | b'\\'));
-    let after_start = pattern.strip_prefix('%');
-    let rest = after_start.unwrap_or(pattern);
-    let before_end = rest.strip_suffix('%');
-    let middle = before_end.unwrap_or(rest);
-    match (after_start, before_end) {
-        _ if !is_plain(middle) => backtrack(text, pattern),
-        (None, None) => text == middle,
-        (None, Some(_)) => text.starts_with(middle),
-        (Some(_), None) => text.ends_with(middle),
-        (Some(_), Some(_)) => text.contains(middle),
+/// What a pattern asks for.
+#[derive(Clone, Copy)]
+pub(super) enum Pattern<'a> {
+    Equal(&'a str),
+    Start(&'a str),
+    End(&'a str),
+    Inside(&'a str),
+    Other(&'a str),
+}
+
+impl<'a> Pattern<'a> {
+    #[inline]
+    pub(super) fn new(pattern: &'a str) -> Self {
+        let is_plain = |part: &str| !part.bytes().any(|byte| matches!(byte, b'%' | b'_' | b'\\'));
+        let after_start = pattern.strip_prefix('%');
+        let rest = after_start.unwrap_or(pattern);
+        let before_end = rest.strip_suffix('%');
+        let middle = before_end.unwrap_or(rest);
+        match (after_start, before_end) {
+            _ if !is_plain(middle) => Self::Other(pattern),
+            (None, None) => Self::Equal(middle),
+            (None, Some(_)) => Self::Start(middle),
+            (Some(_), None) => Self::End(middle),
+            (Some(_), Some(_)) => Self::Inside(middle),
+        }
+    }
+
+    /// Whether all of `text` matches.
+    #[inline]
+    pub(super) fn matches(self, text: &str) -> bool {
+        match self {
+            Self::Equal(part) => text == part,
+            Self::Start(part) => text.starts_with(part),
+            Self::End(part) => text.ends_with(part),
+            Self::Inside(part) => text.contains(part),
+            Self::Other(pattern) => backtrack(text, pattern),
+        }
     }
 }
 

@@ -13,6 +13,7 @@ mod operand;
 mod program;
 mod stand_in;
 mod typed;
+mod vectors;
 
 pub use datum::{Datum, Operator};
 pub use kinds::{Kind, Nulls, Optional, Quoted, Required, is_moment, moment};

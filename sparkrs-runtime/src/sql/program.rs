@@ -38,6 +38,12 @@ pub enum Function {
     Like,
 }
 
+impl Function {
+    pub(super) fn may_fail(self) -> bool {
+        matches!(self, Self::Calculate(_))
+    }
+}
+
 impl Sql {
     /// The column at `names`.
     pub fn column(names: &[&str]) -> Self {
@@ -52,7 +58,7 @@ impl Sql {
     /// Whether it can fail a job.
     pub(super) fn may_fail(&self) -> bool {
         matches!(self, Self::Call(function, operands)
-            if matches!(function, Function::Calculate(_)) || operands.iter().any(Self::may_fail))
+            if function.may_fail() || operands.iter().any(Self::may_fail))
     }
 
     /// Finds the columns in rows of type `row`, and checks the operands' types.
@@ -136,7 +142,8 @@ fn mismatch(function: Function, operands: &[Resolved<'_>]) -> Error {
     Error::new(ErrorKind::Schema, format!("{wanted}, but is given {types}"))
 }
 
-fn apply<'a>(
+#[inline]
+pub(super) fn apply<'a>(
     function: Function,
     first: Datum<'a>,
     second: impl FnOnce() -> Datum<'a>,
@@ -187,7 +194,7 @@ impl Resolved<'_> {
     }
 
     /// A value of its kind that no operator fails on, if operators take that kind.
-    fn sample(&self) -> Option<Datum<'static>> {
+    pub(super) fn sample(&self) -> Option<Datum<'static>> {
         use DataType as T;
         Some(match (&self.node, &self.field.data_type) {
             (Node::Constant(Datum::Null), _) => Datum::Null,
@@ -250,14 +257,27 @@ impl Resolved<'_> {
     /// Whether it is true, for each of `rows`.
     pub(super) fn test(mut self, rows: &Block) -> Column {
         self.bind(rows);
-        (0..rows.len).map(|row| self.value(row).truth() == Some(true)).collect::<Vec<_>>().into()
+        let truths = self.values(rows.len);
+        let (Some(valid), Some(truths)) = (&truths.valid, truths.values::<bool>()) else {
+            return truths;
+        };
+        Vec::from_iter(truths.iter().zip(&**valid).map(|(truth, valid)| truth & valid)).into()
     }
 
     /// Its value for each of `rows`.
     pub(super) fn evaluate(mut self, rows: &Block) -> Column {
-        use super::kinds::Kind;
         self.bind(rows);
-        let values = (0..rows.len).map(|row| self.value(row));
+        self.values(rows.len)
+    }
+
+    /// Its value for each of the `len` rows that it is bound to.
+    pub(super) fn values(&self, len: usize) -> Column {
+        use super::kinds::Kind;
+
+        if let Some(values) = self.in_loops(len) {
+            return values;
+        }
+        let values = (0..len).map(|row| self.value(row));
         match (&self.node, &self.field.data_type) {
             (Node::Column(_, column), _) => column.clone(),
             (_, DataType::Long) => encode(values.map(i64::owned)),

@@ -1,7 +1,7 @@
 //! The loops of every function whose state has a fixed size.
 
 use super::{Accumulator, misshapen};
-use crate::column::{Column, Native};
+use crate::column::{Column, Native, selection};
 use crate::error::Result;
 
 /// A function that folds values into a state of fixed size.
@@ -113,8 +113,11 @@ impl<F: Fold> Accumulator for Folding<F> {
             }
             (states, None) => rows.for_each(|(group, &value)| F::add(&mut states[group], value)),
             (states, Some(valid)) => {
-                for ((group, &value), _) in rows.zip(valid).filter(|(_, valid)| **valid) {
-                    F::add(&mut states[group], value);
+                // A branch on each null would be guessed wrong as often as they come.
+                let mut present = Vec::new();
+                selection(valid, &mut present);
+                for row in present.into_iter().map(|row| row as usize) {
+                    F::add(&mut states[groups[row] as usize], values[row]);
                 }
             }
         }

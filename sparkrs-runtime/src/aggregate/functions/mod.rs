@@ -5,6 +5,7 @@ mod fold;
 mod lists;
 mod moments;
 mod pick;
+mod ranks;
 mod sketch;
 mod totals;
 mod user;

@@ -1,10 +1,12 @@
 //! Functions that keep one value of any type for each group.
 
+use std::hint::select_unpredictable;
+
+use super::ranks::{Ranked, Ranks};
 use super::{Accumulator, misshapen};
-use crate::column::{BLOCK_BYTES, Column, ColumnBuilder, StringsBuilder, selection};
+use crate::column::{BLOCK_BYTES, Column, ColumnBuilder, selection};
 use crate::error::Result;
 use crate::schema::Field;
-use crate::sort::SortKey;
 
 /// Which row's value is kept.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -33,31 +35,6 @@ pub(super) struct Pick {
     ranks: Ranks,
 }
 
-/// For each group, bytes that are ordered as its rank is; none for a null rank.
-#[derive(Default)]
-struct Ranks {
-    /// The start, length and capacity of each.
-    spans: Vec<(usize, u32, u32)>,
-    bytes: Vec<u8>,
-}
-
-impl Ranks {
-    fn get(&self, group: usize) -> &[u8] {
-        let (start, len, _) = self.spans[group];
-        &self.bytes[start..start + len as usize]
-    }
-
-    fn set(&mut self, group: usize, rank: &[u8]) {
-        let (start, len, capacity) = &mut self.spans[group];
-        *len = rank.len() as u32;
-        if *len > *capacity {
-            (*start, *capacity) = (self.bytes.len(), (*len).max(capacity.saturating_mul(2)));
-            self.bytes.resize(*start + *capacity as usize, 0);
-        }
-        self.bytes[*start..*start + rank.len()].copy_from_slice(rank);
-    }
-}
-
 impl Pick {
     pub(super) fn new(rule: Rule, arguments: &[&Field]) -> Self {
         let (value, rank) = (arguments[0].clone(), arguments[arguments.len() - 1].clone());
@@ -75,37 +52,28 @@ impl Pick {
     /// A row's place is its position after the values so far.
     fn offer_rows(&mut self, arguments: &[Column], groups: &[u32], mut after: impl FnMut(u32)) {
         let (value, ranks) = (&arguments[0], &arguments[arguments.len() - 1]);
-        let order = self.is_ranked().then(|| SortKey::new(ranks, &self.rank));
-        let mut rank = Vec::new();
+        if self.is_ranked() {
+            let ranks = Ranked::new(ranks, &self.rank, self.rule == Rule::Least);
+            for (row, &group) in groups.iter().enumerate() {
+                self.offer(row, group as usize, &ranks);
+                after(self.places[group as usize]);
+            }
+            return;
+        }
+        let (first, is_last) = (self.values.len() as u32, self.rule == Rule::Last);
+        let valid = value.valid.as_deref().filter(|_| self.rule != Rule::FirstRow);
         for (row, &group) in groups.iter().enumerate() {
-            rank.clear();
-            if let Some(order) = order.as_ref().filter(|_| !ranks.is_null(row)) {
-                order.write(row, &mut rank);
-            }
-            if !(matches!(self.rule, Rule::First | Rule::Last) && value.is_null(row)) {
-                self.offer(row, group as usize, &rank);
-            }
-            after(self.places[group as usize]);
+            let place = &mut self.places[group as usize];
+            let wins = (is_last | (*place == 0)) & valid.is_none_or(|valid| valid[row]);
+            *place = select_unpredictable(wins, first + row as u32, *place);
+            after(*place);
         }
     }
 
     #[inline(always)]
-    fn offer(&mut self, row: usize, group: usize, rank: &[u8]) {
-        let wins = self.places[group] == 0
-            || match self.rule {
-                Rule::First | Rule::FirstRow => false,
-                Rule::Last => true,
-                Rule::Greatest => rank > self.ranks.get(group),
-                Rule::Least => {
-                    let best = self.ranks.get(group);
-                    !rank.is_empty() && (best.is_empty() || rank < best)
-                }
-            };
-        if wins {
+    fn offer(&mut self, row: usize, group: usize, ranks: &Ranked) {
+        if self.ranks.improve(group, ranks, row) || self.places[group] == 0 {
             self.places[group] = (self.values.len() + row) as u32;
-            if self.is_ranked() {
-                self.ranks.set(group, rank);
-            }
         }
     }
 
@@ -148,7 +116,7 @@ impl Accumulator for Pick {
     fn grow(&mut self, count: usize) {
         self.places.resize(count.max(self.places.len()), 0);
         if self.is_ranked() {
-            self.ranks.spans.resize(self.places.len(), (0, 0, 0));
+            self.ranks.grow(self.places.len());
         }
     }
 
@@ -170,9 +138,16 @@ impl Accumulator for Pick {
 
     fn merge(&mut self, states: &Column, groups: &[u32]) -> Result<()> {
         let [values, present, ranks] = states.children() else { return Err(misshapen()) };
-        let (present, ranks) = (present.values::<bool>().ok_or_else(misshapen)?, ranks.strings());
+        let present = present.values::<bool>().ok_or_else(misshapen)?;
+        let ranks = Ranked::of_states(ranks, self.rule == Rule::Least);
         for (row, &group) in groups.iter().enumerate().filter(|&(row, _)| present[row]) {
-            self.offer(row, group as usize, ranks.map_or(&[], |ranks| ranks.get(row)));
+            match &ranks {
+                Some(ranks) => self.offer(row, group as usize, ranks),
+                None if self.rule == Rule::Last || self.places[group as usize] == 0 => {
+                    self.places[group as usize] = (self.values.len() + row) as u32;
+                }
+                None => {}
+            }
         }
         self.keep_winners(values, groups);
         Ok(())
@@ -181,9 +156,7 @@ impl Accumulator for Pick {
     fn states(&mut self) -> Column {
         let len = self.places.len();
         let present = Vec::from_iter(self.places.iter().map(|&place| place > 0));
-        let mut ranks = StringsBuilder::default();
-        (0..self.ranks.spans.len()).for_each(|group| ranks.push_bytes(self.ranks.get(group)));
-        let ranks = if self.is_ranked() { ranks.finish().into() } else { Column::absent(len) };
+        let ranks = if self.is_ranked() { self.ranks.states() } else { Column::absent(len) };
         Column::structure(len, vec![self.take_values(), present.into(), ranks])
     }
 
@@ -192,7 +165,6 @@ impl Accumulator for Pick {
     }
 
     fn bytes(&self) -> usize {
-        let Ranks { spans, bytes } = &self.ranks;
-        size_of_val(&self.places[..]) + self.values.bytes() + size_of_val(&spans[..]) + bytes.len()
+        size_of_val(&self.places[..]) + self.values.bytes() + self.ranks.bytes()
     }
 }

@@ -27,7 +27,9 @@ impl Stored for ArrayRef {
                 Contents::Leaf(leaf(self)?, found)
             }
             Arrow::Null => Contents::Null,
-            Arrow::Struct(fields) => Contents::Struct(fields.clone(), self.as_struct().columns().into()),
+            Arrow::Struct(fields) => {
+                Contents::Struct(fields.clone(), self.as_struct().columns().into())
+            }
             Arrow::List(_) => {
                 let all = self.as_list::<i32>();
                 lists(all.offsets().iter().map(|&at| at as usize).collect(), all.values())?

@@ -64,7 +64,12 @@ struct Parts<'a> {
 }
 
 impl Parts<'_> {
-    fn part(&mut self, stored: &impl Stored, wanted: (&Field, &Fields), name: &str) -> Result<Column> {
+    fn part(
+        &mut self,
+        stored: &impl Stored,
+        wanted: (&Field, &Fields),
+        name: &str,
+    ) -> Result<Column> {
         let known = self.faults.len();
         let column = import(stored, wanted, self.calendar, self.live, self.faults)?;
         self.faults[known..]
@@ -75,7 +80,9 @@ impl Parts<'_> {
 
     fn structure(
         &mut self,
-len: usize, (fields, stored): (&ArrowFields, &[impl Stored]),        wanted: &Field,
+        len: usize,
+        (fields, stored): (&ArrowFields, &[impl Stored]),
+        wanted: &Field,
         needed: &Fields,
     ) -> Result<Column> {
         let children = wanted.children().iter().enumerate().map(|(index, child)| {
@@ -93,7 +100,8 @@ len: usize, (fields, stored): (&ArrowFields, &[impl Stored]),        wanted: &Fi
 
     fn lists(
         &mut self,
-        offsets: Buffer<u32>, items: &impl Stored,
+        offsets: Buffer<u32>,
+        items: &impl Stored,
         wanted: &Field,
     ) -> Result<Column> {
         let len = offsets.len() - 1;

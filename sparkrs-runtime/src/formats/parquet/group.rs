@@ -89,7 +89,11 @@ impl<'a> RowGroup<'a> {
                 Origin::Nested { column, .. } => {
                     let chunks =
                         source.leaves.iter().map(|&leaf| open(leaf)).collect::<Result<_>>()?;
-                    Reader::Nested(Box::new(NestedReader::new(self.metadata(), column.clone(), chunks)))
+                    Reader::Nested(Box::new(NestedReader::new(
+                        self.metadata(),
+                        column.clone(),
+                        chunks,
+                    )))
                 }
             })
         };

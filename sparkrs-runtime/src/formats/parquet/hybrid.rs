@@ -8,7 +8,8 @@ use crate::error::Result;
 
 /// The bits of a repetition level and of a definition level of `leaf`.
 pub(super) fn level_widths(leaf: &ColumnDescriptor) -> [u8; 2] {
-    [leaf.max_rep_level(), leaf.max_def_level()].map(|level| (i16::BITS - level.leading_zeros()) as u8)
+    [leaf.max_rep_level(), leaf.max_def_level()]
+        .map(|level| (i16::BITS - level.leading_zeros()) as u8)
 }
 
 /// Decodes runs of numbers.

@@ -152,7 +152,8 @@ impl FlatReader {
         let dictionary = match self.dictionary.take() {
             Some(dictionary) => dictionary,
             None => {
-                let stored = plain::interpret(dictionary_of(&mut self.pages, &self.leaf)?, &self.found)?;
+                let stored =
+                    plain::interpret(dictionary_of(&mut self.pages, &self.leaf)?, &self.found)?;
                 let mut faults = Vec::new();
                 let fitted = fit(&stored, &self.found, wanted, None, &mut faults);
                 let entries = if faults.is_empty() { fitted } else { stored };

@@ -88,7 +88,8 @@ fn split_runs(bytes: &mut Bytes, width: u8) -> Result<Runs> {
 impl Parts {
     /// Opens a data page, or a dictionary page as a page of plain values.
     pub fn of(page: Page, leaf: &ColumnDescriptor) -> Result<Self> {
-        let (rows, mut bytes, mut encoding) = (page.num_values(), page.buffer().clone(), page.encoding());
+        let (rows, mut bytes, mut encoding) =
+            (page.num_values(), page.buffer().clone(), page.encoding());
         let widths = hybrid::level_widths(leaf);
         let mut levels = |kind: usize| match page {
             Page::DictionaryPage { .. } => {
@@ -214,11 +215,7 @@ fn oldest_levels(packed: &[u8], width: u8) -> Result<Runs> {
         packed.iter().flat_map(|byte| (0..8).rev().map(move |bit| byte >> bit & 1)).collect();
     let level = |bits: &[u8]| bits.iter().fold(0, |level, &bit| level << 1 | u16::from(bit));
     let mut runs = Vec::new();
-    hybrid::encode(
-        &Vec::from_iter(bits.chunks_exact(width.into()).map(level)),
-        width,
-        &mut runs,
-    );
+    hybrid::encode(&Vec::from_iter(bits.chunks_exact(width.into()).map(level)), width, &mut runs);
     Runs::new(runs.into(), width)
 }
 

@@ -136,7 +136,10 @@ impl Stored for Node<'_> {
             stored => {
                 let found = Found::of(stored, calendar).ok_or_else(uneven)?;
                 let uuid = leaf.reader.leaf.logical_type_ref() == Some(&LogicalType::Uuid);
-                Contents::Leaf(self.values(leaf, valid.as_deref(), &found)?, Found { uuid, ..found })
+                Contents::Leaf(
+                    self.values(leaf, valid.as_deref(), &found)?,
+                    Found { uuid, ..found },
+                )
             }
         };
         Ok((valid, contents))

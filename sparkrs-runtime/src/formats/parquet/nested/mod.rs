@@ -83,7 +83,11 @@ pub(super) struct NestedReader {
 
 impl NestedReader {
     /// Reads from `chunks`, which are some of the column's leaves in `group`.
-    pub fn new(group: &RowGroupMetaData, column: Rc<FileColumn>, chunks: Vec<(usize, Pages)>) -> Self {
+    pub fn new(
+        group: &RowGroupMetaData,
+        column: Rc<FileColumn>,
+        chunks: Vec<(usize, Pages)>,
+    ) -> Self {
         let sizes =
             chunks.iter().map(|(leaf, _)| group.column(*leaf).uncompressed_size().max(0) as usize);
         let row_bytes = sizes.fold(0, usize::saturating_add) / (group.num_rows() as usize).max(1);
@@ -91,10 +95,12 @@ impl NestedReader {
             let leaf = group.column(position).column_descr_ptr();
             let is_text = leaf.physical_type() == Physical::BYTE_ARRAY
                 && leaf.converted_type() != ConvertedType::DECIMAL;
-            let (position, reader) = (position - column.leaves.start, LeafReader::new(pages, leaf, is_text));
+            let (position, reader) =
+                (position - column.leaves.start, LeafReader::new(pages, leaf, is_text));
             Leaf { position, reader, entries: Default::default() }
         });
-        let (leaves, window_rows) = (leaves.collect(), (4 * BLOCK_BYTES / row_bytes.max(1)).clamp(1, BLOCK_ROWS));
+        let (leaves, window_rows) =
+            (leaves.collect(), (4 * BLOCK_BYTES / row_bytes.max(1)).clamp(1, BLOCK_ROWS));
         Self { column, leaves, decoded: 0..0, window_rows }
     }
 
@@ -112,7 +118,8 @@ impl NestedReader {
             }
             self.decoded = window.clone();
         }
-        let (all, calendar) = (Node::root(&self.column.arrow, window.len(), &self.leaves), self.column.calendar);
+        let (all, calendar) =
+            (Node::root(&self.column.arrow, window.len(), &self.leaves), self.column.calendar);
         let Some(rows) = rows else { return import(&all, wanted, calendar, None, faults) };
         let (mut live, known) = (vec![false; window.len()], faults.len());
         rows.iter().for_each(|&row| live[row as usize] = true);

@@ -25,8 +25,12 @@ impl Codec {
             Self::Snappy => snappy(compressed, prefix.len(), limit)?,
             Self::Zstd => zstd(compressed, prefix.len(), limit)?,
             Self::Brotli => {
-                let (mut page, reader) = (prefix.to_vec(), brotli_decompressor::Decompressor::new(compressed, 4096));
-                within(reader.take(limit as u64 + 1).read_to_end(&mut page).map_err(damaged)?, limit)?;
+                let (mut page, reader) =
+                    (prefix.to_vec(), brotli_decompressor::Decompressor::new(compressed, 4096));
+                within(
+                    reader.take(limit as u64 + 1).read_to_end(&mut page).map_err(damaged)?,
+                    limit,
+                )?;
                 return Ok(page.into());
             }
         };

@@ -90,8 +90,9 @@ fn write_with_the_crate(rows: &Block, row: &Field, random: &mut Random) -> Vec<u
 fn read_with_the_crate(bytes: &[u8], row: &Field) -> Block {
     let batches =
         ParquetRecordBatchReader::try_new(bytes::Bytes::copy_from_slice(bytes), 1 << 20).unwrap();
-    let blocks =
-        batches.map(|batch| from_arrow(&(std::sync::Arc::new(arrow_array::StructArray::from(batch.unwrap())) as _), row));
+    let blocks = batches.map(|batch| {
+        from_arrow(&(std::sync::Arc::new(arrow_array::StructArray::from(batch.unwrap())) as _), row)
+    });
     Column::concat(&blocks.collect::<Vec<_>>())
 }
 

@@ -118,8 +118,8 @@ impl Bounds {
             self.numbers = Some((own_min.min(min), own_max.max(max)));
         }
         if let Some(ends) = other.wide {
- self.add_wide(&<[_; 2]>::from(ends));
- }
+            self.add_wide(&<[_; 2]>::from(ends));
+        }
         if let Some((min, max)) = &other.bytes {
             self.add_bytes(min);
             self.add_bytes(max);
@@ -147,7 +147,9 @@ impl Bounds {
             Kind::Boolean => of(bits.map(|(min, max)| (min != 0, max != 0)), nulls).into(),
             Kind::Wide(size) => {
                 let bytes = |number: i128| {
-                    FixedLenByteArray::from(number.to_be_bytes()[size_of::<i128>() - size..].to_vec())
+                    FixedLenByteArray::from(
+                        number.to_be_bytes()[size_of::<i128>() - size..].to_vec(),
+                    )
                 };
                 of(self.wide.map(|(min, max)| (bytes(min), bytes(max))), nulls).into()
             }

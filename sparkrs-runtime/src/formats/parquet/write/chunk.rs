@@ -7,8 +7,8 @@ use parquet::schema::types::ColumnDescPtr;
 
 use super::bounds::{Bounds, Kind};
 use super::dictionary::{Dictionary, write_string};
-use super::shred::Levels;
 use super::pages::{Compressor, PageList, PageSummary};
+use super::shred::Levels;
 use crate::column::{BLOCK_BYTES, Buffer, Column, Data, Strings, selection};
 use crate::error::{Error, Result};
 use crate::formats::arrow::signed;
@@ -71,7 +71,10 @@ impl ChunkWriter {
 
     /// The memory that the chunk holds.
     pub fn bytes(&self) -> usize {
-        let page = self.valid.capacity() + 4 * self.levels.definitions.capacity() + 4 * self.codes.capacity() + self.plain.capacity();
+        let page = self.valid.capacity()
+            + 4 * self.levels.definitions.capacity()
+            + 4 * self.codes.capacity()
+            + self.plain.capacity();
         page + self.dictionary.bytes() + self.pages.bytes()
     }
 
@@ -129,13 +132,17 @@ impl ChunkWriter {
                 self.add_strings(&names.with_codes(variants.iter().map(|&at| at as u32).collect()));
             }
             (Data::I64(numbers), _) => self.add_numbers(numbers),
-            (Data::U64(numbers), _) if self.kind == Kind::Unsigned => self.add_bits(numbers, |number| number as i64),
+            (Data::U64(numbers), _) if self.kind == Kind::Unsigned => {
+                self.add_bits(numbers, |number| number as i64)
+            }
             (Data::U64(_), _) => self.add_numbers(&signed(values, field)?.into()),
             (Data::Bool(flags), _) => self.add_bits(flags, i64::from),
             (Data::I128(numbers), _) => {
                 self.bounds.add_wide(numbers);
                 let unused = size_of::<i128>() - self.kind.size();
-                numbers.iter().for_each(|number| self.plain.extend(&number.to_be_bytes()[unused..]));
+                numbers
+                    .iter()
+                    .for_each(|number| self.plain.extend(&number.to_be_bytes()[unused..]));
             }
             (Data::I32(numbers), _) => self.add_bits(numbers, i64::from),
             (Data::F32(numbers), _) => {
@@ -253,9 +260,14 @@ impl ChunkWriter {
             Encoding::RLE_DICTIONARY
         };
         let entries = self.entries();
- let (rows, nulls) = (std::mem::take(&mut self.rows), std::mem::take(&mut self.nulls));
-        let summary =
-            PageSummary { rows, entries, nulls, encoding, bounds: std::mem::take(&mut self.bounds) };
+        let (rows, nulls) = (std::mem::take(&mut self.rows), std::mem::take(&mut self.nulls));
+        let summary = PageSummary {
+            rows,
+            entries,
+            nulls,
+            encoding,
+            bounds: std::mem::take(&mut self.bounds),
+        };
         self.valid.clear();
         self.levels.repetitions.clear();
         self.levels.definitions.clear();

@@ -152,7 +152,8 @@ impl FileWriter for Writer<'_> {
                 self.columns.extend(leaves.cloned().map(ChunkWriter::new));
             }
             let (mut writers, compressor) = (self.columns.iter_mut(), &mut self.compressor);
-            let mut next = || writers.next().ok_or_else(|| Error::internal("a row has too many leaves"));
+            let mut next =
+                || writers.next().ok_or_else(|| Error::internal("a row has too many leaves"));
             for (index, field) in self.fields.iter().enumerate() {
                 let column = rows.at(&[index]);
                 if field.data_type.is_nested() {

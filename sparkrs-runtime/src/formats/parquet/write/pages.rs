@@ -143,7 +143,8 @@ impl PageList {
         self.nulls += nulls;
         // Without nulls the levels in front are as long in each page, so the numbers lie alike.
         let wide = matches!(self.kind, Kind::Int64 | Kind::Double) && encoding == Encoding::PLAIN;
-        let buf = compressor.compress(&page, (wide && nulls == 0 && entries == rows).then_some(&self.cut))?;
+        let buf = compressor
+            .compress(&page, (wide && nulls == 0 && entries == rows).then_some(&self.cut))?;
         self.bytes += buf.len();
         let compressed = Page::DataPage {
             buf,

@@ -56,7 +56,11 @@ impl Entries {
                     let message = format!("column `{}`: a map's key is null", field.name);
                     return Err(Error::new(ErrorKind::BadRow, message));
                 }
-                entries.clone().add(&keys, &Field { nullable: false, ..Field::clone(key) }, each)?;
+                entries.clone().add(
+                    &keys,
+                    &Field { nullable: false, ..Field::clone(key) },
+                    each,
+                )?;
                 entries.add(&items.at(&[1]), value, each)
             }
             (Data::Struct(children), _) => {

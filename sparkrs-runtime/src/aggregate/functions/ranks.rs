@@ -1,0 +1,148 @@
+//! The values by which `min`, `max` and their like choose a row, in a form that compares quickly.
+//!
+//! A rank is a head, which is greater the better it is, and bytes that decide between equal heads.
+//! A number or a short text is all head.
+
+use crate::column::{Buffer, Column, Data, Native, Strings, StringsBuilder};
+use crate::keys::{SHORT, short_string};
+use crate::schema::Field;
+use crate::sort::SortKey;
+
+/// The head of a null, which loses to any other.
+const NULL: i128 = i128::MIN;
+
+/// Set in the head of a rank that has bytes.
+const LONG: i128 = 1;
+
+/// The ranks of some rows.
+pub(super) struct Ranked {
+    heads: Buffer<i128>,
+    /// Those of the rows whose heads are [`LONG`].
+    bytes: Strings,
+    /// Lesser bytes are better.
+    least: bool,
+}
+
+impl Ranked {
+    /// The ranks of `column`, whose type is `field`, for finding the `least` or else the greatest.
+    pub(super) fn new(column: &Column, field: &Field, least: bool) -> Self {
+        // No head is the null's, because the bit above `LONG` is set in each.
+        let flip = if least { !0xF_u128 } else { 0 };
+        let head =
+            |order: u128, long: bool| (order ^ flip ^ 1 << 127 | 2) as i128 | i128::from(long);
+        let (mut heads, bytes): (Vec<_>, _) = match &column.data {
+            Data::Strings(texts) if !field.options.descending => {
+                let (codes, spans, data) = (texts.codes(), texts.spans(), &**texts.data());
+                let text_head = |row: usize| {
+                    let span = spans[codes.map_or(row, |codes| codes[row] as usize)];
+                    let len = span.len as usize;
+                    let [first, second] =
+                        short_string(data, span.start as usize, len.min(SHORT - 1));
+                    let start = u128::from(first.swap_bytes()) << 64
+                        | u128::from(second.swap_bytes() & !0xFF);
+                    head(start | (len.min(SHORT) as u128) << 4, len >= SHORT)
+                };
+                ((0..column.len).map(text_head).collect(), texts.clone())
+            }
+            data => {
+                let order = SortKey::new(column, field);
+                let is_word = !matches!(data, Data::I128(_) | Data::Dec(_) | Data::Struct(_));
+                match order.last_words().filter(|_| is_word) {
+                    Some(words) => {
+                        let heads = words.iter().map(|&word| head(u128::from(word) << 64, false));
+                        (heads.collect(), Strings::blank(0))
+                    }
+                    None => (vec![head(0, true); column.len], written(&order, column.len)),
+                }
+            }
+        };
+        for (head, &valid) in heads.iter_mut().zip(column.valid.as_deref().unwrap_or_default()) {
+            *head = if valid { *head } else { NULL };
+        }
+        Self { heads: heads.into(), bytes, least }
+    }
+
+    /// The ranks that [`Ranks::states`] gave, if it did.
+    pub(super) fn of_states(states: &Column, least: bool) -> Option<Self> {
+        let [heads, bytes] = states.children() else { return None };
+        Some(Self {
+            heads: i128::unwrap(&heads.data)?.clone(),
+            bytes: bytes.strings()?.clone(),
+            least,
+        })
+    }
+}
+
+fn written(order: &SortKey, rows: usize) -> Strings {
+    let (mut all, mut one) = (StringsBuilder::with_capacity(rows), Vec::new());
+    for row in 0..rows {
+        one.clear();
+        order.write(row, &mut one);
+        all.push_bytes(&one);
+    }
+    all.finish()
+}
+
+/// The best rank of each group.
+#[derive(Default)]
+pub(super) struct Ranks {
+    heads: Vec<i128>,
+    /// The start, length and capacity of the bytes of each group, up to the last that has any.
+    spans: Vec<(usize, u32, u32)>,
+    bytes: Vec<u8>,
+}
+
+impl Ranks {
+    pub(super) fn grow(&mut self, count: usize) {
+        self.heads.resize(count, NULL);
+    }
+
+    /// Takes the rank of `row` for `group` if it is better, and says whether it was.
+    #[inline(always)]
+    pub(super) fn improve(&mut self, group: usize, ranks: &Ranked, row: usize) -> bool {
+        let (head, best) = (ranks.heads[row], self.heads[group]);
+        if head < best {
+            return false;
+        }
+        self.heads[group] = head;
+        if head & LONG == 0 {
+            head > best
+        } else {
+            self.improve_bytes(group, ranks, row, head > best)
+        }
+    }
+
+    fn improve_bytes(&mut self, group: usize, ranks: &Ranked, row: usize, is_ahead: bool) -> bool {
+        let (rank, best) = (ranks.bytes.get(row), self.bytes_of(group));
+        if !(is_ahead || if ranks.least { rank < best } else { rank > best }) {
+            return false;
+        }
+        self.spans.resize(self.spans.len().max(group + 1), (0, 0, 0));
+        let (start, len, capacity) = &mut self.spans[group];
+        *len = rank.len() as u32;
+        if *len > *capacity {
+            (*start, *capacity) = (self.bytes.len(), (*len).max(capacity.saturating_mul(2)));
+            self.bytes.resize(*start + *capacity as usize, 0);
+        }
+        self.bytes[*start..*start + rank.len()].copy_from_slice(rank);
+        true
+    }
+
+    fn bytes_of(&self, group: usize) -> &[u8] {
+        self.spans
+            .get(group)
+            .map_or(&[], |&(start, len, _)| &self.bytes[start..start + len as usize])
+    }
+
+    /// Each group's rank, as a column.
+    pub(super) fn states(&self) -> Column {
+        let (len, mut bytes) = (self.heads.len(), StringsBuilder::default());
+        (0..len).for_each(|group| bytes.push_bytes(self.bytes_of(group)));
+        Column::structure(len, vec![self.heads.clone().into(), bytes.finish().into()])
+    }
+
+    /// The memory that they take.
+    pub(super) fn bytes(&self) -> usize {
+        size_of_val(&self.heads[..]) + size_of_val(&self.spans[..]) + self.bytes.len()
+    }
+}
