@@ -1,5 +1,7 @@
 //! Bit masks over 64 bytes at a time, with the widest instructions that the processor has.
 
+use std::sync::LazyLock;
+
 /// The operations on 64 bytes. A value of the type proves that the processor has its instructions.
 pub(crate) trait Lanes: Copy {
     /// 64 bytes in registers.
@@ -78,8 +80,26 @@ impl Level {
         levels.into_iter().flatten().map(Self)
     }
 
+    /// The widest level, or a narrower one that `SPARKRS_INSTRUCTIONS` names to stand in for other
+    /// processors in tests and benchmarks.
     pub fn best() -> Self {
-        Self::available().last().unwrap_or(Self(Instructions::Portable))
+        static BEST: LazyLock<Level> = LazyLock::new(|| {
+            let name = std::env::var("SPARKRS_INSTRUCTIONS").unwrap_or_default();
+            let is_named = |level: &Level| format!("{:?}", level.0).eq_ignore_ascii_case(&name);
+            let level = Level::available().find(is_named).or_else(|| Level::available().last());
+            level.unwrap_or(Level(Instructions::Portable))
+        });
+        *BEST
+    }
+
+    #[cfg(target_arch = "x86_64")]
+    pub fn has_avx2(self) -> bool {
+        !matches!(self.0, Instructions::Portable)
+    }
+
+    #[cfg(target_arch = "x86_64")]
+    pub fn has_avx512(self) -> bool {
+        matches!(self.0, Instructions::Avx512)
     }
 
     pub fn run(self, kernel: &mut impl Kernel) {

@@ -253,3 +253,21 @@ fn replaced_values_do_not_pile_up() {
         && text.parse::<i32>().unwrap() % 3000 == *key));
     assert!(spark.last_job().peak_memory < 10 << 20, "{:?}", spark.last_job());
 }
+
+proptest! {
+    #![proptest_config(seeded(60))]
+
+    /// The texts differ around the length up to which they are compared as one word.
+    #[test]
+    fn the_least_and_greatest_text_are_those_of_a_sort(
+        texts in prop::collection::vec(prop::option::of("(a{12})?[\0aÿ]{0,5}"), 1..40),
+        partitions in 1..5_usize,
+    ) {
+        let rows = session().parallelize::<(Option<String>, usize)>(texts.iter().cloned().zip(0..), partitions);
+        let found = pipeline!(rows.agg(|(text, at)| (min(text), max(text), min_by(at, text), max_by(at, text))));
+        let (least, greatest) = (texts.iter().flatten().min(), texts.iter().flatten().max());
+        let first = |best: Option<&String>| best.and_then(|_| texts.iter().position(|text| text.as_ref() == best));
+        let expected = (least.cloned(), greatest.cloned(), first(least), first(greatest));
+        prop_assert_eq!(found.single().unwrap(), expected);
+    }
+}

@@ -336,3 +336,35 @@ fn mistakes_over_rows_name_their_cause_and_place() {
         assert_eq!(error.kind(), ErrorKind::Schema);
     }
 }
+
+#[test]
+fn expressions_over_rows_give_what_they_give_over_structs() {
+    let value = || prop::option::of(-3..4_i32);
+    let rows = prop::collection::vec((value(), value(), value(), 0..3_usize), 1..30);
+    let outcome = TestRunner::new(seeded(30)).run(&rows, |rows| {
+        let rows = rows.into_iter().map(|(a, b, c, text)| {
+            let float = c.map(|c| if c == 3 { f64::NAN } else { f64::from(c) / 2.0 });
+            (a, b.map(i64::from), float, ["ab", "ba", ""][text].to_owned())
+        });
+        macro_rules! same {
+            ($rows:ident: $($value:literal,)*) => {$(
+                let typed = pipeline!($rows.select($value).show_string(30, false)).unwrap();
+                assert_eq!(pipeline!($rows.to_rows().select($value).show_string(30, false)).unwrap(), typed);
+            )*};
+        }
+        let (sources, _folder) = sources(rows.collect());
+for rows in sources {
+            same!(rows:
+                "_1 * _2 - 1 AS value",
+                "_3 * _1 + 0.5 AS value",
+                "_2 / 4 AS value",
+                "_1 < _2 OR _3 >= _2 AS value",
+                "NOT (_1 = 1 AND _3 <> _3) AS value",
+                "_1 <> 0 AND _2 / _1 > 1 AS value",
+                "(_1 + _2) IS NULL OR _4 LIKE '%a' AND _4 > 'b' AS value",
+            );
+        }
+        Ok(())
+    });
+    outcome.unwrap();
+}

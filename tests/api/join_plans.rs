@@ -178,3 +178,31 @@ fn a_loop_of_joins_needs_no_deep_stack() {
     }
     assert_eq!(numbers.count().unwrap(), 3);
 }
+
+#[test]
+fn a_term_of_a_condition_runs_in_the_scan_of_a_side_whose_unmatched_rows_are_dropped() {
+    for (spark, skipped) in [(session(), 7), (reference_session(), 0)] {
+        let (_folder, orders) = saved_orders(&spark);
+        let pairs = pipeline!(
+            orders
+                .left_join(&orders, |a| a.order_id, |b| b.order_id)
+                .on(|a, b| a.order_id > 1 && b.order_id < 5)
+                .agg(|(_, b)| (count(), count_if(b.is_some())))
+        );
+        assert_eq!(pairs.single().unwrap(), (8000, 3));
+        assert_eq!(spark.last_job().row_groups_skipped, skipped);
+    }
+}
+
+#[test]
+fn a_float_sum_after_a_join_has_the_same_bits_on_every_run() {
+    let spark = Session::builder().master("local[8]").create().unwrap();
+    let (_folder, orders) = saved_orders(&spark);
+    let total = || {
+        let shares = pipeline!(spark.range(0..20_000).map(|n| (n % 8000, 1.0 / (n + 1) as f64)));
+        let pairs = pipeline!(orders.join(&shares, |o| o.order_id, |share| share.0));
+        pipeline!(pairs.map(|(o, share)| o.amount * share.1).sum()).unwrap().to_bits()
+    };
+    let first = total();
+    (0..10).for_each(|_| assert_eq!(total(), first));
+}

@@ -109,13 +109,15 @@ fn every_kind_agrees_with_loops() {
                 a,
                 (|l| (l.tag, l.key), |r| (Some(r.tag.clone()), r.key))
             );
-            let all = by_loops(&a, &b, |l, r| same(l, r) && l.size < r.size);
+            let all = by_loops(&a, &b, |l, r| {
+                same(l, r) && l.size > 0 && r.tag != "a" && l.size < r.size
+            });
             check_every_kind!(
                 left,
                 right,
                 all,
                 a,
-                (|l| l.key, |r| r.key).on(|l, r| l.size < r.size)
+                (|l| l.key, |r| r.key).on(|l, r| l.size > 0 && r.tag != "a" && l.size < r.size)
             );
             Ok(())
         });

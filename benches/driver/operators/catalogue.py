@@ -26,6 +26,7 @@ class Output:
     format: Literal["parquet", "csv", "json"]
     compression: Literal["uncompressed", "snappy", "zstd", "gzip"]
     partition_by: str | None = None
+    header: bool = True
 
 
 @dataclass(frozen=True)
@@ -205,7 +206,7 @@ _OPERATORS = (
     Operator("write-csv", _ALL, output=Output("csv", "uncompressed")),
     Operator("write-csv-gzip", "SELECT order_id FROM orders WHERE quantity > 3", output=Output("csv", "gzip")),
     Operator("write-json", _ALL, output=Output("json", "uncompressed")),
-    Operator("write-text", "SELECT product FROM orders", output=Output("csv", "uncompressed")),
+    Operator("write-text", "SELECT product FROM orders", output=Output("csv", "uncompressed", header=False)),
 )
 
 OPERATORS = {operator.name: operator for operator in _OPERATORS}

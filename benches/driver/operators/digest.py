@@ -25,7 +25,8 @@ def read_files(operator: Operator, folder: Path) -> pa.Table:
         case "parquet":
             return _DB.sql(f"FROM read_parquet([{paths}])").to_arrow_table()
         case "csv":
-            return _DB.sql(f"FROM read_csv([{paths}], header = true)").to_arrow_table()
+            header = operator.output and operator.output.header
+            return _DB.sql(f"FROM read_csv([{paths}], header = {header})").to_arrow_table()
         case "json":
             rows = _DB.sql(f"FROM read_json([{paths}])")
             return rows.select("* REPLACE (CAST(ordered_at AS TIMESTAMP) AS ordered_at)").to_arrow_table()

@@ -6,6 +6,7 @@ import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
+from typing import Literal
 
 import duckdb
 import pyarrow as pa
@@ -38,7 +39,7 @@ def on_duckdb(operator: Operator, tables: dict[str, Path], folder: Path) -> Resu
     query = f"WITH {duckdb_peer.inputs(tables)} {operator.sql}"
     if not (output := operator.output):
         return _DUCKDB.sql(query).materialize().to_arrow_table
-    options = f"FORMAT {output.format}, COMPRESSION {output.compression}"
+    options = f"FORMAT {output.format}, COMPRESSION {output.compression}{'' if output.header else ', HEADER false'}"
     if output.partition_by:
         _DUCKDB.execute(f"COPY ({query}) TO {literal(folder)} ({options}, PARTITION_BY {output.partition_by})")
     else:
@@ -58,7 +59,8 @@ def on_datafusion(operator: Operator, tables: dict[str, Path], folder: Path) -> 
     codec = "zstd(1)" if output.compression == "zstd" else output.compression
     target = f"{literal(folder)} PARTITIONED BY ({output.partition_by})" if output.partition_by else None
     target = target or literal(file_in(folder, operator))
-    context.sql(f"COPY ({query}) TO {target} STORED AS {output.format} OPTIONS (compression '{codec}')").collect()
+    options = f"compression '{codec}'{'' if output.header else ', has_header false'}"
+    context.sql(f"COPY ({query}) TO {target} STORED AS {output.format} OPTIONS ({options})").collect()
     return None
 
 
@@ -70,7 +72,8 @@ def on_polars(operator: Operator, tables: dict[str, Path], folder: Path) -> Resu
     if output.format == "json":
         frame.sink_ndjson(path, engine="streaming")
     elif output.format == "csv":
-        frame.sink_csv(path, compression="gzip" if output.compression == "gzip" else "uncompressed", engine="streaming")
+        codec: Literal["gzip", "uncompressed"] = "gzip" if output.compression == "gzip" else "uncompressed"
+        frame.sink_csv(path, include_header=output.header, compression=codec, engine="streaming")
     else:
         target = polars_peer.pl.PartitionBy(folder, key=output.partition_by) if output.partition_by else path
         frame.sink_parquet(target, compression=output.compression, engine="streaming")

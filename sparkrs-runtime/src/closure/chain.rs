@@ -3,7 +3,8 @@
 use std::marker::PhantomData;
 
 use super::{Bound, CaptureList};
-use crate::encoder::{Encoder, Reads};
+use crate::column::Block;
+use crate::encoder::{Encoder, Everything, Reads};
 use crate::ship::conjure;
 use crate::stage::{Blame, Site};
 
@@ -12,6 +13,61 @@ pub struct Cursor<'a, T: Encoder> {
     pub(super) reader: T::Reader<'a>,
     pub(super) index: usize,
     pub(super) reused: Option<T>,
+}
+
+/// Whether `T` is so wide that the code to read it is better shared by a program's loops than
+/// compiled into each.
+const fn is_wide<T>() -> bool {
+    size_of::<T>() > 64 && std::mem::needs_drop::<T>()
+}
+
+impl<'a, T: Encoder> Cursor<'a, T> {
+    /// A cursor at the first row of `block`.
+    #[inline(always)]
+    pub(super) fn new(block: &'a Block) -> Self {
+        #[inline(never)]
+        fn shared<T: Encoder>(block: &Block) -> T::Reader<'_> {
+            T::reader(block)
+        }
+        let reader = if const { is_wide::<T>() } { shared::<T>(block) } else { T::reader(block) };
+        Self { reader, index: 0, reused: None }
+    }
+
+    #[inline(always)]
+    fn read<R: Reads>(&self) -> T {
+        #[inline(never)]
+        fn shared<T: Encoder>(reader: &T::Reader<'_>, index: usize) -> T {
+            T::read::<Everything>(reader, index)
+        }
+        if const { is_wide::<T>() && R::WHOLE == Everything::WHOLE } {
+            shared::<T>(&self.reader, self.index)
+        } else {
+            T::read::<R>(&self.reader, self.index)
+        }
+    }
+
+    /// The row, read over the one before it.
+    #[inline(always)]
+    fn reread<R: Reads>(&mut self) -> &mut T {
+        #[inline(never)]
+        fn shared<T: Encoder>(row: &mut T, reader: &T::Reader<'_>, index: usize) {
+            row.reread::<Everything>(reader, index);
+        }
+        match self.reused {
+            Some(ref mut row) => {
+                if const { is_wide::<T>() && R::WHOLE == Everything::WHOLE } {
+                    shared(row, &self.reader, self.index);
+                } else {
+                    row.reread::<R>(&self.reader, self.index);
+                }
+                row
+            }
+            None => {
+                let row = self.read::<R>();
+                self.reused.insert(row)
+            }
+        }
+    }
 }
 
 /// Operators that each give at most one row for a row.
@@ -59,7 +115,7 @@ impl<T: Encoder> Chain for Source<T> {
 
     #[inline(always)]
     fn take<R: Reads>((): &(), cursor: &mut Cursor<'_, T>) -> Option<T> {
-        Some(T::read::<R>(&cursor.reader, cursor.index))
+        Some(cursor.read::<R>())
     }
 
     #[inline(always)]
@@ -68,16 +124,11 @@ impl<T: Encoder> Chain for Source<T> {
         cursor: &mut Cursor<'_, T>,
         borrower: impl FnOnce(&mut T) -> Option<X>,
     ) -> Option<X> {
-        if !std::mem::needs_drop::<T>() {
-            return borrower(&mut T::read::<R>(&cursor.reader, cursor.index));
+        if const { std::mem::needs_drop::<T>() } {
+            borrower(cursor.reread::<R>())
+        } else {
+            borrower(&mut cursor.read::<R>())
         }
-        borrower(match &mut cursor.reused {
-            Some(row) => {
-                row.reread::<R>(&cursor.reader, cursor.index);
-                row
-            }
-            unused => unused.insert(T::read::<R>(&cursor.reader, cursor.index)),
-        })
     }
 }
 

@@ -45,7 +45,7 @@ pub(super) fn for_each_row<'a, T: Encoder, U: Encoder>(
     mut each: impl FnMut(&mut Cursor<'_, T>, &mut Output<'_, U>) -> Option<Flow>,
 ) -> Flow<Output<'a, U>> {
     let input = call.input;
-    let mut cursor = Cursor { reader: T::reader(input), index: 0, reused: None };
+    let mut cursor = Cursor::new(input);
     let mut output = Output::new(call);
     let (mut start, mut pace) = (0, Pace::default());
     while start < input.len {

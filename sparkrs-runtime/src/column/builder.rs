@@ -7,7 +7,8 @@ use super::{Column, Data, Native};
 use crate::schema::StructType;
 use crate::values::Dec;
 
-/// Gathers rows of any type into a column that shares no memory with its sources.
+/// Gathers rows of any type into a column that shares no memory with its sources, other than a
+/// small dictionary.
 ///
 /// It takes its storage type from the first source that has one.
 #[derive(Debug, Default)]

@@ -2,8 +2,14 @@
 
 use super::{Span, Strings, StringsBuilder};
 
-/// Strings that are copied from other columns. A small dictionary is copied in place of the values
-/// that use it, so what follows a shuffle still works once for each entry.
+/// The largest dictionary that a builder holds on to, in place of copying the values that use it.
+const SMALL_BYTES: usize = 64 << 10;
+
+/// The most bytes of such a dictionary that each row of the result may keep alive.
+const SHARED_ROW_BYTES: usize = 256;
+
+/// Strings that are copied from other columns. A small dictionary is shared or copied in place of
+/// the values that use it, so what follows a shuffle still works once for each entry.
 #[derive(Debug, Default)]
 pub(super) struct CodedBuilder {
     entries: StringsBuilder,
@@ -11,26 +17,63 @@ pub(super) struct CodedBuilder {
     codes: Option<Vec<u32>>,
     /// The dictionary that was copied last, and the position of its first entry.
     copied: Option<(Strings, u32)>,
+    /// The last values, as a small dictionary and their codes. What is cheapest to do with them
+    /// depends on how many there will be.
+    pending: Option<(Strings, Vec<u32>)>,
+}
+
+fn size_of_dictionary(strings: &Strings) -> usize {
+    strings.data().len() + size_of_val(strings.spans())
 }
 
 impl CodedBuilder {
     pub(super) fn bytes(&self) -> usize {
-        self.entries.bytes() + self.codes.as_deref().map_or(0, size_of_val)
+        let pending = self.pending.as_ref().map_or(0, |(_, codes)| size_of_val(&codes[..]));
+        self.entries.bytes() + self.codes.as_deref().map_or(0, size_of_val) + pending
     }
 
     /// Adds the values of `source` at `rows`.
     pub(super) fn extend(&mut self, source: &Strings, rows: impl ExactSizeIterator<Item = usize>) {
-        match source.codes().and_then(|from| Some((from, self.first_entry(source, rows.len())?))) {
-            Some((from, first)) => {
-                self.codes.get_or_insert_default().extend(rows.map(|row| first + from[row]))
+        if !self.pending.as_ref().is_some_and(|(held, _)| held.shares_dictionary(source)) {
+            self.settle();
+        }
+        match source.codes() {
+            Some(from) if size_of_dictionary(source) <= SMALL_BYTES => {
+                let (_, codes) =
+                    self.pending.get_or_insert_with(|| (source.dictionary(), Vec::new()));
+                codes.extend(rows.map(|row| from[row]));
             }
-            None => self.add_entries(|entries| entries.extend(source, rows)),
+            Some(from) => self.copy(&source.dictionary(), rows.map(|row| from[row])),
+            None => {
+                self.settle();
+                self.add_entries(|entries| entries.extend(source, rows));
+            }
+        }
+    }
+
+    fn settle(&mut self) {
+        if let Some((dictionary, codes)) = self.pending.take() {
+            self.copy(&dictionary, codes.into_iter());
+        }
+    }
+
+    /// Adds the entries of `dictionary` at `codes`.
+    fn copy(&mut self, dictionary: &Strings, codes: impl ExactSizeIterator<Item = u32>) {
+        match self.first_entry(dictionary, codes.len()) {
+            Some(first) => {
+                self.codes.get_or_insert_default().extend(codes.map(|code| first + code))
+            }
+            None => self
+                .add_entries(|entries| entries.extend(dictionary, codes.map(|code| code as usize))),
         }
     }
 
     /// Adds `count` empty strings.
     pub(super) fn pad(&mut self, count: usize) {
-        self.add_entries(|entries| (0..count).for_each(|_| entries.push_str("")));
+        if count > 0 {
+            self.settle();
+            self.add_entries(|entries| (0..count).for_each(|_| entries.push_str("")));
+        }
     }
 
     /// Adds values that each have an entry of their own.
@@ -64,6 +107,14 @@ impl CodedBuilder {
     }
 
     pub(super) fn finish(mut self) -> Strings {
+        let is_shared = |(dictionary, codes): &mut (Strings, Vec<u32>)| {
+            self.entries.is_empty()
+                && size_of_dictionary(dictionary) <= SHARED_ROW_BYTES * codes.len()
+        };
+        if let Some((dictionary, codes)) = self.pending.take_if(is_shared) {
+            return dictionary.with_codes(codes.into());
+        }
+        self.settle();
         let entries = self.entries.finish();
         match self.codes {
             Some(codes) => entries.with_codes(codes.into()),

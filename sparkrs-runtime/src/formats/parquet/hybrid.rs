@@ -127,7 +127,7 @@ type Unpack = fn(&[u8], usize, usize, &mut [u32]);
 
 fn unpacker(width: usize) -> Unpack {
     #[cfg(target_arch = "x86_64")]
-    if width <= 25 && is_x86_feature_detected!("avx2") {
+    if width <= 25 && crate::simd::Level::best().has_avx2() {
         // SAFETY: the processor has AVX2.
         return |bytes, width, first, out| unsafe { unpack_avx2(bytes, width, first, out) };
     }

@@ -147,9 +147,7 @@ fn from_parquet(error: ParquetError) -> Error {
             },
         },
         ParquetError::NYI(what) => Error::new(ErrorKind::Unsupported, what),
-        ParquetError::General(what) | ParquetError::EOF(what) | ParquetError::ArrowError(what) => {
-            damaged(what)
-        }
+        ParquetError::General(what) | ParquetError::EOF(what) => damaged(what),
         other => damaged(other),
     }
 }

@@ -46,15 +46,9 @@ fn within(len: usize, limit: usize) -> Result<usize> {
 /// A buffer with the decompressed bytes from `start` on, and their number.
 fn snappy(compressed: &[u8], start: usize, limit: usize) -> Result<(Pooled, usize)> {
     let len = within(snap::raw::decompress_len(compressed).map_err(damaged)?, limit)?;
-    #[cfg(target_arch = "x86_64")]
-    if let Some(decoder) = super::snappy::Decoder::detect() {
-        let mut page = Pooled::new(start + len + super::snappy::SLACK);
-        let decoded = decoder.decompress(compressed, &mut page[start..], len);
-        return decoded.map(|()| (page, len)).ok_or_else(|| damaged("a page is not valid Snappy"));
-    }
-    let mut page = Pooled::new(start + len);
-    snap::raw::Decoder::new().decompress(compressed, &mut page[start..]).map_err(damaged)?;
-    Ok((page, len))
+    let mut page = Pooled::new(start + len + super::snappy::SLACK);
+    let decoded = super::snappy::decompress(compressed, &mut page[start..], len);
+    decoded.map(|()| (page, len)).ok_or_else(|| damaged("a page is not valid Snappy"))
 }
 
 /// Like [`snappy`]. Writers that stream do not say how long the result is, so its buffer may grow.

@@ -4,7 +4,6 @@ mod chunk;
 mod codec;
 mod long;
 mod pool;
-#[cfg(target_arch = "x86_64")]
 mod snappy;
 mod unsnap;
 

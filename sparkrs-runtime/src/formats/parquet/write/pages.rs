@@ -50,7 +50,7 @@ impl Compressor {
                 let general = self.snappy.get_or_insert_with(|| snap::raw::Encoder::new().into());
                 match cut.and_then(|cut| *cut.get_or_init(|| Cut::choose(page, out, general))) {
                     Some(cut) => numbers::compress(page, cut, out),
-                    None => general.compress(page, out)?,
+                    None => general.compress(page, out).map_err(std::io::Error::other)?,
                 }
             }
             Codec::ZSTD(level) => {

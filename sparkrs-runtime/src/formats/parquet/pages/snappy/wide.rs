@@ -8,6 +8,8 @@
 use std::arch::x86_64::*;
 use std::hint::select_unpredictable;
 
+use super::{SLACK, copy_one, first_element, is_rare};
+
 /// The most elements that are found before any is copied. Their input spans less than 64 KiB.
 const BATCH: usize = 1024;
 
@@ -16,9 +18,6 @@ const WINDOW: usize = 32;
 
 /// The elements that one turn of the copying loop takes.
 const GROUP: usize = 4;
-
-/// The bytes past the end of the result that the decoder may write.
-pub(super) const SLACK: usize = 64 * (4 * WINDOW);
 
 /// The input that a window may read: a literal can start at its end, and is copied 64 bytes wide.
 const WINDOW_REACH: usize = 128;
@@ -69,15 +68,12 @@ struct Batch {
 
 impl Decoder {
     pub fn detect() -> Option<Self> {
-        let present = is_x86_feature_detected!("avx512vbmi")
-            && is_x86_feature_detected!("avx512bw")
-            && is_x86_feature_detected!("bmi2")
-            && is_x86_feature_detected!("popcnt");
+        let present =
+            crate::simd::Level::best().has_avx512() && is_x86_feature_detected!("avx512vbmi");
         present.then_some(Self(()))
     }
 
-    /// Decompresses `input` to the start of `out`, which has [`SLACK`] after the `len` bytes that
-    /// the input's header promises. It gives `None` if the input is not valid.
+    /// As [`super::decompress`].
     pub fn decompress(&self, input: &[u8], out: &mut [u8], len: usize) -> Option<()> {
         assert!(out.len() >= len + SLACK);
         let mut batch = Batch {
@@ -88,7 +84,7 @@ impl Decoder {
             wide: 0,
             near: 0,
         };
-        let (mut read, mut written) = (input.iter().position(|byte| byte & 0x80 == 0)? + 1, 0);
+        let (mut read, mut written) = (first_element(input)?, 0);
         while read < input.len() {
             if read + WINDOW_REACH > input.len() || is_rare(input[read]) {
                 (read, written) = copy_one(input, read, &mut out[..len], written)?;
@@ -104,36 +100,6 @@ impl Decoder {
         }
         (written == len).then_some(())
     }
-}
-
-/// Whether `tag` starts a literal of over 60 bytes or a copy from over 64 KiB back.
-fn is_rare(tag: u8) -> bool {
-    tag & 3 == 3 || tag & 0xF3 == 0xF0
-}
-
-/// Copies the element at `read`, whatever it is, and gives the places after it.
-fn copy_one(input: &[u8], read: usize, out: &mut [u8], written: usize) -> Option<(usize, usize)> {
-    let number = |bytes: usize| {
-        let bytes = input.get(read + 1..read + 1 + bytes)?;
-        Some(bytes.iter().rev().fold(0, |number, &byte| number << 8 | usize::from(byte)))
-    };
-    let (kind, high) = (input[read] & 3, usize::from(input[read] >> 2));
-    let (header, len, distance) = match kind {
-        0 => {
-            let extra = high.saturating_sub(59);
-            let (start, len) =
-                (read + 1 + extra, 1 + if extra == 0 { high } else { number(extra)? });
-            out.get_mut(written..written + len)?.copy_from_slice(input.get(start..start + len)?);
-            return Some((start + len, written + len));
-        }
-        1 => (2, 4 + (high & 7), high >> 3 << 8 | number(1)?),
-        2 => (3, high + 1, number(2)?),
-        _ => (5, high + 1, number(4)?),
-    };
-    let from = written.checked_sub(distance).filter(|_| distance > 0)?;
-    let reach = out.get_mut(from..written + len)?;
-    (0..len).for_each(|at| reach[distance + at] = reach[at]);
-    Some((read + header, written + len))
 }
 
 impl Batch {
@@ -344,52 +310,5 @@ impl Batch {
             }
         }
         Some(to.addr() - first.addr())
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::formats::parquet::tests::Random;
-
-    /// Numbers, words, runs and noise, as pages hold them.
-    fn sample(random: &mut Random) -> Vec<u8> {
-        let mut bytes = Vec::new();
-        let len = [40, 300, 5000, 90_000][random.below(4)];
-        while bytes.len() < len {
-            let (style, spread) = (random.below(6), 1 << random.below(20));
-            for _ in 0..random.below(len / 8) + 1 {
-                let number = random.below(spread);
-                match style {
-                    0 => bytes.extend((number as f64 / 100.0).to_le_bytes()),
-                    1 => bytes.extend(number.to_le_bytes()),
-                    2 => bytes.extend(format!("a fairly long word, {}", number % 300).bytes()),
-                    3 => bytes.extend([7, 8, 9].iter().take(spread % 3 + 1)),
-                    4 => bytes.extend((bytes.len() / (8 + spread % 61)).to_le_bytes()),
-                    _ => bytes.push(random.below(256) as u8),
-                }
-            }
-        }
-        bytes
-    }
-
-    #[test]
-    fn agrees_with_the_snap_crate_on_sound_and_damaged_input() {
-        let Some(decoder) = Decoder::detect() else { return };
-        let mut random = Random::new(1);
-        for _ in 0..60 {
-            let original = sample(&mut random);
-            let sound = snap::raw::Encoder::new().compress_vec(&original).unwrap();
-            for damage in [0, 1, 1, 1, 3] {
-                let mut input = sound.clone();
-                for _ in 0..damage {
-                    input[3 + random.below(sound.len() - 3)] = random.below(256) as u8;
-                }
-                let mut out = vec![0; original.len() + SLACK];
-                let decoded = decoder.decompress(&input, &mut out, original.len());
-                let expected = snap::raw::Decoder::new().decompress_vec(&input).ok();
-                assert!(decoded.map(|()| &out[..original.len()]) == expected.as_deref());
-            }
-        }
     }
 }
