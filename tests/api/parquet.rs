@@ -97,6 +97,16 @@ fn rows_of_every_type_come_back_with_every_codec() -> Result<()> {
 }
 
 #[test]
+fn lists_with_more_different_items_in_a_block_than_16_bits_count_come_back() -> Result<()> {
+    let lists = Vec::from_iter(
+        (0..3000_i64).map(|row| Vec::from_iter((0..90).map(|at| row * 30 + at % 30))),
+    );
+    let (_folder, path) = written(&spark().parallelize::<Vec<i64>>(&lists, 1))?;
+    assert!(spark().read().parquet::<Vec<i64>>(&path)?.collect()? == lists);
+    Ok(())
+}
+
+#[test]
 fn columns_and_nested_fields_match_by_name_in_each_file() -> Result<()> {
     #[derive(Clone, Debug, PartialEq, Encoder)]
     struct Order {

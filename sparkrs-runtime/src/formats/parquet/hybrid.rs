@@ -125,7 +125,7 @@ impl Runs {
 /// Fills its last argument with the numbers of a width in packed bytes, from a position on.
 type Unpack = fn(&[u8], usize, usize, &mut [u32]);
 
-fn unpacker(width: usize) -> Unpack {
+pub(super) fn unpacker(width: usize) -> Unpack {
     #[cfg(target_arch = "x86_64")]
     if width <= 25 && crate::simd::Level::best().has_avx2() {
         // SAFETY: the processor has AVX2.
@@ -184,7 +184,7 @@ fn unpack_avx2(bytes: &[u8], width: usize, first: usize, out: &mut [u32]) {
     unpack(bytes, width, first + done, &mut out[done..]);
 }
 
-/// Appends `numbers`, which have `width` bits and no more than 16, as runs.
+/// Appends `numbers`, which have `width` bits, as runs.
 pub(super) fn encode<T: Copy + PartialEq + Into<u32>>(numbers: &[T], width: u8, out: &mut Vec<u8>) {
     const SHORTEST_REPEAT: usize = 24;
     let (mut start, mut at) = (0, 0);
@@ -226,6 +226,14 @@ fn pack<T: Copy + Into<u32>>(numbers: &[T], width: u8, out: &mut Vec<u8>) {
     varint(groups << 1 | 1, out);
     let (mut at, end) = (out.len(), out.len() + groups * width);
     out.resize(end + 16, 0);
+    if width > 16 {
+        for (index, &number) in numbers.iter().enumerate() {
+            let (byte, shift) = (at + index * width / 8, index * width % 8);
+            let word = u64::from(out[byte]) | u64::from(number.into()) << shift;
+            out[byte..byte + 8].copy_from_slice(&word.to_le_bytes());
+        }
+        return out.truncate(end);
+    }
     let (whole, rest) = numbers.as_chunks::<8>();
     let last = std::array::from_fn(|at| *rest.get(at).unwrap_or(&numbers[0]));
     for group in whole.iter().chain(Some(&last).filter(|_| !rest.is_empty())) {
@@ -247,7 +255,7 @@ mod tests {
     #[test]
     fn numbers_come_back_however_they_are_read() {
         let mut random = Random::new(2);
-        for width in 1..=16 {
+        for width in 1..=24 {
             let mut numbers = Vec::new();
             while numbers.len() < 1500 {
                 let count = if random.below(60) == 0 { random.below(80) } else { 1 };

@@ -5,7 +5,7 @@ use crate::column::{Buffer, Column, Data, Span, Strings};
 use crate::keys::GroupTable;
 use crate::schema::{DataType, Field};
 
-/// One more block of new values still leaves codes of 16 bits.
+/// One more block of new values, outside lists, still leaves codes of 16 bits.
 const MOST_ENTRIES: usize = (1 << 16) - super::STEP_ROWS;
 const MOST_BYTES: usize = 1 << 20;
 
