@@ -6,6 +6,7 @@ pub mod closure;
 pub mod column;
 pub mod dataset;
 pub mod display;
+mod driver_threads;
 pub mod encoder;
 pub mod entry;
 pub mod error;

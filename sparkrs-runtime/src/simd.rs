@@ -54,6 +54,21 @@ pub(crate) fn widest(body: impl FnMut()) {
     Level::best().run(&mut Loop(body));
 }
 
+/// Starts to bring the `len` bytes at `start` into the cache, if there are such.
+#[inline(always)]
+pub(crate) fn prefetch(bytes: &[u8], start: usize, len: usize) {
+    for byte in bytes.get(start..start + len).unwrap_or_default().iter().step_by(64) {
+        #[cfg(target_arch = "x86_64")]
+        // SAFETY: every x86-64 processor has SSE, and the address is a byte's.
+        unsafe {
+            use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+            _mm_prefetch::<_MM_HINT_T0>(std::ptr::from_ref(byte).cast());
+        }
+        #[cfg(not(target_arch = "x86_64"))]
+        std::hint::black_box(*byte);
+    }
+}
+
 /// A set of instructions that this processor has.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Level(Instructions);

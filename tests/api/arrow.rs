@@ -83,3 +83,12 @@ fn exact_numbers_share_their_greatest_scale() -> Result<()> {
     assert_eq!((column.scale(), &column.values()[..]), (3, &[1500, -125][..]));
     Ok(())
 }
+
+#[test]
+fn rows_that_several_threads_convert_keep_their_order() -> sparkrs::Result<()> {
+    let spark = Session::builder().master("local[3]").create()?;
+    let rows = pipeline!(spark.range(0..110_000).map(|n| (n, n.to_string())));
+    let back = spark.from_arrow::<(i64, String)>(rows.collect_arrow()?)?.collect()?;
+    assert!(back.into_iter().eq((0..110_000).map(|n| (n, n.to_string()))));
+    Ok(())
+}

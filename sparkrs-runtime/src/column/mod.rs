@@ -16,7 +16,7 @@ use std::sync::Arc;
 pub use buffer::Buffer;
 pub use builder::ColumnBuilder;
 pub use select::{count, selection};
-pub use slab::{Slabs, keep_working_memory};
+pub use slab::{Slabs, ask_for_large_pages, keep_working_memory};
 pub use strings::{Span, Strings, StringsBuilder};
 
 use crate::schema::{DataType, Field, Fields, StructType};

@@ -48,6 +48,27 @@ pub fn count(flags: &[bool]) -> usize {
     chunks.iter().map(|chunk| usize::from(sum(chunk))).sum::<usize>() + usize::from(sum(rest))
 }
 
+/// Of lists with these `offsets`, those at `indices`: their own offsets, and their items' positions.
+fn items_of(offsets: &[u32], indices: &[u32]) -> (Vec<u32>, Vec<u32>) {
+    const STEP: usize = 8;
+    let range = |&index: &u32| offsets[index as usize]..offsets[index as usize + 1];
+    let count: usize = indices.iter().map(|index| range(index).len()).sum();
+    assert!(u32::try_from(count).is_ok(), "a block's lists hold under 2^32 items");
+    let (mut ends, mut items, mut end) = (vec![0; indices.len() + 1], vec![0; count + STEP], 0);
+    for (own, own_end) in indices.iter().map(range).zip(&mut ends[1..]) {
+        // Most lists take one step, whatever their lengths. The next list overwrites the rest.
+        for done in (0..own.len().max(1)).step_by(STEP) {
+            let next: [u32; STEP] =
+                std::array::from_fn(|at| own.start.wrapping_add((done + at) as u32));
+            items[end + done..][..STEP].copy_from_slice(&next);
+        }
+        end += own.len();
+        *own_end = end as u32;
+    }
+    items.truncate(count);
+    (ends, items)
+}
+
 impl Column {
     /// The values at `indices`, in that order. Text is shared with this column, not copied.
     #[must_use]
@@ -57,12 +78,7 @@ impl Column {
             Data::Absent => Data::Absent,
             Data::Strings(strings) => Data::Strings(strings.take(indices)),
             Data::List { offsets, items } => {
-                let mut taken = Vec::new();
-                let mut ends = vec![0];
-                for &index in indices {
-                    taken.extend(offsets[index as usize]..offsets[index as usize + 1]);
-                    ends.push(u32::try_from(taken.len()).expect("a block's lists hold under 2^32 items"));
-                }
+                let (ends, taken) = items_of(offsets, indices);
                 Data::List { offsets: ends.into(), items: Box::new(items.take(&taken)) }
             },
             Data::Struct(children) => {

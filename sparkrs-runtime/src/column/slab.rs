@@ -19,6 +19,18 @@ const MAX_SLAB: usize = 32 << 20;
 /// What a task stores before it takes a slab, whose last page may be mostly unused.
 const FIRST_BYTES: usize = 2 * PAGE;
 
+/// Advises the system to back the large pages that lie in `size` bytes from `start` as such.
+pub fn ask_for_large_pages(start: *const u8, size: usize) {
+    let skipped = start.addr().wrapping_neg() % PAGE;
+    let (start, size) = (start.wrapping_add(skipped), size.saturating_sub(skipped) / PAGE * PAGE);
+    #[cfg(all(target_os = "linux", not(miri)))]
+    // SAFETY: the advice does not change what any memory holds.
+    unsafe {
+        libc::madvise(start.cast_mut().cast(), size, libc::MADV_HUGEPAGE)
+    };
+    let _ = (start, size);
+}
+
 /// Memory that is written once, from its start on.
 struct Slab {
     start: NonNull<u8>,
@@ -36,11 +48,7 @@ impl Slab {
         let layout = Layout::from_size_align(size.max(PAGE), PAGE).ok()?;
         // SAFETY: the size is not zero.
         let start = NonNull::new(unsafe { alloc::alloc(layout) })?;
-        #[cfg(all(target_os = "linux", not(miri)))]
-        // SAFETY: the memory is this slab's, and the advice does not change what it holds.
-        unsafe {
-            libc::madvise(start.as_ptr().cast(), layout.size(), libc::MADV_HUGEPAGE)
-        };
+        ask_for_large_pages(start.as_ptr(), layout.size());
         Some(Self { start, layout })
     }
 }

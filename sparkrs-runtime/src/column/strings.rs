@@ -203,6 +203,9 @@ impl Strings {
     }
 }
 
+/// The bytes that are moved to copy a value of up to that many.
+const WINDOW: usize = 32;
+
 /// Collects values into a [`Strings`] that owns just their bytes.
 #[derive(Clone, Debug, Default)]
 pub struct StringsBuilder {
@@ -214,7 +217,12 @@ pub struct StringsBuilder {
 impl StringsBuilder {
     /// A builder with room for `values` short values.
     pub fn with_capacity(values: usize) -> Self {
-        let (spans, bytes) = (Vec::with_capacity(values), Vec::with_capacity(8 * values));
+        Self::with_room(values, 8 * values)
+    }
+
+    /// A builder with room for `values` values that take `bytes` together.
+    pub fn with_room(values: usize, bytes: usize) -> Self {
+        let (spans, bytes) = (Vec::with_capacity(values), Vec::with_capacity(bytes + WINDOW));
         Self { spans, bytes, binary: false }
     }
 
@@ -267,7 +275,17 @@ impl StringsBuilder {
         let (codes, spans, bytes) = (source.codes(), source.spans(), &*source.bytes);
         self.spans.reserve(indices.size_hint().0);
         for index in indices {
-            self.append(&bytes[spans[codes.map_or(index, |codes| codes[index] as usize)].range()]);
+            let span = spans[codes.map_or(index, |codes| codes[index] as usize)];
+            // A move of a fixed size takes no call, and no branch on the value's length.
+            match bytes[span.start as usize..].first_chunk::<WINDOW>() {
+                Some(window) if span.len as usize <= WINDOW => {
+                    let start = self.bytes.len();
+                    self.spans.push(Span { start: start as u32, len: span.len });
+                    self.bytes.extend_from_slice(window);
+                    self.bytes.truncate(start + span.len as usize);
+                }
+                _ => self.append(&bytes[span.range()]),
+            }
         }
     }
 

@@ -32,7 +32,18 @@ pub(super) struct Search {
     words: Vec<[u64; 2]>,
 }
 
+#[inline]
+fn long_key(string: &[u8]) -> [u64; 2] {
+    [hash_string(string, 0, string.len()), LONG]
+}
+
 impl Interner {
+    /// Whether the long string `id` is `string`, unless there is no such.
+    #[inline]
+    fn may_be(&self, id: u32, string: &[u8]) -> bool {
+        self.long.get(id as usize).is_none_or(|range| self.long_bytes[range.clone()] == *string)
+    }
+
     pub(super) fn bytes(&self) -> usize {
         self.slots.bytes() + size_of_val(&self.long[..]) + self.long_bytes.len()
     }
@@ -80,15 +91,36 @@ impl Access<'_, Interner> {
                 known[entry]
             });
         }
-        let short = |span: &Span| short_string(bytes, span.start as usize, span.len as usize);
+        let (is_long, mut any_long) = (|span: &Span| span.len as usize > SHORT, false);
+        let mut key = |span: &Span| {
+            if is_long(span) {
+                any_long = true;
+                return long_key(&bytes[span.range()]);
+            }
+            short_string(bytes, span.start as usize, span.len as usize)
+        };
         words.clear();
         if codes.is_none() && valid.is_none() {
-            words.extend(spans.iter().map(short));
+            words.extend(spans.iter().map(&mut key));
         } else {
-            words.extend((0..ids.len()).map(|row| spans.get(entry(row)).map_or(NULL, short)));
+            words.extend((0..ids.len()).map(|row| spans.get(entry(row)).map_or(NULL, &mut key)));
         }
         self.get().slots.find_at_home(words, ids, misses, true);
-        misses.settle(ids, len, |row| self.id(bytes, spans.get(entry(row))));
+        // Equal hashes are checked in a loop of their own, whose loads do not wait for each other.
+        if any_long {
+            for (row, id) in ids.iter_mut().enumerate() {
+                if let Some(span) = spans.get(entry(row)).filter(|span| is_long(span))
+                    && !self.get().may_be(*id, &bytes[span.range()])
+                {
+                    *id = NO_GROUP;
+                }
+            }
+            misses.list(ids, NO_GROUP);
+        }
+        misses.settle(ids, len, |row| match spans.get(entry(row)) {
+            Some(span) if is_long(span) => self.long_id(&bytes[span.range()], words[row]),
+            _ => part_of!(self, .slots).id(words[row]),
+        });
     }
 
     #[inline(always)]
@@ -96,14 +128,13 @@ impl Access<'_, Interner> {
         let words = match span.map(|span| span.range()) {
             None => NULL,
             Some(range) if range.len() <= SHORT => short_string(bytes, range.start, range.len()),
-            Some(range) => return self.long_id(&bytes[range]),
+            Some(range) => return self.long_id(&bytes[range.clone()], long_key(&bytes[range])),
         };
         part_of!(self, .slots).id(words)
     }
 
-    fn long_id(&mut self, string: &[u8]) -> u32 {
-        let (mut key, next) =
-            ([hash_string(string, 0, string.len()), LONG], self.get().slots.len());
+    fn long_id(&mut self, string: &[u8], mut key: [u64; 2]) -> u32 {
+        let next = self.get().slots.len();
         loop {
             let id = part_of!(self, .slots).id(key);
             if let (Self::Insert(table), true) = (&mut *self, id as usize == next) {
@@ -112,8 +143,7 @@ impl Access<'_, Interner> {
                 table.long.resize(next, 0..0);
                 table.long.push(start..start + string.len());
             }
-            let Interner { long, long_bytes, .. } = self.get();
-            if long.get(id as usize).is_none_or(|range| long_bytes[range.clone()] == *string) {
+            if self.get().may_be(id, string) {
                 return id;
             }
             key[1] += 1;

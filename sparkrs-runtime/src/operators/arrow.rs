@@ -48,7 +48,7 @@ impl Session {
             dynamic = Some(Arc::new(columns));
         }
         let nest = |columns| Ok(Block { dynamic: dynamic.clone(), ..layout::nest(columns, &row)? });
-        let columns = read_batches(batches, &Schema::of_row(&row))?;
+        let columns = read_batches(batches, &Schema::of_row(&row), self.settings().threads)?;
         let blocks = columns.iter().map(nest).collect::<Result<Vec<_>>>()?;
         let partitions = blocks.len().clamp(1, self.default_parallelism());
         Ok(self.of_blocks(site, row, Ok(blocks), partitions))
@@ -89,6 +89,7 @@ impl Rows {
         write_batches(
             blocks.into_iter().map(flatten).collect::<Result<_>>()?,
             &Schema::of_row(&row),
+            self.session.settings().threads,
         )
     }
 }

@@ -1,11 +1,16 @@
 //! Bringing rows to the driver.
 
 use crate::dataset::{Dataset, Rows};
+use crate::driver_threads;
 use crate::encoder::{Encoder, decode};
 use crate::error::{Error, ErrorKind, Result};
 use crate::schema::Fields;
 use crate::session::StageOutput;
-use crate::stage::{ResultLimit, Site, catching};
+use crate::stage::{ResultLimit, Site};
+
+fn miscounted() -> Error {
+    Error::internal("the blocks of a result do not have the rows that were counted")
+}
 
 impl Rows {
     /// Runs a job for all the rows. Once decoded, each takes `bytes_per_row` on top of its columns.
@@ -19,12 +24,23 @@ impl Rows {
     /// Runs a job for all the rows, and decodes them.
     pub fn collect_as<T: Encoder>(&self, site: Site) -> Result<Vec<T>> {
         let output = self.collect(site, size_of::<T>())?;
-        let mut rows = Vec::with_capacity(output.rows());
-        catching(|| {
-            output
-                .into_blocks()
-                .try_for_each(|block| block.map(|block| rows.extend(decode(&block))))
+        let (len, threads) = (output.rows(), self.session.settings().threads);
+        let mut rows = Vec::with_capacity(len);
+        let mut room = &mut rows.spare_capacity_mut()[..len];
+        let placed = output.into_blocks().map(|block| {
+            let block = block?;
+            room.split_off_mut(..block.len).map(|places| (block, places)).ok_or_else(miscounted)
+        });
+        driver_threads::for_each(placed, (len, threads), |placed| {
+            let (block, places) = placed?;
+            places.iter_mut().zip(decode(&block)).for_each(|(place, row)| _ = place.write(row));
+            Ok(())
         })?;
+        if !room.is_empty() {
+            return Err(miscounted());
+        }
+        // SAFETY: the blocks took all of the first `len` places, and each wrote a row to all its own.
+        unsafe { rows.set_len(len) };
         Ok(rows)
     }
 }

@@ -48,7 +48,15 @@ pub struct Iter<T> {
 impl<T: Encoder> Iterator for Iter<T> {
     type Item = Result<T>;
 
+    #[inline]
     fn next(&mut self) -> Option<Result<T>> {
+        self.rows.next().map(Ok).or_else(|| self.refill())
+    }
+}
+
+impl<T: Encoder> Iter<T> {
+    #[inline(never)]
+    fn refill(&mut self) -> Option<Result<T>> {
         while self.rows.len() == 0 {
             let block = self.blocks.as_mut()?.next()?;
             match block.and_then(|block| catching(|| Ok(Vec::from_iter(decode(&block))))) {

@@ -26,7 +26,10 @@ impl ColumnIndex for usize {
 impl<T: AsRef<str> + ?Sized> ColumnIndex for &T {
     #[inline]
     fn position(&self, row: &Row) -> Result<usize> {
-        row.position(self.as_ref())
+        // Where this is inlined, a literal name is compared without a call.
+        let name = self.as_ref();
+        let exact = row.stored_fields().iter().position(|field| field.name == name);
+        exact.map_or_else(|| row.position(name), Ok)
     }
 }
 
@@ -39,8 +42,22 @@ impl Row {
     /// The value at a position or with a name. It is converted as a file's would be: a number
     /// reads into any type that holds it exactly, and a null needs an `Option`.
     #[doc(alias = "getAs")]
+    #[inline]
     pub fn get<T: Encoder>(&self, column: impl ColumnIndex) -> Result<T> {
-        match self.cell(column.position(self)?)? {
+        let position = column.position(self)?;
+        if let (Some((block, row)), []) = (&self.stored, &self.added[..])
+            && let Some((column, field)) =
+                block.children().get(position).zip(self.stored_fields().get(position))
+            && let Some(value) = common(column, *row, &field.data_type)
+        {
+            return Ok(value);
+        }
+        self.get_any(position)
+    }
+
+    #[inline(never)]
+    fn get_any<T: Encoder>(&self, position: usize) -> Result<T> {
+        match self.cell(position)? {
             Cell::Stored(column, row, field) => match common(column, row, &field.data_type) {
                 Some(value) => Ok(value),
                 None => converted(&column.slice(row..row + 1), field),

@@ -72,6 +72,7 @@ impl Row {
         layout::to_columns(&crate::encoder::encode([self]), &Self::field())
     }
 
+    #[inline]
     fn stored_fields(&self) -> &[Field] {
         self.stored
             .as_ref()

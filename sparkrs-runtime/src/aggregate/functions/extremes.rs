@@ -63,6 +63,21 @@ impl<T: Bounded, const GREATEST: bool> Fold for Extreme<T, GREATEST> {
         *best = if better { value } else { *best };
     }
 
+    /// Few values beat all before them, so a run is first looked through with no value waiting for
+    /// the last.
+    fn add_all(best: &mut T, values: &[T]) {
+        for run in values.chunks(64) {
+            let known = *best;
+            let loses = |&value: &T| if GREATEST { value <= known } else { value >= known };
+            if !run.iter().fold(true, |all, value| all & loses(value)) {
+                *best = run.iter().fold(known, |mut best, &value| {
+                    Self::add(&mut best, value);
+                    best
+                });
+            }
+        }
+    }
+
     fn merge(best: &mut T, later: T) {
         Self::add(best, later);
     }

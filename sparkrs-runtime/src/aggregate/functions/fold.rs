@@ -24,6 +24,14 @@ pub(super) trait Fold: 'static {
 
     fn merge(state: &mut Self::State, later: Self::State);
 
+    /// Adds a block's values, which are all of one group.
+    fn add_all(state: &mut Self::State, values: &[Self::Value]) {
+        // A local stays in registers.
+        let mut own = *state;
+        values.iter().for_each(|&value| Self::add(&mut own, value));
+        *state = own;
+    }
+
     fn results(&self, states: &[Self::State]) -> Result<Column> {
         Ok(State::store(states.iter().copied()))
     }
@@ -102,12 +110,7 @@ impl<F: Fold> Accumulator for Folding<F> {
         let values = column.values::<F::Value>().ok_or_else(misshapen)?;
         let rows = groups.iter().map(|&group| group as usize).zip(values);
         match (&mut self.states[..], column.valid.as_deref()) {
-            ([only], None) => {
-                // A local stays in registers.
-                let mut state = *only;
-                values.iter().for_each(|&value| F::add(&mut state, value));
-                *only = state;
-            }
+            ([only], None) => F::add_all(only, values),
             (states, None) if F::COMMUTES && states.len() <= FEW && values.len() > 16 * FEW => {
                 add_in_lanes::<F>(states, values, groups);
             }

@@ -76,7 +76,10 @@ impl Lists {
         }
         self.items.append_taken(values, &rows);
         self.owners.extend(rows.iter().map(group_of));
-        rows.iter().for_each(|row| self.sizes[group_of(row) as usize] += 1);
+        match &mut self.sizes[..] {
+            [only] => *only += rows.len() as u32,
+            sizes => rows.iter().for_each(|row| sizes[group_of(row) as usize] += 1),
+        }
         Ok(rows)
     }
 
@@ -97,6 +100,13 @@ impl Lists {
         if self.outcome == Outcome::SetSize {
             return Ok(Vec::from_iter(sizes.map(u64::from)).into());
         }
+        if let (Outcome::Percentile(fraction), [(_, size)], 1) =
+            (self.outcome, prefixes, self.sizes.len())
+        {
+            let items = &items.values::<f64>().ok_or_else(misshapen)?[..*size as usize];
+            let mut values = Vec::from_iter(items.iter().copied().map(ordered));
+            return Ok(vec![percentile(&mut values, fraction)].into());
+        }
         let (order, starts) = self.arranged();
         let members = |&(group, size): &(u32, u32)| {
             &order[starts[group as usize] as usize..][..size as usize]
@@ -105,7 +115,7 @@ impl Lists {
             let (items, mut values) = (items.values::<f64>().ok_or_else(misshapen)?, Vec::new());
             let result = |prefix| {
                 values.clear();
-                values.extend(members(prefix).iter().map(|&item| items[item as usize]));
+                values.extend(members(prefix).iter().map(|&item| ordered(items[item as usize])));
                 percentile(&mut values, fraction)
             };
             return Ok(Vec::from_iter(prefixes.iter().map(result)).into());
@@ -147,15 +157,24 @@ pub(in crate::aggregate) fn as_binary(lists: &Column) -> Column {
     binary.finish().into()
 }
 
-/// Interpolates between the two nearest values, as Spark does. NaN is greatest.
-fn percentile(values: &mut [f64], fraction: f64) -> f64 {
+/// Turns a float's bits into an integer that sorts as the float does, and back.
+fn flipped(bits: i64) -> i64 {
+    bits ^ (bits >> 63 & i64::MAX)
+}
+
+/// An integer that sorts as `value` does. NaN is greatest.
+fn ordered(value: f64) -> i64 {
+    flipped(if value.is_nan() { f64::NAN.abs() } else { value }.to_bits() as i64)
+}
+
+/// Interpolates between the two nearest of some [`ordered`] values, as Spark does.
+fn percentile(values: &mut [i64], fraction: f64) -> f64 {
     let Some(last) = values.len().checked_sub(1) else { return f64::NAN };
-    let order = |left: &f64, right: &f64| {
-        left.partial_cmp(right).unwrap_or_else(|| left.is_nan().cmp(&right.is_nan()))
-    };
     let position = last as f64 * fraction;
-    let (_, &mut lower, above) = values.select_nth_unstable_by(position as usize, order);
-    match above.iter().copied().min_by(order) {
+    let (_, &mut lower, above) = values.select_nth_unstable(position as usize);
+    let float = |order: i64| f64::from_bits(flipped(order) as u64);
+    let lower = float(lower);
+    match above.iter().copied().min().map(float) {
         Some(higher) if position.fract() > 0.0 && higher != lower => {
             (position.ceil() - position) * lower + position.fract() * higher
         }

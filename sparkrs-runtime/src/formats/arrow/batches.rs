@@ -7,7 +7,8 @@ use arrow_array::{Array, ArrayRef, RecordBatch, StructArray};
 use arrow_schema::DataType as Arrow;
 
 use super::{Absences, Audience, Calendar, check, export, export_field, import, infer, merge};
-use crate::column::{BLOCK_BYTES, BLOCK_ROWS, Block, Column, ColumnBuilder, Data};
+use crate::column::{BLOCK_BYTES, BLOCK_ROWS, Block, Column, Data};
+use crate::driver_threads;
 use crate::error::{Error, ErrorKind, Result};
 use crate::schema::{DataType, Field, Fields, Schema};
 use crate::values::Dec;
@@ -27,37 +28,41 @@ pub(crate) fn infer_columns(batches: &[RecordBatch]) -> Result<Vec<Field>> {
 }
 
 /// The rows of `batches` as structs of the columns of `schema`.
-pub(crate) fn read_batches(batches: &[RecordBatch], schema: &Schema) -> Result<Vec<Block>> {
+pub(crate) fn read_batches(
+    batches: &[RecordBatch],
+    schema: &Schema,
+    threads: usize,
+) -> Result<Vec<Block>> {
     let row = Field::structure(schema.fields().to_vec());
-    let (mut blocks, mut absences, mut rows_before) = (Vec::new(), Absences::default(), 0);
+    let (mut parts, mut absences, mut rows_before) = (Vec::new(), Absences::default(), 0);
     for batch in batches {
         let array: ArrayRef = Arc::new(StructArray::from(batch.clone()));
         absences.keep_common(check("", array.data_type(), &row)?);
         let row_bytes = array.get_buffer_memory_size() / array.len().max(1);
         let step = (BATCH_BYTES / row_bytes.max(1)).clamp(BLOCK_ROWS / 16, BLOCK_ROWS);
-        for start in (0..array.len()).step_by(step) {
-            let (part, mut faults) =
-                (array.slice(start, step.min(array.len() - start)), Vec::new());
-            blocks.push(import(
-                &part,
-                (&row, &Fields::All),
-                Calendar::default(),
-                None,
-                &mut faults,
-            )?);
-            if let Some(fault) = faults.iter().min_by_key(|fault| fault.row) {
-                let message =
-                    format!("row {}, {}", rows_before + start + fault.row + 1, fault.reason(""));
-                return Err(Error::new(ErrorKind::BadRow, message));
-            }
-        }
+        parts.extend(
+            (0..array.len()).step_by(step).map(|start| {
+                (rows_before + start, array.slice(start, step.min(array.len() - start)))
+            }),
+        );
         rows_before += array.len();
     }
+    let blocks = driver_threads::map(parts, (rows_before, threads), |(start, part)| {
+        let mut faults = Vec::new();
+        let block = import(&part, (&row, &Fields::All), Calendar::default(), None, &mut faults)?;
+        let Some(fault) = faults.iter().min_by_key(|fault| fault.row) else { return Ok(block) };
+        let message = format!("row {}, {}", start + fault.row + 1, fault.reason(""));
+        Err(Error::new(ErrorKind::BadRow, message))
+    })?;
     absences.into_result().map(|()| blocks)
 }
 
 /// `blocks`, which are structs of the columns of `schema`, as at least one batch.
-pub(crate) fn write_batches(blocks: Vec<Block>, schema: &Schema) -> Result<Vec<RecordBatch>> {
+pub(crate) fn write_batches(
+    blocks: Vec<Block>,
+    schema: &Schema,
+    threads: usize,
+) -> Result<Vec<RecordBatch>> {
     let mut row = Field::structure(schema.fields().to_vec());
     fix_scales(&mut row, &blocks);
     let arrow: Arrow = export_field(&row, Audience::Arrow)?.data_type().clone();
@@ -65,14 +70,18 @@ pub(crate) fn write_batches(blocks: Vec<Block>, schema: &Schema) -> Result<Vec<R
     if blocks.is_empty() {
         return batch(&Column::zeroed(&row, 0)).map(|batch| vec![batch]);
     }
-    let (mut batches, mut rows, last) = (Vec::new(), ColumnBuilder::default(), blocks.len() - 1);
-    for (index, block) in blocks.into_iter().enumerate() {
-        rows.append(&block);
-        if index == last || rows.len() >= BATCH_ROWS || rows.bytes() >= BATCH_BYTES {
-            batches.push(batch(&rows.finish())?);
+    let (mut runs, mut all_rows) = (Vec::<Vec<Block>>::new(), 0);
+    let (mut rows, mut bytes) = (BATCH_ROWS, 0);
+    for block in blocks {
+        if rows >= BATCH_ROWS || bytes >= BATCH_BYTES {
+            runs.push(Vec::new());
+            (rows, bytes) = (0, 0);
         }
+        (rows, bytes, all_rows) = (rows + block.len, bytes + block.bytes(), all_rows + block.len);
+        let last = runs.len() - 1;
+        runs[last].push(block);
     }
-    Ok(batches)
+    driver_threads::map(runs, (all_rows, threads), |run| batch(&Column::concat(&run)))
 }
 
 /// Makes each `Dec` in `field` a decimal of the greatest scale that it has in `columns`.

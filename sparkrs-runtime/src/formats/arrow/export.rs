@@ -2,15 +2,14 @@
 
 use std::sync::Arc;
 
-use arrow_array::builder::BinaryBuilder;
 use arrow_array::{
-    ArrayRef, ArrowPrimitiveType, BooleanArray, ListArray, MapArray, PrimitiveArray, StringArray,
-    StructArray, types,
+    ArrayRef, ArrowPrimitiveType, BinaryArray, BooleanArray, ListArray, MapArray, PrimitiveArray,
+    StringArray, StructArray, types,
 };
 use arrow_buffer::{NullBuffer, OffsetBuffer};
 use arrow_schema::{ArrowError, DataType as Arrow, Field as ArrowField, TimeUnit};
 
-use crate::column::{Column, Data, Native};
+use crate::column::{Column, Data, Native, StringsBuilder};
 use crate::error::{Error, ErrorKind, Result};
 use crate::schema::{DataType, Field};
 use crate::values::Dec;
@@ -135,21 +134,19 @@ pub(crate) fn export(column: &Column, field: &Field, arrow: &Arrow) -> Result<Ar
             export(&Column::from(digits).with_valid(column.valid.clone()), field, arrow)?
         }
         (Data::Strings(strings), ..) => {
-            let values = || {
-                strings
-                    .iter()
-                    .enumerate()
-                    .map(|(row, value)| Some(value).filter(|_| !column.is_null(row)))
-            };
-            let size = values().flatten().map(<[u8]>::len).sum();
+            let size = strings.iter().map(<[u8]>::len).sum();
             i32::try_from(size).map_err(|_| failed(ArrowError::OffsetOverflowError(size)))?;
-            let mut builder = BinaryBuilder::with_capacity(column.len, size);
-            builder.extend(values());
+            let mut adjoining = StringsBuilder::with_room(column.len, size);
+            adjoining.extend(strings, 0..column.len);
+            let adjoining = adjoining.finish();
+            let starts = adjoining.spans().iter().map(|span| span.start as i32);
+            let offsets = OffsetBuffer::new(starts.chain([size as i32]).collect());
+            let bytes = adjoining.data().clone().into();
             match arrow {
                 Arrow::Utf8 => {
-                    Arc::new(StringArray::try_from_binary(builder.finish()).map_err(failed)?)
+                    Arc::new(StringArray::try_new(offsets, bytes, nulls).map_err(failed)?)
                 }
-                _ => Arc::new(builder.finish()),
+                _ => Arc::new(BinaryArray::try_new(offsets, bytes, nulls).map_err(failed)?),
             }
         }
         (Data::List { offsets, items }, Arrow::List(inner), DataType::Array(item, _)) => {

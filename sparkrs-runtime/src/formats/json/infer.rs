@@ -141,6 +141,8 @@ impl Kind {
             [b'"', ..] => Self::String(None),
             [b'[' | b'{', ..] => Self::Mixed,
             _ if !text.iter().all(|&byte| byte.is_ascii_digit() || byte == b'-') => Self::Fraction,
+            // Only the bits that matter are told apart: those of a float's digits, and of a long.
+            _ if text.len() <= 15 => Self::Whole(50),
             _ => match crate::values::text::parse_decimal(text, 38, 0) {
                 Ok(whole) => Self::Whole(128 - (whole ^ whole >> 127).leading_zeros()),
                 Err(_) => Self::Mixed,

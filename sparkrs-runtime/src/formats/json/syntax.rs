@@ -247,7 +247,27 @@ impl Json<'_> {
 
     /// What follows an object's `{`, which is at `at` if `first`, or else a member that ends at
     /// `at`: the next key and where its value starts, or no key and where the object ends.
+    #[inline(always)]
     pub fn next_key(self, at: usize, first: bool) -> Parsed<(Option<Value>, usize)> {
+        // Most keys are short and plain, and have no space before their colons.
+        if let Some(window) = self.text.get(at..).and_then(<[u8]>::first_chunk::<24>) {
+            if window[0] == b'}' {
+                return Ok((None, at + 1));
+            }
+            let quote = 1 + usize::from(window[1] == b' ');
+            let end = quote + 1 + first_stop(bytes_at(window, quote + 1));
+            if (first | (window[0] == b','))
+                & (window[quote] == b'"')
+                & (window[end..end + 2] == *b"\":")
+            {
+                return Ok((Some(Value::new(at + quote, at + end + 1)), self.space(at + end + 2)));
+            }
+        }
+        self.any_key(at, first)
+    }
+
+    #[inline(never)]
+    fn any_key(self, at: usize, first: bool) -> Parsed<(Option<Value>, usize)> {
         let mut at = self.space(at + usize::from(first));
         match self.byte(at) {
             b'}' => return Ok((None, at + 1)),

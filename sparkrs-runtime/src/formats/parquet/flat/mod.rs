@@ -3,6 +3,7 @@
 //! The scan moves a window over the rows that never crosses the end of a page. A page is
 //! decompressed only when rows are taken from it, and only those rows' values are built.
 
+mod lengths;
 pub(super) mod page;
 pub(super) mod plain;
 mod rare;

@@ -30,8 +30,14 @@ pub(in crate::formats::parquet) struct Parts {
 }
 
 pub(in crate::formats::parquet) enum Encoded {
-    Fixed { bytes: Bytes, size: usize },
-    Prefixed { bytes: Bytes, at: usize },
+    Fixed {
+        bytes: Bytes,
+        size: usize,
+    },
+    Prefixed {
+        bytes: Bytes,
+        at: usize,
+    },
     Bits(Runs),
     Codes(Runs),
     Rare(rare::Decoder),
@@ -120,6 +126,9 @@ impl Parts {
             (Encoding::RLE, Physical::BOOLEAN, _) => Encoded::Bits(split_runs(&mut bytes, 1)?),
             (Encoding::PLAIN_DICTIONARY | Encoding::RLE_DICTIONARY, ..) => {
                 Encoded::Codes(Runs::new(bytes.slice(1..), bytes[0])?)
+            }
+            (Encoding::DELTA_LENGTH_BYTE_ARRAY, Physical::BYTE_ARRAY, _) => {
+                Encoded::Rare(super::lengths::decoder(bytes, rows as usize)?)
             }
             _ => Encoded::Rare(rare::decoder(leaf, encoding, bytes, rows)?),
         };

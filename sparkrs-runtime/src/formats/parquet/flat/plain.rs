@@ -10,6 +10,7 @@ use crate::error::Result;
 use crate::formats::arrow::Found;
 use crate::formats::parquet::damaged;
 use crate::schema::DataType;
+use crate::simd::prefetch;
 
 /// The bytes that each plain value takes, if all take the same.
 pub(in crate::formats::parquet) fn fixed_size(leaf: &ColumnDescriptor) -> Option<usize> {
@@ -80,6 +81,10 @@ pub(super) fn walk(
         };
         let span = Span { start: next as u32 + 4, len: u32::from_le_bytes(len) };
         next += 4 + span.len as usize;
+        // Where a long value ends is known too late for the processor to fetch it by itself.
+        if span.len > 64 {
+            prefetch(bytes, span.start as usize + 2048, (span.len as usize).min(2048));
+        }
         visit(index, span);
     }
     *at = next;

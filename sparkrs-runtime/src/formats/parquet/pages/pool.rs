@@ -8,6 +8,9 @@ use bytes::Bytes;
 /// The most memory that a thread keeps for later pages.
 const KEPT_BYTES: usize = 24 << 20;
 
+/// Taking this much memory from the system a small page at a time costs more than filling it.
+const LARGE_BYTES: usize = 4 << 20;
+
 thread_local! {
     static FREE: RefCell<Vec<Box<[u8]>>> = const { RefCell::new(Vec::new()) };
 }
@@ -23,7 +26,13 @@ impl Pooled {
         let reused = FREE.with_borrow_mut(|free| {
             free.iter().rposition(|buffer| buffer.len() == size).map(|at| free.remove(at))
         });
-        Self(reused.unwrap_or_else(|| vec![0; size].into()))
+        Self(reused.unwrap_or_else(|| {
+            let fresh = vec![0; size];
+            if len >= LARGE_BYTES {
+                crate::column::ask_for_large_pages(fresh.as_ptr(), len);
+            }
+            fresh.into()
+        }))
     }
 
     /// The first `len` bytes, to be shared.

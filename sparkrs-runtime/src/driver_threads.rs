@@ -1,0 +1,58 @@
+//! Sharing among threads what the driver does with many rows, outside any stage.
+//!
+//! They are threads of its own: in rayon, a caller that is itself in a pool would run other work
+//! while it waits.
+
+use std::sync::{Mutex, PoisonError};
+
+use crate::column::BLOCK_ROWS;
+use crate::error::Result;
+use crate::stage::catching;
+
+/// The fewest rows that are worth starting a thread for.
+const THREAD_ROWS: usize = 8 * BLOCK_ROWS;
+
+/// Gives each of `items`, which hold `rows` rows, to `work` on one of up to `threads` threads. Of
+/// several errors it gives that of the first item.
+pub(crate) fn for_each<I>(
+    items: impl Iterator<Item = I> + Send,
+    (rows, threads): (usize, usize),
+    work: impl Fn(I) -> Result<()> + Sync,
+) -> Result<()> {
+    let items = Mutex::new(items.enumerate());
+    repeat(threads.min(rows / THREAD_ROWS), &|| {
+        let (index, item) = items.lock().unwrap_or_else(PoisonError::into_inner).next()?;
+        Some((index, catching(|| work(item))))
+    })
+}
+
+/// What `work` makes of each of `items`, in order, on the threads of [`for_each`].
+pub(crate) fn map<I: Send, T: Send>(
+    items: Vec<I>,
+    size: (usize, usize),
+    work: impl Fn(I) -> Result<T> + Sync,
+) -> Result<Vec<T>> {
+    let mut results = Vec::from_iter(items.iter().map(|_| None));
+    let store = |(item, result): (I, &mut Option<T>)| work(item).map(|own| *result = Some(own));
+    for_each(items.into_iter().zip(&mut results), size, store)?;
+    Ok(results.into_iter().flatten().collect())
+}
+
+/// Takes a step, if one is left, and gives its number and its outcome.
+type Step<'a> = &'a (dyn Fn() -> Option<(usize, Result<()>)> + Sync);
+
+fn repeat(threads: usize, step: Step<'_>) -> Result<()> {
+    let until_error =
+        || std::iter::from_fn(step).find_map(|(index, outcome)| Some((index, outcome.err()?)));
+    let first = std::thread::scope(|scope| {
+        // The others do the share of a thread that cannot be started.
+        let start = |_| std::thread::Builder::new().spawn_scoped(scope, until_error).ok();
+        let others: Vec<_> = (1..threads).filter_map(start).collect();
+        let own = until_error();
+        let joined = others.into_iter().filter_map(|thread| {
+            thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        });
+        joined.chain(own).min_by_key(|(index, _)| *index)
+    });
+    first.map_or(Ok(()), |(_, error)| Err(error))
+}
