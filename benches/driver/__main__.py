@@ -6,12 +6,12 @@ import subprocess
 import sys
 from pathlib import Path
 
-from . import chart, report
+from . import chart, report, threads
 from .answers import difference
 from .measure import ROOT, EngineFailed, Measurement, build, measure, python_module, warm
 from .operators import run as operators
 from .operators.catalogue import OPERATORS, SIZES
-from .workloads import ENGINES, GROUPS, OPERATOR_GROUP, OURS, SPARK, WORKLOADS, Workload
+from .workloads import ENGINES, GROUPS, OPERATOR_GROUP, OURS, SPARK, THREAD_GROUP, WORKLOADS, Workload
 
 NAMES = [*WORKLOADS, *(f"{OPERATOR_GROUP}/{name}" for name in OPERATORS)]
 
@@ -77,23 +77,30 @@ def folder_with(options: argparse.Namespace, share: float, files: set[str]) -> P
     return data
 
 
+def warm_inputs(options: argparse.Namespace, workload: Workload) -> Path:
+    """The folder of the workload's inputs, once they are made and in the system's cache."""
+    data = folder_with(options, workload.scale, set(workload.tables.values()))
+    for file in workload.tables.values():
+        warm(data / file)
+    return data
+
+
 def main() -> None:
     options = arguments()
     names = set(options.workloads or GROUPS)
     chosen = [w for w in WORKLOADS.values() if {w.name, w.group} & names and set(w.engines) & set(options.engines)]
     timed = [op for op in OPERATORS.values() if {OPERATOR_GROUP, f"{OPERATOR_GROUP}/{op.name}"} & names]
-    if not chosen and not timed:
+    scaled = threads.CHOSEN if THREAD_GROUP in names and OURS in options.engines else []
+    if not chosen and not timed and not scaled:
         sys.exit("None of these engines runs any of these workloads.")
-    binaries = {w.binary for w in chosen} | ({OPERATOR_GROUP} if timed else set())
+    binaries = {w.binary for w in [*chosen, *scaled]} | ({OPERATOR_GROUP} if timed else set())
     programs = options.programs or (build(binaries) if OURS in options.engines else Path())
 
     results: report.Results = {}
     failures = []
     for workload in chosen:
         row = results[workload.name] = {}
-        data = folder_with(options, workload.scale, set(workload.tables.values()))
-        for file in workload.tables.values():
-            warm(data / file)
+        data = warm_inputs(options, workload)
         for engine in (engine for engine in workload.engines if engine in options.engines):
             repeats = options.spark_repeats if engine == SPARK else options.repeats
             try:
@@ -116,6 +123,11 @@ def main() -> None:
             by_size[size], failed = operators.measure_all(timed, engines, programs, data, options.repeats)
             failures += failed
         tables[OPERATOR_GROUP] = operators.table(timed, by_size)
+    if scaled:
+        tables[THREAD_GROUP], failed = threads.table(
+            lambda workload: measure(workload, OURS, programs, warm_inputs(options, workload), options.repeats)
+        )
+        failures += failed
     for group, table in tables.items():
         print(f"\n{GROUPS[group]}\n\n{table}")
     if failures:

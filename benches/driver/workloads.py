@@ -9,13 +9,14 @@ PEERS = ("duckdb", "polars", "datafusion")
 SPARK = "spark"
 ENGINES = (OURS, *PEERS, SPARK)
 
-OPERATOR_GROUP = "operators"
+OPERATOR_GROUP, THREAD_GROUP = "operators", "threads"
 GROUPS = {
     "suite": "The suite",
     "shapes": "Other shapes",
     "inputs": "Other inputs",
     "tpch": "TPC-H",
     OPERATOR_GROUP: "Operators",
+    THREAD_GROUP: "Threads",
 }
 
 # The columns of orders in CSV and JSON. Every peer is told them, so that none spends time guessing.

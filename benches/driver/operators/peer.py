@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Literal
 
 import duckdb
+import polars as pl
 import pyarrow as pa
 from datafusion import SessionContext
 
@@ -75,7 +76,7 @@ def on_polars(operator: Operator, tables: dict[str, Path], folder: Path) -> Resu
         codec: Literal["gzip", "uncompressed"] = "gzip" if output.compression == "gzip" else "uncompressed"
         frame.sink_csv(path, include_header=output.header, compression=codec, engine="streaming")
     else:
-        target = polars_peer.pl.PartitionBy(folder, key=output.partition_by) if output.partition_by else path
+        target = pl.PartitionBy(folder, key=output.partition_by) if output.partition_by else path
         frame.sink_parquet(target, compression=output.compression, engine="streaming")
     return None
 
