@@ -51,3 +51,6 @@ mod compile_errors {}
 
 #[doc = include_str!("../docs/rows.md")]
 mod rows {}
+
+#[doc = include_str!("../docs/report.md")]
+mod report {}

@@ -19,6 +19,7 @@ pub mod operators;
 pub mod plan;
 pub mod predicate;
 pub mod read;
+mod report;
 pub mod row;
 pub mod scheduler;
 pub mod schema;

@@ -33,6 +33,7 @@ mod partitions;
 mod recovery;
 mod references;
 mod repartition;
+mod report;
 mod revenue;
 mod row_operators;
 mod rows;

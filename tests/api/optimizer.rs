@@ -147,7 +147,7 @@ fn a_test_moves_below_pure_operators() {
     );
     let expected = [
         "filter",
-        "  all of it runs below",
+        "  all of it is pushed down",
         "union",
         "+- map",
         "   test *id < 3",

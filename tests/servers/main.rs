@@ -11,6 +11,7 @@ mod parquet_peers;
 mod peers;
 mod postgres;
 mod proxy;
+mod report;
 mod retail;
 mod s3;
 mod setting;

@@ -111,8 +111,8 @@ impl Logical for Filter {
     fn details(&self, planned: &Planned) -> Vec<String> {
         match self {
             Self::Whole(test) => whole_row_note(test.run(), planned),
-            Self::Rest(..) => vec!["its leading terms run below".to_owned()],
-            Self::Lifted => vec!["all of it runs below".to_owned()],
+            Self::Rest(..) => vec!["its leading terms are pushed down".to_owned()],
+            Self::Lifted => vec!["all of it is pushed down".to_owned()],
         }
     }
 }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use crate::column::Column;
 use crate::error::Result;
 use crate::ship::{self, Handle, Mention, part};
-use crate::stage::{Inputs, Operator, Pipeline};
+use crate::stage::{Inputs, Keeps, Kept, Operator, Pipeline};
 use crate::task::{
     BoxStream, CachePlace, SentUpdate, StorageLevel, StoredBlock, Task, Update, stream, uncounted,
 };
@@ -79,6 +79,22 @@ impl Cache {
     pub(super) fn over(&self, input: Pipeline) -> Pipeline {
         let operator = part!(Cached { level: self.level, partitions: self.partitions.clone() } => dyn Operator);
         self.pipeline.get_or_init(|| input.then_filter(operator)).clone()
+    }
+}
+
+impl Keeps for Cache {
+    fn kept(&self) -> Kept {
+        let slots = self.partitions.0.lock();
+        let mut kept = Kept { level: self.level, of: slots.len(), ..Kept::default() };
+        for slot in slots.iter() {
+            kept.partitions += usize::from(matches!(slot, Slot::Here(_) | Slot::Remote));
+            let Slot::Here(blocks) = slot else { continue };
+            for block in blocks.iter() {
+                kept.in_memory += block.bytes() as u64 - block.spilled_bytes();
+                kept.on_disk += block.spilled_bytes();
+            }
+        }
+        kept
     }
 }
 

@@ -1,15 +1,38 @@
-//! A plan as text.
+//! A plan as text, for `explain` and the job report.
 
 use std::fmt;
+use std::sync::{Arc, Weak};
 
-use super::Plan;
+use super::{Plan, Planned};
 use crate::predicate::Test;
+use crate::stage::{Keeps, Label};
 
 /// Branches deeper than this are indented no further, so that a deep plan stays short.
 pub(super) const MAX_INDENT: usize = 24;
 
 fn conjunction(tests: &[Test]) -> String {
     tests.iter().map(|test| test.text.as_str()).collect::<Vec<_>>().join(" && ")
+}
+
+impl Planned {
+    fn notes(&self) -> Vec<String> {
+        let mut notes = self.operator.details(self);
+        if !self.tests.is_empty() {
+            notes.push(format!("pushed filter: {}", conjunction(&self.tests)));
+        }
+        notes
+    }
+
+    /// What the job report says of it.
+    pub(super) fn label(&self) -> Label {
+        Label {
+            meter: self.node.meter.clone().into(),
+            sites: self.node.sites.clone(),
+            notes: self.notes(),
+            reused: self.saved.is_some() && self.cache.is_none(),
+            cache: self.cache.as_ref().map(|cache| Arc::downgrade(cache) as Weak<dyn Keeps>),
+        }
+    }
 }
 
 /// The result comes first, and each operator stands above its input. Several inputs are branches.
@@ -44,11 +67,8 @@ impl fmt::Display for Plan {
             if let Some(cache) = &planned.cache {
                 line(format_args!("  persisted: {}", cache.level))?;
             }
-            for detail in planned.operator.details(planned) {
-                line(format_args!("  {detail}"))?;
-            }
-            if !planned.tests.is_empty() {
-                line(format_args!("  pushed filter: {}", conjunction(&planned.tests)))?;
+            for note in planned.notes() {
+                line(format_args!("  {note}"))?;
             }
             let branches = planned.inputs.len() > 1;
             let depth = depth + usize::from(branches);

@@ -8,6 +8,7 @@ use super::node::Saved;
 use super::{Estimate, Logical, Node, rules};
 use crate::predicate::Test;
 use crate::schema::Fields;
+use crate::session::Job;
 use crate::stage::Pipeline;
 
 /// The operators of one job. Inputs come before their consumers, and the last one is the result.
@@ -56,8 +57,11 @@ impl Planned {
     }
 
     /// The way to its rows, through its cache and its meter, given the way to compute them.
-    pub(super) fn output(&self, computed: Pipeline) -> Pipeline {
-        self.node.meter.output(self.cache.iter().fold(computed, |rows, cache| cache.over(rows)))
+    pub(super) fn output(&self, computed: Pipeline, job: &Job<'_>) -> Pipeline {
+        let cached = self.cache.iter().fold(computed, |rows, cache| cache.over(rows));
+        let mut output = self.node.meter.output(cached);
+        output.label = job.is_reported().then(|| Arc::new(self.label()));
+        output
     }
 }
 

@@ -40,7 +40,7 @@ impl Plan {
         let mut steps = vec![Step::Visit(result)];
         while let Some(step) = steps.pop() {
             match step {
-                Step::Visit(index) => lowering.visit(index, &mut steps),
+                Step::Visit(index) => lowering.visit(index, &mut steps, job),
                 Step::Lead(index, input) => lowering.lead(index, input, job)?,
                 Step::Finish(index) => lowering.finish(index, job)?,
             }
@@ -71,10 +71,10 @@ enum Step {
 }
 
 impl Lowering {
-    fn visit(&mut self, index: usize, steps: &mut Vec<Step>) {
+    fn visit(&mut self, index: usize, steps: &mut Vec<Step>, job: &Job<'_>) {
         let planned = &mut self.plan.nodes[index];
         if let Some(saved) = &planned.saved {
-            self.lowered[index] = Some(planned.output(saved.pipeline.clone()));
+            self.lowered[index] = Some(planned.output(saved.pipeline.clone(), job));
         }
         if self.lowered[index].is_some() {
             return;
@@ -106,16 +106,16 @@ impl Lowering {
             inputs.push(edge.apply(input));
         }
         let planned = &mut self.plan.nodes[index];
-        // What the operator holds of this job is freed with its pipeline, not with the plan.
-        let operator = std::mem::replace(&mut planned.operator, Arc::clone(&planned.node.operator));
         (job.site, job.meter) = (planned.node.site().clone(), Some(planned.node.meter.clone()));
-        let pipeline = operator.lower(planned, inputs, job)?;
-        if operator.is_reusable(&pipeline) && !planned.partial {
+        let pipeline = planned.operator.lower(planned, inputs, job)?;
+        if planned.operator.is_reusable(&pipeline) && !planned.partial {
             let saved = Saved { fields: planned.needed.clone(), pipeline: pipeline.clone() };
             *planned.node.saved() = Some(saved);
             self.release.behind(&planned.node);
         }
-        self.lowered[index] = Some(planned.output(pipeline));
+        self.lowered[index] = Some(planned.output(pipeline, job));
+        // What the operator holds of this job is freed with its pipeline, not with the plan.
+        planned.operator = Arc::clone(&planned.node.operator);
         Ok(())
     }
 

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use super::{STACK, Scheduler, StageProgress, Watch, may_pass, with_stack_for};
 use crate::error::{Error, ErrorKind, Result};
-use crate::stage::Stage;
+use crate::stage::{Ending, Stage};
 use crate::task::{Signals, Task, TaskOutput, Worker};
 
 const WATCH_INTERVAL: Duration = Duration::from_millis(100);
@@ -87,9 +87,12 @@ impl Running {
             let Err(error) = self.stage.run(&task, &self.result_bytes) else {
                 return Ok(task.finish());
             };
+            let mut ending = Ending::Stopped;
             if error.kind() != ErrorKind::Cancelled {
                 tracing::warn!(partition, attempt, %error, "task failed");
+                ending = Ending::Failed;
             }
+            self.stage.discarded.add(partition, ending, &task.finish());
             attempt += 1;
             if !may_pass(&error) || attempt >= self.attempts || self.signals.stopped.load(Relaxed) {
                 return Err(self.stage.aborted(error, partition, attempt));
@@ -137,6 +140,13 @@ impl Scheduler for LocalScheduler {
                     running.signals.stopped.fetch_or(watched.is_err(), Relaxed);
                 }
                 Err(mpsc::RecvTimeoutError::Disconnected) => break,
+            }
+        }
+        if watched.is_err() || outcomes.iter().any(|(_, outcome)| outcome.is_err()) {
+            for (partition, outcome) in &outcomes {
+                outcome
+                    .iter()
+                    .for_each(|task| stage.discarded.add(*partition, Ending::Finished, task));
             }
         }
         watched?;

@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use super::{Session, Settings, Shared};
 use crate::error::Result;
+use crate::report::Reporting;
 use crate::scheduler::cluster::{self, SparkConfig};
 use crate::scheduler::{LocalScheduler, Scheduler};
 use crate::task::Worker;
@@ -121,6 +122,7 @@ impl SessionBuilder {
             }
         };
         Ok(Session(Arc::new(Shared {
+            report: Reporting::inherited(&settings.app_name)?,
             settings,
             scheduler,
             next_stage: AtomicU64::new(0),

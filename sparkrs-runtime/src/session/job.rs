@@ -16,6 +16,7 @@ use crate::display::ProgressBar;
 use crate::error::{Error, ErrorKind, Result};
 use crate::formats::Quarantine;
 use crate::metrics::JobMetrics;
+use crate::report::Recorder;
 use crate::ship;
 use crate::stage::{Destination, Meter, Pipeline, ResultLimit, Site, Stage};
 use crate::task::{Origin, Stored, TaskContext, TaskOutput};
@@ -32,6 +33,7 @@ pub struct Job<'a> {
     quarantine: Quarantine,
     started: Instant,
     cancellation: Cancellation<'a>,
+    recorder: Option<Recorder>,
 }
 
 /// What the tasks of a stage produced.
@@ -56,6 +58,7 @@ impl Session {
         budget.reset_peak();
         let mut job = Job {
             session: self,
+            recorder: self.0.report.recorder(&site, self.settings()),
             site,
             meter: None,
             metrics: JobMetrics::default(),
@@ -68,6 +71,9 @@ impl Session {
         });
         job.metrics.peak_memory = job.metrics.peak_memory.max(budget.peak() as u64);
         job.metrics.elapsed = started.elapsed();
+        if let Some(recorder) = job.recorder {
+            recorder.finish(&job.metrics, outcome.as_ref().err());
+        }
         LAST_JOB.set(job.metrics);
         outcome
     }
@@ -77,6 +83,11 @@ impl Job<'_> {
     /// The session's settings.
     pub fn settings(&self) -> &Settings {
         self.session.settings()
+    }
+
+    /// Whether a report describes it.
+    pub fn is_reported(&self) -> bool {
+        self.recorder.is_some()
     }
 
     /// Writes out the rows that were quarantined so far. A writer calls it before it commits.
@@ -145,7 +156,14 @@ impl Job<'_> {
             cancellation.check()
         };
         cancellation.check()?;
-        let (stage, mut tasks) = recovery::run(scheduler, stage, partitions.clone(), &mut watch)?;
+        let begun = self.recorder.as_mut().map(|recorder| {
+            recorder.begin(&mut stage, pipeline, self.meter.clone(), partitions.clone())
+        });
+        let outcome = recovery::run(scheduler, stage, partitions.clone(), &mut watch);
+        if let Some((recorder, begun)) = self.recorder.as_mut().zip(begun) {
+            recorder.end(begun, outcome.as_ref().ok().map(|(_, tasks)| &tasks[..]));
+        }
+        let (stage, mut tasks) = outcome?;
         cancellation.check()?;
         for task in &mut tasks {
             self.metrics.add(&task.metrics);

@@ -9,6 +9,7 @@ mod settings;
 
 use std::cell::RefCell;
 use std::fmt;
+use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 
@@ -17,7 +18,9 @@ pub use cancel::CancelHandle;
 pub use job::{Job, StageOutput};
 pub use settings::Settings;
 
+use crate::error::Result;
 use crate::metrics::JobMetrics;
+use crate::report::Reporting;
 use crate::scheduler::Scheduler;
 
 /// The entry point: it reads data into datasets and runs their jobs.
@@ -38,6 +41,7 @@ pub struct Session(Arc<Shared>);
 struct Shared {
     settings: Settings,
     scheduler: Box<dyn Scheduler>,
+    report: Reporting,
     next_stage: AtomicU64,
     /// How often `cancel_all_jobs` was called.
     cancellations: AtomicU64,
@@ -68,6 +72,26 @@ impl Session {
     /// The counts of the last job that this thread ran, also if it failed. All are zero before the first.
     pub fn last_job(&self) -> JobMetrics {
         LAST_JOB.with_borrow(Clone::clone)
+    }
+
+    /// Describes each job from now on in an HTML page at `path`, also one that fails: its stages,
+    /// each operator's rows and time, and a timeline of its tasks. `SPARKRS_REPORT` does the same.
+    ///
+    /// The page is brought up to date as each job ends. It replaces an earlier report, but no other file.
+    ///
+    /// ```
+    /// # use sparkrs::prelude::*;
+    /// # let spark = Session::builder().create()?;
+    /// # let path = std::env::temp_dir().join(format!("sparkrs-{}.html", std::process::id()));
+    /// spark.report_to(&path)?;
+    /// spark.range(0..100).count()?;
+    /// assert!(std::fs::read_to_string(&path)?.contains("Stage 0"));
+    /// # std::fs::remove_file(path)?;
+    /// # Ok::<(), sparkrs::Error>(())
+    /// ```
+    #[doc(alias = "uiWebUrl")]
+    pub fn report_to(&self, path: impl AsRef<Path>) -> Result<()> {
+        self.0.report.start(path.as_ref(), self.app_name())
     }
 
     pub(crate) fn settings(&self) -> &Settings {

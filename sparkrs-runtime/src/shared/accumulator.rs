@@ -11,12 +11,15 @@ use crate::encoder::Encoder;
 use crate::error::{Error, ErrorKind, Result};
 use crate::session::Session;
 use crate::ship::Handle;
-use crate::task::{SentUpdate, TaskContext, Update, update};
+use crate::task::{Gauge, SentUpdate, TaskContext, Update, update};
 
 /// What an accumulator holds.
 trait Total: Default + Serialize + DeserializeOwned + Send + 'static {
     /// Adds a later partition's total, and says whether the result fits.
     fn merge(&mut self, later: Self) -> bool;
+
+    /// What the job report shows of it.
+    fn shown(&self) -> String;
 }
 
 struct Named<T> {
@@ -59,6 +62,20 @@ impl<T: Total> Update for Share<T> {
 
     fn sent(&self) -> Result<SentUpdate> {
         SentUpdate::of(self)
+    }
+
+    fn gauge(&self) -> Option<Box<dyn Gauge>> {
+        Some(Box::new(self.0.clone()))
+    }
+}
+
+impl<T: Total> Gauge for Accumulator<T> {
+    fn identity(&self) -> (u64, &str) {
+        (self.0.id(), &self.0.name)
+    }
+
+    fn read(&self) -> String {
+        self.total().shown()
     }
 }
 
@@ -128,6 +145,10 @@ impl Total for Sum<i128> {
         }
         fits
     }
+
+    fn shown(&self) -> String {
+        self.sum.to_string()
+    }
 }
 
 impl Total for Sum<f64> {
@@ -135,12 +156,20 @@ impl Total for Sum<f64> {
         *self = Self { sum: self.sum + later.sum, count: self.count + later.count };
         true
     }
+
+    fn shown(&self) -> String {
+        format!("{:?}", self.sum)
+    }
 }
 
 impl<T: Encoder> Total for SentRows<T> {
     fn merge(&mut self, mut later: Self) -> bool {
         self.0.append(&mut later.0);
         true
+    }
+
+    fn shown(&self) -> String {
+        format!("a list of {}", self.0.len())
     }
 }
 

@@ -1,5 +1,6 @@
-//! The rows and the time of each operator, for `explain`.
+//! The rows and the time of each operator, for `explain` and the job report.
 
+use std::any::Any;
 use std::fmt;
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
@@ -18,6 +19,12 @@ pub struct Reading {
     pub rows: u64,
     /// The time in its own code, summed over tasks.
     pub time: Duration,
+}
+
+impl std::ops::AddAssign for Reading {
+    fn add_assign(&mut self, more: Self) {
+        *self = Self { rows: self.rows + more.rows, time: self.time + more.time };
+    }
 }
 
 impl fmt::Display for Reading {
@@ -90,14 +97,18 @@ struct Share(Meter, Reading);
 impl Update for Share {
     fn commit(self: Box<Self>) -> Result<()> {
         let mut total = self.0.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let total = total.get_or_insert_default();
-        *total = Reading { rows: total.rows + self.1.rows, time: total.time + self.1.time };
+        *total.get_or_insert_default() += self.1;
         Ok(())
     }
 
     fn sent(&self) -> Result<SentUpdate> {
         SentUpdate::of(self)
     }
+}
+
+/// The number of a meter and one task's reading, if that is what `update` holds.
+pub(super) fn reading_in(update: &dyn Update) -> Option<(u64, Reading)> {
+    (update as &dyn Any).downcast_ref().map(|Share(meter, reading)| (meter.0.id(), *reading))
 }
 
 struct Running<'a> {

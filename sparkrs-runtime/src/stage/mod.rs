@@ -1,15 +1,19 @@
 //! Stages: the serializable work that a scheduler runs, once for each partition.
 
+mod attempt;
 mod failure;
+mod label;
 mod meter;
 mod pipeline;
 
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+pub use attempt::{Attempt, Discarded, Ending};
 pub(crate) use failure::catching;
 pub use failure::{Blame, Site};
-pub use meter::Meter;
+pub use label::{Keeps, Kept, Label};
+pub use meter::{Meter, Reading};
 pub use pipeline::{Partitioning, Pipeline};
 use serde::{Deserialize, Serialize};
 
@@ -97,29 +101,23 @@ pub struct Stage {
     pub destination: Destination,
     /// The number of its partitions, of which a job may run only some.
     pub partitions: usize,
+    /// Where the driver's scheduler lists the attempts whose output it does not return.
+    #[serde(skip)]
+    pub discarded: Discarded,
 }
 
 impl Stage {
     /// Flattens `pipeline`.
     pub fn new(id: u64, site: Site, pipeline: &Pipeline, destination: Destination) -> Self {
         let mut positions = HashMap::new();
-        let mut steps = Vec::new();
-        let mut pending = vec![pipeline];
-        while let Some(&next) = pending.last() {
-            let unplaced = |input: &&Pipeline| !positions.contains_key(&input.identity());
-            let waiting = pending.len();
-            pending.extend(next.inputs().iter().filter(unplaced));
-            if pending.len() == waiting {
-                pending.pop();
-                let inputs =
-                    next.inputs().iter().map(|input| positions[&input.identity()]).collect();
-                positions.entry(next.identity()).or_insert_with(|| {
-                    steps.push(Step { operator: next.operator().clone(), inputs });
-                    steps.len() - 1
-                });
-            }
-        }
-        Self { id, site, steps, destination, partitions: pipeline.partitions }
+        let step = |(position, next): (usize, &Pipeline)| {
+            positions.insert(next.identity(), position);
+            let inputs = next.inputs().iter().map(|input| positions[&input.identity()]).collect();
+            Step { operator: next.operator().clone(), inputs }
+        };
+        let steps = pipeline.in_order().into_iter().enumerate().map(step).collect();
+        let (partitions, discarded) = (pipeline.partitions, Discarded::default());
+        Self { id, site, steps, destination, partitions, discarded }
     }
 
     /// The most operators that a block passes through.

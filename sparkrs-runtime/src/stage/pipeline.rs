@@ -2,9 +2,10 @@
 
 use std::any::Any;
 use std::cell::RefCell;
+use std::collections::HashSet;
 use std::sync::Arc;
 
-use super::Operator;
+use super::{Label, Operator};
 use crate::schema::Path;
 use crate::ship::Part;
 
@@ -25,6 +26,8 @@ pub struct Pipeline {
     pub partitioning: Option<Partitioning>,
     /// The size of the joins' tables that all its tasks share.
     pub table_bytes: usize,
+    /// The user's operator whose rows these are, if the job has a report.
+    pub label: Option<Arc<Label>>,
 }
 
 struct Link {
@@ -41,7 +44,7 @@ impl Pipeline {
 
     fn of(link: Link, partitions: usize) -> Self {
         let table_bytes = link.inputs.iter().map(|input| input.table_bytes).max().unwrap_or(0);
-        Self { link: Arc::new(link), partitions, partitioning: None, table_bytes }
+        Self { link: Arc::new(link), partitions, partitioning: None, table_bytes, label: None }
     }
 
     /// The same, keeping `held` alive for as long as the operator can run: the stage outputs that
@@ -72,6 +75,20 @@ impl Pipeline {
     /// Whether it reads from no other pipeline.
     pub fn is_source(&self) -> bool {
         self.link.inputs.is_empty()
+    }
+
+    /// It and all that it reads from, each once and after its own inputs.
+    pub(crate) fn in_order(&self) -> Vec<&Self> {
+        let (mut ordered, mut placed, mut pending) = (Vec::new(), HashSet::new(), vec![self]);
+        while let Some(&next) = pending.last() {
+            let waiting = pending.len();
+            let inputs = next.inputs().iter().rev();
+            pending.extend(inputs.filter(|input| !placed.contains(&input.identity())));
+            if pending.len() == waiting {
+                ordered.extend(pending.pop().filter(|_| placed.insert(next.identity())));
+            }
+        }
+        ordered
     }
 
     pub(super) fn operator(&self) -> &Part<dyn Operator> {

@@ -25,7 +25,7 @@ pub use pace::Pace;
 pub use storage_level::StorageLevel;
 pub use stored_block::StoredBlock;
 pub use stream::{BoxStream, Emit, Flow, Stop, Stream};
-pub use update::{SentUpdate, Update};
+pub use update::{Gauge, SentUpdate, Update};
 
 use crate::column::{Block, Slabs, keep_working_memory};
 use crate::error::{Error, Result};

@@ -17,6 +17,20 @@ pub trait Update: Any + Send {
 
     /// The change on its way from a worker process.
     fn sent(&self) -> Result<SentUpdate>;
+
+    /// The value that it changes, if the job report shows that.
+    fn gauge(&self) -> Option<Box<dyn Gauge>> {
+        None
+    }
+}
+
+/// A value of the driver's that tasks add to.
+pub trait Gauge {
+    /// The number that no other value has, and the name that the user gave it.
+    fn identity(&self) -> (u64, &str);
+
+    /// The value now. It shows no row.
+    fn read(&self) -> String;
 }
 
 /// An update as bytes, with the code that decodes them.

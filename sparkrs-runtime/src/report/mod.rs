@@ -1,0 +1,61 @@
+//! The job report: one HTML page, with no script and no other resource, that describes a program's jobs.
+//!
+//! A [`Recorder`] reduces each stage to a record of bounded size as it ends. When the job ends, `page`
+//! turns the records into HTML, which `file` adds to the report. No captured value or row reaches a record.
+
+mod file;
+mod history;
+mod page;
+mod record;
+mod recorder;
+mod tasks;
+mod text;
+
+use std::path::Path;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use file::ReportFile;
+pub(crate) use recorder::Recorder;
+
+use crate::error::Result;
+use crate::session::Settings;
+use crate::stage::Site;
+
+const VARIABLE: &str = "SPARKRS_REPORT";
+
+type Report = Arc<Mutex<ReportFile>>;
+
+/// The report that a session's jobs go to, if it has one.
+#[derive(Default)]
+pub(crate) struct Reporting(Mutex<Option<Report>>);
+
+impl Reporting {
+    /// The report that the environment asks for. All of a process's sessions share it.
+    pub(crate) fn inherited(app_name: &str) -> Result<Self> {
+        static SHARED: Mutex<Option<Report>> = Mutex::new(None);
+        let Some(path) = std::env::var_os(VARIABLE).filter(|path| !path.is_empty()) else {
+            return Ok(Self::default());
+        };
+        let mut shared = lock(&SHARED);
+        if shared.is_none() {
+            let file = ReportFile::create(path.as_ref(), app_name);
+            *shared = Some(Arc::new(file.map_err(|error| error.at(VARIABLE))?.into()));
+        }
+        Ok(Self(shared.clone().into()))
+    }
+
+    /// Sends later jobs to a new report at `path`.
+    pub(crate) fn start(&self, path: &Path, app_name: &str) -> Result<()> {
+        *lock(&self.0) = Some(Arc::new(ReportFile::create(path, app_name)?.into()));
+        Ok(())
+    }
+
+    /// Starts to record the job of `action`, if there is a report.
+    pub(crate) fn recorder(&self, action: &Site, settings: &Settings) -> Option<Recorder> {
+        lock(&self.0).clone().map(|report| Recorder::new(report, action, settings))
+    }
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
