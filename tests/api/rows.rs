@@ -48,54 +48,77 @@ struct Declared {
     sizes: BTreeMap<Size, Vec<Option<Labelled<bool, 1>>>>,
 }
 
-/// Checks that rows from `values` come out of a shuffle as they went in, by `key`.
+/// A way for rows to leave their Rust type and come back.
+#[derive(Clone, Copy, Debug)]
+enum Trip {
+    Shuffle,
+    Arrow,
+    Parquet,
+}
+
+const EVERY_TRIP: &[Trip] = &[Trip::Shuffle, Trip::Arrow, Trip::Parquet];
+
+fn after<T: Encoder>(trip: Trip, spark: &Session, rows: &[T]) -> sparkrs::Result<Vec<T>> {
+    let numbered = spark.parallelize::<(usize, T)>(rows.iter().cloned().enumerate(), 3);
+    let folder = tempfile::tempdir()?;
+    let back = match trip {
+        Trip::Shuffle => numbered.repartition(4),
+        Trip::Arrow => spark.from_arrow(numbered.collect_arrow()?)?,
+        Trip::Parquet => {
+            numbered.write().parquet(folder.path().join("rows"))?;
+            spark.read().parquet(folder.path().join("rows"))?
+        }
+    };
+    pipeline!(back.sort_by(|row| row.0).map(|row| row.1).collect())
+}
+
+/// Checks that rows from `values` come back from each of `trips` as they went, by `key`.
 fn survive_by<T: Encoder + Debug, K: PartialEq + Debug>(
+    trips: &[Trip],
     values: impl Strategy<Value = T>,
     key: impl Fn(&T) -> K,
 ) {
-    let spark = session();
+    let (spark, keys) = (session(), |rows: &[T]| Vec::from_iter(rows.iter().map(&key)));
     let check = |rows: Vec<T>| {
-        let numbered = spark.parallelize::<(usize, T)>(rows.iter().cloned().enumerate(), 3);
-        let back =
-            pipeline!(numbered.repartition(4).sort_by(|row| row.0).map(|row| row.1).collect())
-                .unwrap();
-        prop_assert_eq!(
-            back.iter().map(&key).collect::<Vec<_>>(),
-            rows.iter().map(&key).collect::<Vec<_>>()
-        );
+        for &trip in trips {
+            prop_assert_eq!(keys(&after(trip, &spark, &rows)?), keys(&rows), "{:?}", trip);
+        }
         Ok(())
     };
     TestRunner::new(seeded(16)).run(&vec(values, 0..40), check).unwrap();
 }
 
 fn survive<T: Encoder + Debug + PartialEq>(values: impl Strategy<Value = T>) {
-    survive_by(values, T::clone);
+    survive_by(EVERY_TRIP, values, T::clone);
 }
 
 #[test]
-fn numbers_text_and_bytes_survive_a_shuffle() {
-    survive(any::<(bool, i8, i16, i32, i64, u8, u16, u32, u64, usize)>());
-    survive(any::<(String, Vec<u8>, Option<String>, Option<Vec<u8>>, ())>());
+fn numbers_text_and_bytes_survive_a_shuffle_arrow_and_parquet() {
+    // Other engines get these as signed numbers, so the larger half is an error there.
+    let counts = (0..=i64::MAX as u64, 0..=isize::MAX as usize);
+    survive((any::<(bool, i8, i16, i32, i64, u8, u16, u32)>(), counts));
+    survive(any::<(String, Vec<u8>, Option<String>, Option<Vec<u8>>)>());
     let floats = (proptest::num::f32::ANY, of(proptest::num::f64::ANY));
-    survive_by(floats, |(narrow, wide)| (narrow.to_bits(), wide.map(f64::to_bits)));
+    survive_by(EVERY_TRIP, floats, |(narrow, wide)| (narrow.to_bits(), wide.map(f64::to_bits)));
+}
+
+fn digits(count: u32) -> std::ops::Range<i128> {
+    1 - 10_i128.pow(count)..10_i128.pow(count)
 }
 
 #[test]
-fn dates_and_decimals_survive_a_shuffle() {
-    let decimals = |digits: u32| (1 - 10_i128.pow(digits)..10_i128.pow(digits), 0..=38_u8);
-    let dec = |(digits, scale)| Dec::from_unscaled(digits, scale);
+fn dates_and_decimals_survive_a_shuffle_arrow_and_parquet() {
     let values = (
         (-719_162..2_932_896).prop_map(Date::from_days),
         of((-(1_i64 << 55)..1 << 57).prop_map(Timestamp::from_micros)),
-        decimals(18).prop_map(|(digits, _)| Decimal::<18, 2>::from_unscaled_unchecked(digits)),
-        of(decimals(38).prop_map(|(digits, _)| Decimal::<38, 10>::from_unscaled_unchecked(digits))),
-        decimals(38).prop_map(dec),
+        digits(18).prop_map(Decimal::<18, 2>::from_unscaled_unchecked),
+        of(digits(38).prop_map(Decimal::<38, 10>::from_unscaled_unchecked)),
     );
-    survive_by(values, |row| (*row, row.4.scale()));
+    survive(values);
 }
 
 #[test]
-fn collections_survive_a_shuffle() {
+fn collections_survive_a_shuffle_arrow_and_parquet() {
     let text = || "[a-zé]{0,3}";
     let values = (
         vec(vec(of(any::<i32>()), 0..3), 0..3),
@@ -109,12 +132,16 @@ fn collections_survive_a_shuffle() {
 }
 
 #[test]
-fn nested_options_of_generic_code_survive_a_shuffle() {
-    survive(any::<(Option<Option<String>>, Option<(Option<i64>, Option<()>)>)>());
+fn what_files_cannot_hold_survives_a_shuffle() {
+    let nested = any::<(Option<Option<String>>, Option<(Option<i64>, Option<()>)>)>();
+    survive_by(&[Trip::Shuffle], (nested, any::<(u64, usize, ())>()), Clone::clone);
+    let exact =
+        (digits(38), 0..=38_u8).prop_map(|(digits, scale)| Dec::from_unscaled(digits, scale));
+    survive_by(&[Trip::Shuffle], exact, |number| (*number, number.scale()));
 }
 
 #[test]
-fn derived_types_survive_a_shuffle() {
+fn derived_types_survive_a_shuffle_arrow_and_parquet() {
     fn labelled<T: Arbitrary, const N: usize>() -> impl Strategy<Value = Labelled<T, N>> {
         any::<(String, [T; N])>().prop_map(|(label, values)| Labelled { label, values })
     }
