@@ -406,3 +406,52 @@ fn a_capture_that_would_come_back_changed_fails_the_job() {
         "{error}"
     );
 }
+
+#[test]
+fn a_field_of_a_broadcast_is_not_copied() {
+    static DECODED: AtomicUsize = AtomicUsize::new(0);
+    fn counted<'de, D: serde::Deserializer<'de>>(input: D) -> Result<Vec<i64>, D::Error> {
+        DECODED.fetch_add(1, Relaxed);
+        Vec::deserialize(input)
+    }
+    #[derive(Clone, Serialize, Deserialize)]
+    struct Rates(#[serde(deserialize_with = "counted")] Vec<i64>);
+    #[derive(Clone, Default)]
+    struct Unsendable(i64);
+    #[derive(Clone, Serialize, Deserialize)]
+    struct Tables {
+        rates: Rates,
+        boxed: Box<(i64, i64)>,
+        #[serde(skip)]
+        scratch: Unsendable,
+    }
+    struct Job {
+        tables: Broadcast<Tables>,
+    }
+
+    let rates = Rates(vec![3, 5]);
+    let tables =
+        session().broadcast(Tables { rates, boxed: (1, 7).into(), scratch: Unsendable(0) });
+    let (lent, shared, job) = (&tables, Arc::new(tables.clone()), Job { tables: tables.clone() });
+    same! {
+        [.map(|o| o.order_id * tables.rates.clone().0[0])]
+        [.map(|o| o.order_id * lent.rates.clone().0[1] + shared.rates.clone().0[0])]
+        [.map(|o| o.order_id * job.tables.rates.clone().0[1] + job.tables.scratch.clone().0)]
+        [.filter(|o| o.order_id > tables.boxed.1)]
+    }
+    assert_eq!(DECODED.load(Relaxed), 1);
+}
+
+#[test]
+fn a_field_is_captured_whatever_has_become_of_the_others() {
+    struct Arguments {
+        name: String,
+        seen: Vec<i64>,
+        limits: (String, i64),
+    }
+    let mut arguments = Arguments { name: "a".into(), seen: Vec::new(), limits: ("b".into(), 9) };
+    drop((arguments.name, arguments.limits.0));
+    let seen = &mut arguments.seen;
+    same! { [.filter(|o| o.order_id > arguments.limits.1)] }
+    seen.push(1);
+}

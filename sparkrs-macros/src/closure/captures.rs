@@ -1,10 +1,11 @@
 //! A closure's captures: the code that copies and binds each, and the errors for those that cannot be.
 
 use proc_macro2::{Span, TokenStream};
-use quote::{ToTokens, format_ident, quote_spanned};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{Expr, Ident, Index};
+use syn::{Expr, ExprField, Ident, Index};
 
+use super::bare;
 use super::scope::Name;
 use crate::output::{Diagnostic, ends, generated, private};
 
@@ -78,6 +79,7 @@ impl Capture {
             },
             ends,
         );
+        let owners = self.broadcast_owners(&value);
         let changed = self.change.as_ref().map(|(method, place)| {
             let message = format!("this closure changes `{name}` with `{method}`, but {OWN_COPY}");
             let notes = [
@@ -89,6 +91,7 @@ impl Capture {
         });
         quote_spanned! {span=>
             .with(#name, {
+                #owners
                 let kind = (&&&&&&#private::Probe(#value)).capture_kind();
                 let #verdict = (&&&&&#private::Probe(kind.contents(#value))).verdict();
                 if false {
@@ -100,6 +103,31 @@ impl Capture {
                 kind.ship(#verdict)
             })
         }
+    }
+
+    /// Statements that bind `value` anew to the broadcast that the field is in, if it is in one.
+    fn broadcast_owners(&self, value: &Ident) -> TokenStream {
+        let (span, mut statements) = (generated(self.place.span()), TokenStream::new());
+        let (private, mut path, mut place) = (private(span), TokenStream::new(), bare(&self.place));
+        while let Expr::Field(ExprField { base, dot_token, member, .. }) = place {
+            (path, place) = (quote!(#dot_token #member #path), bare(base));
+            statements.extend(quote_spanned! {span=>
+                #[allow(unreachable_code)]
+                let #value = {
+                    let owner = if true { #private::Type::new() } else { #private::never(); #private::type_of(&#place) };
+                    let kind = (&&#private::Probe(&owner)).owner_kind();
+                    let owner = if kind.needs_owner() {
+                        kind.unless_elsewhere();
+                        ::core::option::Option::Some(&#place)
+                    } else {
+                        ::core::option::Option::None
+                    };
+                    kind.or(#value, owner, |owner| &(*owner) #path)
+                };
+                let #value = &*#value;
+            });
+        }
+        statements
     }
 
     /// A check for each of the faults in the runtime's `Verdict`, in its order.

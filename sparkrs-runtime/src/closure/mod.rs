@@ -3,6 +3,7 @@
 //! The macro's output names only what is here and in [`encoder`](crate::encoder), and holds no
 //! algorithm of its own.
 
+mod broadcast_field;
 mod capture;
 mod captured;
 mod chain;
@@ -42,11 +43,11 @@ pub use results::Fallible;
 pub use run::{Bound, BoundRun, Run};
 pub use shapes::{Closure, binary, by_ref, by_value, emit, emit_by_ref, once, over_rows};
 pub use summary::{Op, Pass, Summary, Term};
-pub(crate) use unseen::never;
-pub use unseen::{callee, make, type_of_callee};
+pub use unseen::{callee, make, never, type_of_callee};
 
 /// The traits whose methods choose by a value's type, in scope without their names.
 pub mod dispatch {
+    pub use super::broadcast_field::{IsElsewhere as _, IsField as _, IsInBroadcast as _};
     pub use super::capture::{
         IsCounted as _, IsCountedReference as _, IsDoubleReference as _, IsFunction as _,
         IsMistaken as _, IsPointer as _, IsReference as _, IsUnique as _, IsValue as _,

@@ -8,8 +8,8 @@ use std::pin::pin;
 use std::task::{Context, Poll, Waker};
 
 /// A value of any type, for code that is checked and never run.
-pub(crate) fn never() -> ! {
-    unreachable!("only programs that do not compile call this")
+pub fn never() -> ! {
+    unreachable!("only dead code, and programs that do not compile, call this")
 }
 
 /// The type of a called name. A closure that calls this on a variable holds a `&mut` to it, and so
