@@ -4,7 +4,8 @@ use proc_macro2::{Span, TokenStream};
 use quote::quote;
 use syn::ItemFn;
 
-use crate::output::{Errors, private};
+use crate::errors::Errors;
+use crate::output::private;
 
 pub(crate) fn expand(arguments: &TokenStream, mut function: ItemFn) -> TokenStream {
     let mut errors = Errors::default();

@@ -3,6 +3,7 @@
 mod closure;
 mod derive;
 mod entry;
+mod errors;
 mod output;
 mod pipeline;
 mod row;
@@ -41,7 +42,7 @@ pub fn pipeline(input: TokenStream) -> TokenStream {
 /// Makes a closure into a `Func`, checked as in `pipeline!`: `func!(|o: &Order| o.region)`.
 #[proc_macro]
 pub fn func(input: TokenStream) -> TokenStream {
-    closure::expand_func(input.into()).unwrap_or_else(output::error_expression).into()
+    closure::expand_func(input.into()).unwrap_or_else(errors::error_expression).into()
 }
 
 /// Makes an anonymous row: `row! { region, total: o.amount * 2.0 }`.
@@ -52,7 +53,7 @@ pub fn func(input: TokenStream) -> TokenStream {
 pub fn row(input: TokenStream) -> TokenStream {
     syn::parse(input)
         .and_then(|row| row::expand(&row))
-        .unwrap_or_else(output::error_expression)
+        .unwrap_or_else(errors::error_expression)
         .into()
 }
 

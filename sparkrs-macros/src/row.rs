@@ -6,7 +6,7 @@ use syn::parse::{Parse, ParseStream};
 use syn::punctuated::Punctuated;
 use syn::{Attribute, Expr, Ident, Token, parse_quote};
 
-use crate::output::Errors;
+use crate::errors::Errors;
 
 /// The fields of a `row!`.
 pub(crate) struct RowLiteral(pub(crate) Punctuated<RowField, Token![,]>);

@@ -7,7 +7,8 @@ use syn::{Expr, ExprField, Ident, Index};
 
 use super::bare;
 use super::scope::Name;
-use crate::output::{Diagnostic, ends, generated, private};
+use crate::errors::{Diagnostic, ends};
+use crate::output::{generated, private};
 
 /// A variable, or a field of one, that the closure uses from outside.
 pub(super) struct Capture {
@@ -87,7 +88,7 @@ impl Capture {
                 "or `map` to the values and `collect` them; for state within a partition, use `map_partitions`",
             ];
             Diagnostic { name: "Accumulator", message, label: "the driver would never see this change", notes: &notes }
-                .unless_unit(&quote_spanned!(span=> (&&#private::Probe(kind.contents(#value))).changed()), crate::output::ends(place))
+                .unless_unit(&quote_spanned!(span=> (&&#private::Probe(kind.contents(#value))).changed()), crate::errors::ends(place))
         });
         quote_spanned! {span=>
             .with(#name, {

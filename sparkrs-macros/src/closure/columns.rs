@@ -7,7 +7,8 @@ use syn::{Expr, ExprCall, Lit, Macro};
 use super::macros::name_of;
 use super::methods::Effect;
 use super::walk::{Use, Walker};
-use crate::output::{ends, private, within_private};
+use crate::errors::ends;
+use crate::output::{private, within_private};
 
 /// The first step of a path that a column string reads.
 pub(super) const SQL: &str = "<sql>";

@@ -5,13 +5,13 @@ use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{Expr, Ident, Pat};
 
-use super::columns::SQL;
-use super::findings::Findings;
+use super::analysis::{Body, Lending, Parameters, Walked};
 use super::methods::Effect;
-use super::scope::{FieldPath, Name, Origin, SOME};
-use super::walk::{Access, Use, Walker};
-use super::{Lambda, fallible, terms, unseen};
-use crate::output::{ends, generated, private, require, site, variable};
+use super::results::{boxed_rows, checked_row, condition, put};
+use super::scope::FieldPath;
+use super::walk::{Access, Use};
+use super::{Lambda, Reads, fallible, unseen};
+use crate::output::{generated, private, site, variable};
 
 /// A closure as an expression of the runtime's type `Closure`, and what it does with its row.
 pub(crate) struct Expanded {
@@ -27,30 +27,6 @@ pub(crate) struct Expanded {
     /// What its first term reads, if it is a test and that term may be lifted out of it.
     pub(crate) liftable: Option<Vec<FieldPath>>,
     span: Span,
-}
-
-/// Fields, as an expression whose type is the runtime's `Reading`.
-pub(crate) struct Reads<'a>(pub(crate) &'a [FieldPath]);
-
-impl ToTokens for Reads<'_> {
-    fn to_tokens(&self, tokens: &mut TokenStream) {
-        let private = private(Span::mixed_site());
-        let (mut whole, mut partly) = (Vec::new(), Vec::new());
-        for path in self.0 {
-            let mut names: Vec<_> = path
-                .iter()
-                .filter(|step| *step != SOME && *step != SQL && !step.starts_with('.'))
-                .collect();
-            if path.last().is_none_or(|last| last != SOME) {
-                let Some(last) = names.pop() else {
-                    return tokens.extend(quote!(#private::Everything {}));
-                };
-                whole.push(last);
-            }
-            partly.extend(names);
-        }
-        tokens.extend(quote!(#private::Reading::<{ #private::bits(&[#(#whole),*]) }, { #private::bits(&[#(#partly),*]) }>));
-    }
 }
 
 impl Expanded {
@@ -74,104 +50,7 @@ impl Expanded {
     }
 }
 
-/// What the closure's parameters are.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Parameters {
-    /// One row, by value.
-    Row,
-    /// One row, by reference.
-    RowReference,
-    /// Anything else, which is read whole.
-    Other,
-}
-
-/// A body after the walk.
-struct Walked {
-    found: Findings,
-    access: Access,
-    by_value: Vec<Name>,
-    /// The body, or its terms.
-    parts: Vec<Expr>,
-}
-
-/// How the body is walked.
-#[derive(Clone)]
-enum Body {
-    Whole(Use),
-    Terms,
-}
-
 impl Lambda {
-    fn walk_once(
-        &self,
-        parameters: Parameters,
-        access: Access,
-        body: &Body,
-        by_value: Vec<Name>,
-    ) -> Walked {
-        let mut walker = Walker::new(access, by_value);
-        let mut unfollowed = Vec::new();
-        if parameters == Parameters::Other {
-            self.parameters.iter().for_each(|parameter| walker.scope.declare(parameter));
-            unfollowed.push(Vec::new());
-        } else {
-            walker.scope.declare_row(
-                &self.parameters[0],
-                &[],
-                Origin::Parameter { reference: parameters == Parameters::RowReference },
-                &mut unfollowed,
-            );
-        }
-        let mut parts = if matches!(body, Body::Terms) {
-            terms::split(&self.body)
-        } else {
-            vec![self.body.clone()]
-        };
-        for part in &mut parts {
-            match body {
-                Body::Whole(usage) => walker.walk(part, usage.clone()),
-                Body::Terms => walker.walk_term(part),
-            }
-        }
-        let Walker { mut found, by_value, .. } = walker;
-        let whole = found.captures.iter().filter(|capture| capture.members.is_empty());
-        let captured: Vec<_> = whole.map(|capture| &capture.root).collect();
-        for hidden in &mut found.hidden_macros {
-            hidden.suspects.retain(|name| !captured.contains(&&Name::of(name)));
-        }
-        found.needs_ownership |= !unfollowed.is_empty();
-        for path in unfollowed {
-            found.terms.iter_mut().for_each(|term| term.usage.read(path.clone()));
-            found.usage.read(path);
-        }
-        Walked { found, access, by_value, parts }
-    }
-
-    /// Walks the body once to learn how it should be given its row, and again to rewrite it so.
-    fn walk(
-        &self,
-        parameters: Parameters,
-        mut body: Body,
-        access: impl FnOnce(&Findings) -> Access,
-    ) -> Walked {
-        let first = self.walk_once(parameters, Access::AsWritten, &body, Vec::new()).found;
-        // With another way out, the last expression is not the only result.
-        if first.exits {
-            body = Body::Whole(Use::Value);
-        }
-        self.walk_once(parameters, access(&first), &body, first.hidden_names)
-    }
-
-    /// Walks a closure that takes its row by value, and lends it the row if that saves allocations.
-    /// Only a row that comes straight from a block has any to save.
-    fn walk_owner(&self, usage: Use, lending: Lending) -> Walked {
-        self.walk(Parameters::Row, Body::Whole(usage), |found| {
-            let pays =
-                lending == Lending::Preferred || lending == Lending::IfBorrowed && found.borrows;
-            if pays && !found.needs_ownership { Access::Lent } else { Access::AsWritten }
-        })
-    }
-
     /// The body as written, as an expression that can be a part of another closure's body.
     pub(crate) fn enclosed_body(&self) -> TokenStream {
         let found = self
@@ -378,57 +257,9 @@ impl Lambda {
     }
 }
 
-/// Whether a closure that takes its row by value may be lent it instead.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Lending {
-    /// The row is another closure's result, which is free to move.
-    Never,
-    /// If the closure only borrows some field.
-    IfBorrowed,
-    /// If at all possible, because a filter before it borrows from the same row.
-    Preferred,
-}
-
 fn parameter(pattern: &Pat, access: Access) -> TokenStream {
     match pattern {
         Pat::Type(syn::PatType { pat, ty, .. }) if access == Access::Lent => quote!(#pat: &#ty),
         _ => pattern.to_token_stream(),
     }
-}
-
-/// `value`, which must be a row; the error if it is not is at `body`.
-pub(crate) fn checked_row(value: &TokenStream, body: &Expr) -> TokenStream {
-    let span = generated(body.span());
-    let private = private(span);
-    let check = require(
-        &quote!(#private::Encoder),
-        &quote_spanned!(span=> #private::phantom(&row)),
-        ends(body),
-    );
-    quote_spanned!(span=> match (#value) { row => { #check (&&#private::Probe(&row)).row_kind().keep(row) } })
-}
-
-/// The iterator `rows` in a box. Its items must be rows; the error if they are not is at `body`.
-fn boxed_rows(rows: &TokenStream, body: &Expr) -> TokenStream {
-    let span = generated(body.span());
-    let private = private(span);
-    let item = quote_spanned!(span=> #private::phantom_item(&rows));
-    let check = require(&quote!(#private::View), &item, ends(body));
-    quote_spanned! {span=>
-        match #rows { rows => { #check (&&#private::Probe(&rows)).rows_kind().keep(::std::boxed::Box::new(rows)) } }
-    }
-}
-
-/// `value` as a `bool`, with no token of ours for an error to point at.
-fn condition(value: &impl ToTokens, span: Span) -> TokenStream {
-    quote_spanned!(span=> (if (#value) { true } else { false }))
-}
-
-/// The call that writes `value`; the error if it cannot be written is at `body`.
-fn put(value: &TokenStream, body: &Expr) -> TokenStream {
-    let (first, last) = ends(body);
-    // The compiler reports the trait at each argument, and only once if they have the same extent.
-    let (private, output) = (private(generated(first)), Ident::new("output", generated(last)));
-    let value = quote_spanned!(generated(last)=> (#value));
-    quote_spanned!(generated(first)=> #private::View::put_in(&#value, &mut *#output))
 }

@@ -1,5 +1,6 @@
 //! A user's closure: what it captures, what it reads of its row, and the code that it becomes.
 
+mod analysis;
 mod calls;
 mod captures;
 mod columns;
@@ -11,6 +12,8 @@ mod macros;
 mod methods;
 mod outer;
 mod places;
+mod reads;
+mod results;
 mod scope;
 mod source_text;
 mod splitting;
@@ -18,11 +21,14 @@ mod terms;
 mod unseen;
 mod walk;
 
+pub(crate) use analysis::Lending;
 pub(crate) use captures::code_fault;
-pub(crate) use expand::{Expanded, Lending, Reads, checked_row};
+pub(crate) use expand::Expanded;
 pub(crate) use outer::{Outer, bound_by, same_variable};
 use proc_macro2::{Span, TokenStream};
 use quote::quote;
+pub(crate) use reads::Reads;
+pub(crate) use results::checked_row;
 pub(crate) use scope::FieldPath;
 use syn::spanned::Spanned;
 use syn::{Expr, ExprClosure, Ident, Pat, ReturnType, Stmt, Type};

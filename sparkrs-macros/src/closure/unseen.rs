@@ -6,7 +6,8 @@ use quote::{quote, quote_spanned};
 use syn::Ident;
 
 use super::captures::code_fault;
-use crate::output::{Diagnostic, generated, private};
+use crate::errors::Diagnostic;
+use crate::output::{generated, private};
 
 /// A macro that we cannot see into.
 pub(super) struct Hidden {

@@ -7,7 +7,7 @@ use heck::{
 use syn::meta::ParseNestedMeta;
 use syn::{Attribute, LitStr, Path};
 
-use crate::output::Errors;
+use crate::errors::Errors;
 
 /// What an attribute is written on, which decides the options it may have.
 #[derive(Clone, Copy)]

@@ -8,7 +8,8 @@ use syn::{DeriveInput, Ident};
 use super::code;
 use super::expand::codec;
 use super::layout::{Field, Layout};
-use crate::output::{Diagnostic, ends, private, require};
+use crate::errors::{Diagnostic, ends, require};
+use crate::output::private;
 
 /// The options that suit only some types: the `Outline` that each needs, and its words.
 const NEEDS: [(&str, &str, &str); 4] = [

@@ -7,7 +7,7 @@ use syn::{Data, DataEnum, DeriveInput, Fields, Generics, Ident, Member, Type};
 
 use super::attributes::{Options, Target};
 use super::types::is_plain;
-use crate::output::Errors;
+use crate::errors::Errors;
 
 pub(super) enum Layout<'a> {
     /// One column for each field that is not skipped.

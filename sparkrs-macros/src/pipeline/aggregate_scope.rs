@@ -6,7 +6,7 @@ use syn::{Expr, Ident, Pat, Stmt};
 
 use super::aggregate_calls::{Call, Calls, Parameter, replace_calls};
 use crate::closure::{Outer, bound_by, same_variable};
-use crate::output::Errors;
+use crate::errors::Errors;
 
 /// What a variable's value depends on.
 #[derive(Clone, Copy, PartialEq, Eq)]

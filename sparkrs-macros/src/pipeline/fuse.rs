@@ -7,7 +7,8 @@ use syn::{Expr, ExprMethodCall, Ident, parse_quote_spanned};
 use super::Chain;
 use super::operators::{Receiver, TypeOf, arguments, by_kind, func, giving, may_be_func};
 use crate::closure::{Expanded, FieldPath, Lambda, Lending, Reads};
-use crate::output::{Errors, generated, site, variable};
+use crate::errors::Errors;
+use crate::output::{generated, site, variable};
 
 /// Adjacent row operators.
 #[derive(Default)]
@@ -15,17 +16,41 @@ pub(super) struct Run(Vec<Step>);
 
 struct Step {
     operator: Ident,
-    /// The method of the runtime's `Fused` that adds it.
-    method: &'static str,
+    kind: Kind,
     closure: Expanded,
 }
 
-/// Stands for the method of a step whose code itself adds a function or a `Func` to the chain.
-const NAMED: &str = "";
+/// How a step is added to the runtime's `Fused`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Kind {
+    Filter,
+    Map,
+    FilterMap,
+    /// It writes any number of rows, and ends the run.
+    Emit,
+    /// Its code itself adds a function or a `Func`.
+    Named,
+}
 
 impl Step {
     fn is_filter(&self) -> bool {
-        self.method == "filter"
+        self.kind == Kind::Filter
+    }
+
+    /// The statement that adds it to the variable `input`. The run decodes `reads`.
+    fn statement(&self, reads: &Reads<'_>) -> TokenStream {
+        let (span, input, code) =
+            (generated(self.operator.span()), variable("input"), &self.closure.code);
+        let (method, reads) = match self.kind {
+            Kind::Named => return quote_spanned!(span=> let #input = #code;),
+            Kind::Filter => ("filter", None),
+            Kind::Map => ("map", None),
+            Kind::FilterMap => ("filter_map", None),
+            Kind::Emit => ("emit", Some(quote!(#reads,))),
+        };
+        let suffix = if self.closure.by_ref { "_by_ref" } else { "" };
+        let method = format_ident!("{method}{suffix}", span = span);
+        quote_spanned!(span=> let closure = #code; let #input = #input.#method(#reads closure);)
     }
 }
 
@@ -48,7 +73,7 @@ impl Run {
                 Some([from, path.strip_prefix(&to[..])?].concat())
             };
             // A `Func` may pass it on, which only the runtime can tell.
-            if step.is_filter() || step.method == NAMED {
+            if step.is_filter() || step.kind == Kind::Named {
                 Some(path)
             } else {
                 step.closure.passes.iter().find_map(source)
@@ -74,21 +99,8 @@ impl Run {
         let (decoded, input, span) =
             (self.decoded(), variable("input"), generated(self.0[0].operator.span()));
         let (reads, dataset) = (Reads(&decoded), Receiver::Dataset.of(&receiver, span));
-        let steps = self.0.iter().map(|Step { operator, method, closure }| {
-            let span = generated(operator.span());
-            let code = &closure.code;
-            if *method == NAMED {
-                return quote_spanned!(span=> let #input = #code;);
-            }
-            let reads = (*method == "emit").then(|| quote!(#reads,));
-            let method = format_ident!(
-                "{method}{}",
-                if closure.by_ref { "_by_ref" } else { "" },
-                span = span
-            );
-            quote_spanned!(span=> let closure = #code; let #input = #input.#method(#reads closure);)
-        });
-        let ending = (last.method != "emit").then(|| match sum.map(site) {
+        let steps = self.0.iter().map(|step| step.statement(&reads));
+        let ending = (last.kind != Kind::Emit).then(|| match sum.map(site) {
             Some(site) => {
                 quote_spanned!(generated(last.operator.span())=> .rows_to_sum(#reads, #site))
             }
@@ -104,10 +116,10 @@ impl Chain {
     }
 
     /// Adds a closure that takes its row, expanded by `expand` for the way that it can be given it.
-    pub(super) fn fuse(
+    fn fuse(
         &mut self,
         operator: &Ident,
-        method: &'static str,
+        kind: Kind,
         expand: impl Fn(&TokenStream, Lending) -> Expanded,
     ) {
         let (row, lending) = (TypeOf::Row.to_token_stream(), self.run.lending());
@@ -117,8 +129,8 @@ impl Chain {
             self.end_run();
         }
         // After a closure that only rearranges fields, a run of its own needs no loop at all.
-        let ends = method == "emit" || closure.reads.is_empty();
-        self.run.0.push(Step { operator: operator.clone(), method, closure });
+        let ends = kind == Kind::Emit || closure.reads.is_empty();
+        self.run.0.push(Step { operator: operator.clone(), kind, closure });
         if ends {
             self.end_run();
         }
@@ -126,7 +138,7 @@ impl Chain {
 
     /// Adds `map` with a closure.
     pub(super) fn map(&mut self, lambda: &Lambda) {
-        self.fuse(&lambda.operator, "map", |row, lending| lambda.mapper(row, lending, true));
+        self.fuse(&lambda.operator, Kind::Map, |row, lending| lambda.mapper(row, lending, true));
     }
 }
 
@@ -151,7 +163,7 @@ pub(super) fn filter(chain: &mut Chain, call: &ExprMethodCall, _: &mut Errors) -
         if !movable {
             chain.run.0.push(Step {
                 operator: operator.clone(),
-                method: "filter",
+                kind: Kind::Filter,
                 closure: lambda.fused_test(&row),
             });
             return Ok(());
@@ -177,7 +189,7 @@ pub(super) fn map(chain: &mut Chain, call: &ExprMethodCall, _: &mut Errors) -> s
             chain.end_run();
         }
         let closure = Expanded::opaque(body, call.method.span());
-        chain.run.0.push(Step { operator: call.method.clone(), method: NAMED, closure });
+        chain.run.0.push(Step { operator: call.method.clone(), kind: Kind::Named, closure });
     } else {
         chain.map(&lambda(call)?);
     }
@@ -211,7 +223,7 @@ pub(super) fn filter_map(
     _: &mut Errors,
 ) -> syn::Result<()> {
     let lambda = lambda(call)?;
-    chain.fuse(&call.method, "filter_map", |row, lending| lambda.mapper(row, lending, false));
+    chain.fuse(&call.method, Kind::FilterMap, |row, lending| lambda.mapper(row, lending, false));
     Ok(())
 }
 
@@ -221,7 +233,7 @@ pub(super) fn flat_map(
     _: &mut Errors,
 ) -> syn::Result<()> {
     let lambda = lambda(call)?;
-    chain.fuse(&call.method, "emit", |row, lending| lambda.flattener(row, lending));
+    chain.fuse(&call.method, Kind::Emit, |row, lending| lambda.flattener(row, lending));
     Ok(())
 }
 
@@ -229,7 +241,7 @@ pub(super) fn try_map(chain: &mut Chain, call: &ExprMethodCall, _: &mut Errors) 
     let lambda = lambda(call)?;
     // `on_bad_row` may follow, and has to name the row that this closure was given.
     chain.end_run();
-    chain.fuse(&call.method, "emit", |row, lending| lambda.attempter(row, lending));
+    chain.fuse(&call.method, Kind::Emit, |row, lending| lambda.attempter(row, lending));
     Ok(())
 }
 
@@ -237,7 +249,7 @@ pub(super) fn try_map(chain: &mut Chain, call: &ExprMethodCall, _: &mut Errors) 
 pub(super) fn foreach(chain: &mut Chain, call: &ExprMethodCall, _: &mut Errors) -> syn::Result<()> {
     let (mut lambda, site) = (lambda(call)?, site(&call.method));
     lambda.returns.get_or_insert_with(|| parse_quote_spanned!(generated(call.method.span())=> ()));
-    chain.fuse(&call.method, "map", |row, lending| lambda.mapper(row, lending, false));
+    chain.fuse(&call.method, Kind::Map, |row, lending| lambda.mapper(row, lending, false));
     chain.append(quote_spanned!(generated(call.method.span())=> .__foreach(#site)));
     Ok(())
 }

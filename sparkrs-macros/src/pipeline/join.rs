@@ -7,7 +7,8 @@ use syn::{ExprMethodCall, Ident, Pat, PatType, Type, parse_quote, parse_quote_sp
 use super::Chain;
 use super::operators::{Argument, Receiver, TypeOf, argument_variable, arguments, result_span};
 use crate::closure::Lambda;
-use crate::output::{Errors, generated, private, site, variable};
+use crate::errors::Errors;
+use crate::output::{generated, private, site, variable};
 
 /// Applies the join `call`, whose twin takes the other dataset and then `keys`, after `prelude`.
 fn begin(

@@ -1,6 +1,8 @@
 //! `pipeline!`: finds the operators in a method chain, and rewrites those that take code.
 
 mod aggregate;
+mod aggregate_arguments;
+mod aggregate_body;
 mod aggregate_calls;
 mod aggregate_scope;
 mod editor;
@@ -18,7 +20,8 @@ use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote};
 use syn::{Expr, ExprMethodCall};
 
-use crate::output::{Errors, error_expression, private};
+use crate::errors::{Errors, error_expression};
+use crate::output::private;
 
 pub(crate) fn expand(input: TokenStream) -> TokenStream {
     let parse = |input: syn::parse::ParseStream<'_>| {

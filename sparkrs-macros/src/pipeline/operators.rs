@@ -7,7 +7,8 @@ use syn::{Expr, ExprMethodCall, Ident};
 
 use super::{Chain, as_written, rewrite};
 use crate::closure::{Expanded, Lambda, bare, checked_row, code_fault};
-use crate::output::{Errors, ends, generated, private, site, variable};
+use crate::errors::{Errors, ends};
+use crate::output::{generated, private, site, variable};
 
 /// What an operator is applied to.
 #[derive(Clone, Copy)]

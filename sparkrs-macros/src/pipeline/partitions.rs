@@ -7,7 +7,8 @@ use syn::ExprMethodCall;
 use super::Chain;
 use super::operators::{Receiver, TypeOf, arguments};
 use crate::closure::Lambda;
-use crate::output::{Errors, generated, private, site, variable};
+use crate::errors::Errors;
+use crate::output::{generated, private, site, variable};
 
 /// What the user's closure gives.
 #[derive(Clone, Copy)]

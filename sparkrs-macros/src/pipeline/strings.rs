@@ -8,7 +8,8 @@ use syn::{Expr, ExprLit, ExprMethodCall, Lit, LitStr, parse_quote_spanned};
 use super::operators::Receiver;
 use super::{Chain, aggregate, table};
 use crate::closure::{Lambda, bare};
-use crate::output::{Errors, generated, private, site, variable};
+use crate::errors::Errors;
+use crate::output::{generated, private, site, variable};
 use crate::sql::{Aggregate, Aggregates, Item, Source, Sql, row_variable, stand_in};
 
 /// The grouped dataset's operators that apply one aggregate to each of their columns.

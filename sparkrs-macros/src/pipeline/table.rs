@@ -5,7 +5,7 @@ use syn::ExprMethodCall;
 use super::operators::Argument::{self, Binary, Count, Index, Key, State};
 use super::operators::{Receiver, TypeOf, hidden, with_dataset};
 use super::{Chain, aggregate, fuse, join, partitions, window};
-use crate::output::Errors;
+use crate::errors::Errors;
 
 pub(super) struct Operator {
     name: &'static str,

@@ -8,12 +8,14 @@ use syn::{
     Expr, ExprMethodCall, FieldPat, Ident, Pat, PatIdent, Stmt, parse_quote, parse_quote_spanned,
 };
 
-use super::aggregate_calls::{Arguments, Calls, pairs, replace_calls};
-use super::aggregate_scope::Scope;
+use super::aggregate_arguments::{Arguments, pairs};
+use super::aggregate_body::{Body, block};
+use super::aggregate_calls::Calls;
 use super::operators::{Receiver, TypeOf, arguments};
 use super::{Chain, table};
 use crate::closure::{Lambda, Outer, bare, bound_by};
-use crate::output::{Errors, generated, private, site, tree, variable};
+use crate::errors::Errors;
+use crate::output::{generated, private, variable};
 
 /// Fails if `call` visibly follows an operator that is not one of `allowed`.
 fn check_receiver(
@@ -58,23 +60,8 @@ pub(super) fn window(chain: &mut Chain, call: &ExprMethodCall, _: &mut Errors) -
         return Err(syn::Error::new_spanned(argument, message));
     }
     let lambda = Lambda::parse(operator, argument, &["row"])?;
-    let (row, span, mut rest) =
-        (&lambda.parameters[0], generated(lambda.span), lambda.statements());
-    let mut errors = Errors::default();
-    let scope = Scope::take(Calls::Window, None, row, &mut rest, &mut errors);
-    let checked = scope.check(&rest, &mut errors);
-    errors.finish().and(checked)?;
-
-    let (mut calls, mut names) = (Vec::new(), Vec::new());
-    let rest =
-        replace_calls(quote!(#(#rest)*), Calls::Window, &mut Errors::default(), &mut |call, _| {
-            names.push(
-                format_ident!("window{}", calls.len(), span = generated(call.name.span()))
-                    .into_token_stream(),
-            );
-            calls.push(call);
-            names[names.len() - 1].clone()
-        });
+    let (row, span) = (&lambda.parameters[0], generated(lambda.span));
+    let Body { scope, calls, mut names, rest } = Body::of(&lambda, Calls::Window)?;
     let mut arguments = Arguments::of(&calls);
     let lets = SplitLets::new(scope.lets(), &arguments.values(span), rest);
     let shared: Vec<Expr> = lets.shared.iter().map(|name| parse_quote!(#name)).collect();
@@ -88,29 +75,12 @@ pub(super) fn window(chain: &mut Chain, call: &ExprMethodCall, _: &mut Errors) -
         let argument = arguments.find(value, quote!(&), quote!());
         quote_spanned!(span=> #private::windows::own(#argument))
     }));
-    let results = tree(&typed, &|left, right| quote_spanned!(span=> #left.and(#right)))
-        .unwrap_or_else(|| quote_spanned!(span=> #private::windows::Windowed::none()));
-    let block = |statements| {
-        syn::parse2(quote_spanned!(span=> { #statements })).map(|block| bare(&block).clone())
-    };
     let (before, values) = (&lets.of_arguments, arguments.values(span));
-    let (of_arguments, of_result): (Expr, Expr) =
-        (block(quote!(#before #values))?, block(lets.of_result)?);
+    let (of_arguments, of_result) =
+        (block(&quote!(#before #values), span)?, block(&lets.of_result, span)?);
     let (borrowed, owned) =
         parameters(row, [&of_arguments, &of_result], &pairs(&names, span), span);
-    let of_row =
-        Lambda { parameters: vec![borrowed], returns: None, body: of_arguments, ..lambda.clone() };
-    let func = of_row.key(&TypeOf::Row.to_token_stream()).into_func();
-    let (input, arguments, site) = (variable("input"), variable("arguments"), site(operator));
-    let body = quote_spanned! {span=>
-        let #arguments = #func;
-        let results = {
-            use #private::aggregates::Required as _;
-            #results
-        };
-        #input.__window(#site, #arguments, results)
-    };
-    chain.apply(operator, Receiver::Windowed, &body);
+    chain.aggregate(&lambda, Receiver::Windowed, (borrowed, of_arguments), &typed);
     chain.map(&Lambda { parameters: vec![owned], body: of_result, ..lambda.clone() });
     Ok(())
 }

@@ -1,12 +1,14 @@
 //! Column strings: parsed into a small tree, which becomes a closure's body or the runtime's `Sql`.
 
+mod aggregates;
 mod by_name;
 mod by_struct;
 mod parse;
 
+pub(crate) use aggregates::Aggregates;
 pub(crate) use by_name::stand_in;
 pub(crate) use by_struct::{field_name, row_variable};
-pub(crate) use parse::{Aggregates, Source};
+pub(crate) use parse::Source;
 use proc_macro2::Span;
 
 /// An expression. `IN`, `BETWEEN` and their like are spelt out in the other operators.

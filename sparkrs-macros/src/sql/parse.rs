@@ -10,44 +10,10 @@ use sqlparser::parser::{Parser, ParserError};
 use sqlparser::tokenizer::{Location, Span, Token};
 use syn::LitStr;
 
-use super::{Aggregate, Constant, Item, Sql};
+use super::{Aggregates, Constant, Item, Sql};
 
-const SUPPORTED: &str = "column strings have AND, OR, NOT, comparisons, + - * / %, IN, BETWEEN, LIKE, \
+pub(super) const SUPPORTED: &str = "column strings have AND, OR, NOT, comparisons, + - * / %, IN, BETWEEN, LIKE, \
     IS NULL and the aggregates; for anything more, write a closure";
-
-/// The aggregates: SQL's name, ours, and the number of arguments.
-const AGGREGATES: &[(&str, &str, usize)] = &[
-    ("approx_count_distinct", "approx_count_distinct", 1),
-    ("avg", "avg", 1),
-    ("collect_list", "collect_list", 1),
-    ("collect_set", "collect_set", 1),
-    ("count", "count", 1),
-    ("count_if", "count_if", 1),
-    ("first", "first", 1),
-    ("last", "last", 1),
-    ("max", "max", 1),
-    ("max_by", "max_by", 2),
-    ("mean", "avg", 1),
-    ("median", "median", 1),
-    ("min", "min", 1),
-    ("min_by", "min_by", 2),
-    ("percentile", "percentile", 2),
-    ("stddev", "stddev", 1),
-    ("stddev_samp", "stddev", 1),
-    ("sum", "sum", 1),
-    ("var_samp", "variance", 1),
-    ("variance", "variance", 1),
-];
-
-/// What a call of an aggregate means in a string.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Aggregates {
-    Computed,
-    /// The column of that name, which an earlier operator made.
-    Named,
-    /// A mistake, because it is in another's argument.
-    Refused,
-}
 
 /// A string literal that is given to an operator.
 #[derive(Clone, Copy)]
@@ -165,7 +131,7 @@ impl Source<'_> {
     }
 
     /// A span cannot point inside a literal, so the message shows the line, with carets under `at`.
-    fn error(self, at: Span, message: &str, advice: &str) -> syn::Error {
+    pub(super) fn error(self, at: Span, message: &str, advice: &str) -> syn::Error {
         let text = self.literal.value();
         let line = text.lines().nth(at.start.line.saturating_sub(1) as usize).unwrap_or_default();
         let start = at.start.column.saturating_sub(1) as usize;
@@ -181,7 +147,7 @@ impl Source<'_> {
         )
     }
 
-    fn unsupported<T>(self, expr: &Expr, what: &str) -> syn::Result<T> {
+    pub(super) fn unsupported<T>(self, expr: &Expr, what: &str) -> syn::Result<T> {
         Err(self.error(expr.span(), &format!("{what} is not supported"), SUPPORTED))
     }
 
@@ -209,7 +175,7 @@ impl Source<'_> {
         })
     }
 
-    fn convert(self, expr: &Expr) -> syn::Result<Sql> {
+    pub(super) fn convert(self, expr: &Expr) -> syn::Result<Sql> {
         let not_if = |negated: bool, value| if negated { Sql::Not(Box::new(value)) } else { value };
         Ok(match expr {
             Expr::Identifier(name) => Sql::Column(vec![name.value.clone()]),
@@ -323,78 +289,6 @@ impl Source<'_> {
             _ => return self.unsupported(expr, &format!("`{value}` here")),
         })
     }
-
-    fn function(self, expr: &Expr, call: &Function) -> syn::Result<Sql> {
-        let name = call.name.to_string().to_lowercase();
-        let found = AGGREGATES.iter().find(|(known, ..)| *known == name);
-        let (Some(&(_, mut function, count)), FunctionArguments::List(list)) = (found, &call.args)
-        else {
-            return Err(self.error(
-                call.name.span(),
-                &format!("the function `{name}` is not supported"),
-                SUPPORTED,
-            ));
-        };
-        let refuse = |message: &str, advice| Err(self.error(call.name.span(), message, advice));
-        if call.over.is_some()
-            || call.filter.is_some()
-            || call.null_treatment.is_some()
-            || !call.within_group.is_empty()
-            || !list.clauses.is_empty()
-        {
-            return refuse(
-                "a clause on an aggregate is not supported",
-                "use `window`, or `agg` with a closure",
-            );
-        }
-        match self.aggregates {
-            Aggregates::Named => return Ok(Sql::Column(vec![name_of(expr)])),
-            Aggregates::Refused => {
-                return refuse("an aggregate is inside another", "aggregate in two steps");
-            }
-            Aggregates::Computed => {}
-        }
-        if list.duplicate_treatment == Some(DuplicateTreatment::Distinct) {
-            if function != "count" {
-                return refuse(
-                    "only `count` takes `DISTINCT`",
-                    "call `distinct` on the dataset first",
-                );
-            }
-            function = "count_distinct";
-        }
-        let (inner, mut arguments) = (Self { aggregates: Aggregates::Refused, ..self }, Vec::new());
-        for argument in &list.args {
-            match argument {
-                FunctionArg::Unnamed(FunctionArgExpr::Expr(argument)) => {
-                    arguments.push(inner.convert(argument)?)
-                }
-                FunctionArg::Unnamed(FunctionArgExpr::Wildcard) if function == "count" => {}
-                _ => return self.unsupported(expr, &format!("`{argument}` as an argument")),
-            }
-        }
-        if list.args.len() != count {
-            return refuse(
-                &format!("`{name}` takes {}", ["one argument", "two arguments"][count - 1]),
-                "to count rows, write `count(*)`",
-            );
-        }
-        let fraction = match (function, arguments.last()) {
-            ("percentile", Some(Sql::Constant(Constant::Decimal(text)))) => text.parse().ok(),
-            ("percentile", Some(Sql::Constant(Constant::Integer(whole)))) => Some(*whole as f64),
-            _ => None,
-        };
-        if function == "percentile"
-            && !(arguments.pop().is_some()
-                && fraction.is_some_and(|fraction| (0.0..=1.0).contains(&fraction)))
-        {
-            return refuse(
-                "the fraction of `percentile` must be a number from 0 to 1",
-                "write `percentile(amount, 0.95)`",
-            );
-        }
-        Ok(Sql::Aggregate(Aggregate { function, arguments, fraction }))
-    }
 }
 
 /// The `OR` of `tests`, as a balanced tree.
@@ -406,7 +300,7 @@ fn any(tests: &[Sql]) -> Sql {
 }
 
 /// The name that Spark gives a column of `expr`.
-fn name_of(expr: &Expr) -> String {
+pub(super) fn name_of(expr: &Expr) -> String {
     match expr {
         Expr::Identifier(name) => name.value.clone(),
         Expr::CompoundIdentifier(names) => {

@@ -132,12 +132,10 @@ impl<T: Builtin> Builtin for RangeInclusive<T> {}
 impl<K: Builtin, V: Builtin> Builtin for HashMap<K, V> {}
 impl<K: Builtin, V: Builtin> Builtin for BTreeMap<K, V> {}
 
-/// A value whose type decides which of several methods of one name is called.
-pub struct Probe<'a, T: ?Sized>(pub &'a T);
-
 /// `(&&Probe(&value)).constant()` describes a value of any type.
 pub mod probes {
-    use super::{Builtin, Constant, Probe};
+    use super::{Builtin, Constant};
+    use crate::closure::Probe;
 
     /// A value of a type that we know.
     pub trait IsBuiltin {

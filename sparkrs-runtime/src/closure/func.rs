@@ -7,8 +7,8 @@ use std::sync::Arc;
 use super::captured::Description;
 use super::chain::Source;
 use super::kernel::Kernels;
+use super::resolve::{always_read, read_fields};
 use super::run::Shape;
-use super::summary::{always_read, read_fields};
 use super::{
     BoundRun, CaptureList, Capturing, Closure, Output, Pass, Run, Summary, Term, Type, terms,
 };

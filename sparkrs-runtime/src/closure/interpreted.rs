@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::kernel::Kernels;
-use super::summary::Resolved;
+use super::resolve::Resolved;
 use super::terms::{own_test, range};
 use super::verdict::Capture;
 use super::{Bound, Call, Constant, Expr, Op, Run};

@@ -3,6 +3,7 @@
 //! The macro's output names only what is here and in [`encoder`](crate::encoder), and holds no
 //! algorithm of its own.
 
+mod bound;
 mod broadcast_field;
 mod capture;
 mod captured;
@@ -18,6 +19,7 @@ mod lending;
 mod named;
 mod output;
 mod receiver;
+mod resolve;
 mod results;
 mod run;
 mod shapes;
@@ -28,9 +30,10 @@ mod terms;
 mod unseen;
 mod verdict;
 
+pub use bound::{Bound, BoundRun};
 pub use captured::{CaptureList, Captured, Capturing};
 pub use chain::{Chain, Cursor};
-pub use constant::{Constant, Probe};
+pub use constant::Constant;
 pub use failure::{Failure, no_rows, or_fail};
 pub use func::{Expr, Func};
 pub use fused::Fused;
@@ -40,10 +43,15 @@ pub use named::unreachable_copy;
 pub use output::Output;
 pub use receiver::{FnInPipeline, InPipeline, Type, phantom, phantom_item, type_of};
 pub use results::Fallible;
-pub use run::{Bound, BoundRun, Run};
+pub use run::Run;
 pub use shapes::{Closure, binary, by_ref, by_value, emit, emit_by_ref, once, over_rows};
 pub use summary::{Op, Pass, Summary, Term};
 pub use unseen::{callee, make, never, type_of_callee};
+
+/// A value whose type decides which of several methods of one name is called.
+///
+/// Of the traits in [`dispatch`], the one that is implemented with the most `&` before `Probe` wins.
+pub struct Probe<'a, T: ?Sized>(pub &'a T);
 
 /// The traits whose methods choose by a value's type, in scope without their names.
 pub mod dispatch {

@@ -2,18 +2,14 @@
 
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
-
 use super::captured::Description;
-use super::kernel::{Kernels, Reject};
-use super::summary::Resolved;
-use super::{Call, Captured, Kernel};
-use crate::column::{Block, Column};
-use crate::error::{Error, Result};
+use super::kernel::Kernels;
+use super::resolve::Resolved;
+use super::{Bound, BoundRun};
+use crate::error::Error;
 use crate::schema::{Field, Fields, Path};
 use crate::ship::Code;
 use crate::stage::Site;
-use crate::task::{Emit, Flow, Stop};
 
 /// How a closure's results relate to its rows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,15 +20,6 @@ pub(super) enum Shape {
     Map,
     /// Any number of results for each row.
     Other,
-}
-
-/// What a task needs of a closure beside its types.
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Bound {
-    /// Its operator.
-    pub site: Site,
-    /// Its captures.
-    pub captures: Vec<Captured>,
 }
 
 /// Closures that run as one loop.
@@ -219,77 +206,4 @@ fn moved_back(needed: &Fields, passes: &[(Path, Path)]) -> Fields {
     passes.iter().fold(Fields::None, |all, (to, from)| {
         all.union(&Fields::under(from, needed.at(to).clone()))
     })
-}
-
-/// A [`Run`] for the fields that one job needs.
-#[derive(Clone, Serialize, Deserialize)]
-pub struct BoundRun {
-    /// `None` if the loop would have no effect and no result.
-    kernel: Option<Code<Kernel>>,
-    closures: Vec<Bound>,
-    decoded: Fields,
-    written: Fields,
-    /// The columns that go around the loop: path in the result, path in the row, needed parts.
-    kept: Vec<(Path, Path, Fields)>,
-    output: Field,
-    terms: u64,
-    tracked: bool,
-    pure: bool,
-}
-
-impl BoundRun {
-    /// Whether a closure may have effects.
-    pub fn has_effects(&self) -> bool {
-        !self.pure
-    }
-
-    /// Emits the results for `rows`.
-    pub fn apply(&self, rows: &Block, emit: Emit<'_>) -> Flow {
-        let site = &self.closures[self.closures.len() - 1].site;
-        self.apply_or_reject(rows, &|_, failure| Err(failure.at(site).into()), emit)
-    }
-
-    /// The same, with `reject` to decide on the rows for which `try_map`'s closure fails.
-    pub fn apply_or_reject(&self, rows: &Block, reject: Reject<'_>, emit: Emit<'_>) -> Flow {
-        let mut done = 0;
-        let mut sink = |mut results: Column, sources: &[u32]| {
-            let range = done..done + results.len;
-            done = range.end;
-            for (to, from, needed) in &self.kept {
-                let column = rows.at(from).project(needed);
-                let column =
-                    if self.tracked { column.filter(sources) } else { column.slice(range.clone()) };
-                results.set(to, &self.output, column);
-            }
-            emit(results)
-        };
-        let Some(Code(Kernel(kernel))) = self.kernel else {
-            return sink(Column::absent(rows.len), &[]);
-        };
-        let Self { closures, written, terms, tracked, .. } = self;
-        let input = &rows.project(&self.decoded);
-        kernel(Call {
-            closures,
-            input,
-            written,
-            terms: *terms,
-            tracked: *tracked,
-            reject,
-            sink: &mut sink,
-        })
-    }
-
-    /// The results for `rows` in one column: one for each row, if the run is an [`Expr`](super::Expr).
-    pub fn evaluate(&self, rows: &Block) -> Result<Column> {
-        let mut parts = Vec::with_capacity(1);
-        let flow = self.apply(rows, &mut |part| {
-            parts.push(part);
-            Ok(())
-        });
-        match flow {
-            Err(Stop::Failed(error)) => Err(error),
-            _ if parts.len() == 1 => Ok(parts.remove(0)),
-            _ => Ok(Column::concat(&parts)),
-        }
-    }
 }

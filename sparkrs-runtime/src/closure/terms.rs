@@ -4,7 +4,7 @@ use std::ops::Bound::{self, Excluded, Included, Unbounded};
 
 use serde::{Deserialize, Serialize};
 
-use super::summary::{always_read, tested_column};
+use super::resolve::{always_read, tested_column};
 use super::{BoundRun, Constant, Op, Run, Term};
 use crate::column::Column;
 use crate::error::{Error, Result};

@@ -5,6 +5,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::marker::PhantomData;
 
+use super::each_tuple;
 use crate::values::{Date, Dec, Decimal, Timestamp, Weekday};
 
 /// The answer to the question `Q`.
@@ -122,13 +123,8 @@ impl<Q, A: Holds<Q>, B: Holds<Q>> Holds<Q> for Either<A, B> {
 macro_rules! tuples {
     (@fields) => { bool };
     (@fields $first:ident $($rest:ident)*) => { Either<Own<$first>, tuples!(@fields $($rest)*)> };
-    () => {};
-    ($first:ident $($rest:ident)*) => {
-        answers!(
-            @one [Q, $first, $($rest),*] ($first, $($rest,)*), Q,
-            as Structure<Self, tuples!(@fields $first $($rest)*)>
-        );
-        tuples!($($rest)*);
+    ($($part:ident $index:tt),*) => {
+        answers!(@one [Q, $($part),*] ($($part,)*), Q, as Structure<Self, tuples!(@fields $($part)*)>);
     };
 }
-tuples!(A B C D E F G H I J K L);
+each_tuple!(tuples);

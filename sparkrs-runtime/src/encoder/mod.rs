@@ -30,6 +30,7 @@ pub use outline::{Member, Outline};
 pub use reads::{Everything, ReadSets, Reading, Reads, bit, bits};
 pub use serde_field::{SerdeCodec, SerdeValue, Storable};
 pub use structs::{Codec, Plain, Slot, child, default_column, read_field, reread_field};
+pub(crate) use tuples::each_tuple;
 
 use std::marker::PhantomData;
 

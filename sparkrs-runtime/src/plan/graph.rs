@@ -1,6 +1,5 @@
 //! One job's own copy of the graph, which the rules rewrite.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::cache::Cache;
@@ -9,7 +8,7 @@ use super::{Estimate, Logical, Node, rules};
 use crate::predicate::Test;
 use crate::schema::Fields;
 use crate::session::Job;
-use crate::stage::Pipeline;
+use crate::stage::{Pipeline, inputs_first};
 
 /// The operators of one job. Inputs come before their consumers, and the last one is the result.
 pub struct Plan {
@@ -86,44 +85,27 @@ impl Plan {
     }
 
     fn as_written(result: &Arc<Node>) -> Self {
-        let mut positions = HashMap::new();
-        let mut nodes = Vec::new();
-        let mut pending = vec![result];
-        while let Some(&node) = pending.last() {
-            let unplaced = |input: &&Arc<Node>| !positions.contains_key(&Arc::as_ptr(input));
-            let waiting = pending.len();
-            pending.extend(node.inputs.iter().rev().filter(unplaced));
-            if pending.len() > waiting {
-                continue;
-            }
-            pending.pop();
-            let edge = |input| Edge {
-                from: positions[&Arc::as_ptr(input)],
-                tests: Vec::new(),
+        let planned = |(node, inputs): (&Arc<Node>, Vec<usize>)| {
+            let edge = |from| Edge { from, tests: Vec::new(), needed: Fields::All };
+            let cache = node.cache().clone();
+            let cached = cache.as_ref().and_then(|cache| cache.pipeline.get().cloned());
+            let cached = cached.map(|pipeline| Saved { fields: Fields::All, pipeline });
+            Planned {
+                node: Arc::clone(node),
                 needed: Fields::All,
-            };
-            let inputs = node.inputs.iter().map(edge).collect();
-            positions.entry(Arc::as_ptr(node)).or_insert_with(|| {
-                let cache = node.cache().clone();
-                let cached = cache.as_ref().and_then(|cache| cache.pipeline.get().cloned());
-                let cached = cached.map(|pipeline| Saved { fields: Fields::All, pipeline });
-                nodes.push(Planned {
-                    node: Arc::clone(node),
-                    needed: Fields::All,
-                    tests: Vec::new(),
-                    optimized: false,
-                    input_estimates: Vec::new(),
-                    estimate: Estimate::default(),
-                    operator: Arc::clone(&node.operator),
-                    inputs,
-                    saved: cached.or_else(|| node.saved().clone()),
-                    cache,
-                    partial: false,
-                });
-                nodes.len() - 1
-            });
-        }
-        Self { nodes }
+                tests: Vec::new(),
+                optimized: false,
+                input_estimates: Vec::new(),
+                estimate: Estimate::default(),
+                operator: Arc::clone(&node.operator),
+                inputs: inputs.into_iter().map(edge).collect(),
+                saved: cached.or_else(|| node.saved().clone()),
+                cache,
+                partial: false,
+            }
+        };
+        let nodes = inputs_first(result, |node| &node.inputs, |node| Arc::as_ptr(node).addr());
+        Self { nodes: nodes.into_iter().map(planned).collect() }
     }
 
     /// For each operator, the edges that read it, as (consumer, input).

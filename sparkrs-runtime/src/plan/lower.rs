@@ -2,20 +2,14 @@
 
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
-
-use super::Plan;
 use super::graph::Edge;
 use super::node::Saved;
 use super::release::Release;
 use super::rules::push_keys;
+use super::{Plan, select};
 use crate::error::{Error, Result};
-use crate::predicate::{Test, Tests};
-use crate::schema::Fields;
 use crate::session::Job;
-use crate::ship::{Part, part};
-use crate::stage::{Inputs, Operator, Pipeline};
-use crate::task::{BoxStream, Task, stream};
+use crate::stage::Pipeline;
 
 impl Plan {
     /// Runs every stage but the last, and gives that one.
@@ -134,34 +128,5 @@ impl Edge {
             return input;
         }
         input.then_filter(select(self.tests, self.needed))
-    }
-}
-
-/// The operator that keeps the `needed` fields of the rows that pass `tests`.
-pub fn select(tests: Vec<Test>, needed: Fields) -> Part<dyn Operator> {
-    part!(Select { tests, needed } => dyn Operator)
-}
-
-/// Runs the tests that got no further down the plan.
-#[derive(Serialize, Deserialize)]
-struct Select {
-    tests: Vec<Test>,
-    needed: Fields,
-}
-
-impl Operator for Select {
-    fn open<'a>(
-        &'a self,
-        partition: usize,
-        inputs: Inputs<'a>,
-        _: &'a Task,
-    ) -> Result<BoxStream<'a>> {
-        let mut tests = Tests::new(&self.tests);
-        let input = inputs.open(0, partition)?;
-        Ok(stream::flat_map(input, move |block, emit| emit(tests.filter(&block, &self.needed)?)))
-    }
-
-    fn has_effects(&self) -> bool {
-        false
     }
 }

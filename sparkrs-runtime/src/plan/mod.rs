@@ -11,6 +11,7 @@ mod lower;
 mod node;
 mod release;
 mod rules;
+mod select;
 
 use std::any::Any;
 use std::sync::Arc;
@@ -18,8 +19,8 @@ use std::sync::Arc;
 pub use crate::task::StorageLevel;
 pub use estimate::Estimate;
 pub use graph::{Plan, Planned};
-pub use lower::select;
 pub use node::Node;
+pub use select::select;
 
 use crate::error::{Error, Result};
 use crate::predicate::Test;

@@ -79,7 +79,7 @@ impl Recorder {
         partitions: Range<usize>,
     ) -> Begun {
         let owner = owner.map(u64::from);
-        let labels = pipeline.in_order().into_iter().filter_map(|step| step.label.clone());
+        let labels = pipeline.in_order().into_iter().filter_map(|(step, _)| step.label.clone());
         let labels = Vec::from_iter(labels);
         labels.iter().for_each(|label| self.watch_cache(label));
         let fetched = fetched_by(stage);

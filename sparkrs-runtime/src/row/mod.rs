@@ -14,7 +14,7 @@ use value::Value;
 
 use crate::column::{Block, Column};
 use crate::display::{Style, cell};
-use crate::encoder::{Encoder, View};
+use crate::encoder::{Encoder, View, each_tuple};
 use crate::schema::{Field, Schema, layout};
 
 /// A row whose columns are known only at run time.
@@ -148,15 +148,4 @@ macro_rules! from_tuple {
         }
     };
 }
-from_tuple!(A 0);
-from_tuple!(A 0, B 1);
-from_tuple!(A 0, B 1, C 2);
-from_tuple!(A 0, B 1, C 2, D 3);
-from_tuple!(A 0, B 1, C 2, D 3, E 4);
-from_tuple!(A 0, B 1, C 2, D 3, E 4, F 5);
-from_tuple!(A 0, B 1, C 2, D 3, E 4, F 5, G 6);
-from_tuple!(A 0, B 1, C 2, D 3, E 4, F 5, G 6, H 7);
-from_tuple!(A 0, B 1, C 2, D 3, E 4, F 5, G 6, H 7, I 8);
-from_tuple!(A 0, B 1, C 2, D 3, E 4, F 5, G 6, H 7, I 8, J 9);
-from_tuple!(A 0, B 1, C 2, D 3, E 4, F 5, G 6, H 7, I 8, J 9, K 10);
-from_tuple!(A 0, B 1, C 2, D 3, E 4, F 5, G 6, H 7, I 8, J 9, K 10, L 11);
+each_tuple!(from_tuple);

@@ -7,9 +7,7 @@ use std::cmp::Ordering;
 use serde::{Deserialize, Serialize};
 
 use crate::closure::{Constant, Op};
-use crate::values::{Date, Dec, Timestamp};
-
-const MICROS_PER_DAY: i128 = 86_400_000_000;
+use crate::values::{Date, Dec, MICROS_PER_DAY, Timestamp};
 
 /// A value of any type that expressions can use. `S` holds text.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -119,7 +117,7 @@ impl<'a> Datum<'a> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn micros(self) -> Option<i128> {
         match self {
-            Self::Date(date) => Some(i128::from(date.days()) * MICROS_PER_DAY),
+            Self::Date(date) => Some(i128::from(date.days()) * i128::from(MICROS_PER_DAY)),
             Self::Timestamp(at) | Self::DateText(_, at) => Some(at.micros().into()),
             _ => None,
         }

@@ -5,8 +5,8 @@ mod failure;
 mod label;
 mod meter;
 mod pipeline;
+mod walk;
 
-use std::collections::HashMap;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 pub use attempt::{Attempt, Discarded, Ending};
@@ -16,6 +16,7 @@ pub use label::{Keeps, Kept, Label};
 pub use meter::{Meter, Reading};
 pub use pipeline::{Partitioning, Pipeline};
 use serde::{Deserialize, Serialize};
+pub(crate) use walk::inputs_first;
 
 use crate::column::Column;
 use crate::error::{Error, ErrorKind, Result};
@@ -109,13 +110,9 @@ pub struct Stage {
 impl Stage {
     /// Flattens `pipeline`.
     pub fn new(id: u64, site: Site, pipeline: &Pipeline, destination: Destination) -> Self {
-        let mut positions = HashMap::new();
-        let step = |(position, next): (usize, &Pipeline)| {
-            positions.insert(next.identity(), position);
-            let inputs = next.inputs().iter().map(|input| positions[&input.identity()]).collect();
-            Step { operator: next.operator().clone(), inputs }
-        };
-        let steps = pipeline.in_order().into_iter().enumerate().map(step).collect();
+        let step =
+            |(next, inputs): (&Pipeline, _)| Step { operator: next.operator().clone(), inputs };
+        let steps = pipeline.in_order().into_iter().map(step).collect();
         let (partitions, discarded) = (pipeline.partitions, Discarded::default());
         Self { id, site, steps, destination, partitions, discarded }
     }

@@ -2,10 +2,9 @@
 
 use std::any::Any;
 use std::cell::RefCell;
-use std::collections::HashSet;
 use std::sync::Arc;
 
-use super::{Label, Operator};
+use super::{Label, Operator, inputs_first};
 use crate::schema::Path;
 use crate::ship::Part;
 
@@ -77,30 +76,13 @@ impl Pipeline {
         self.link.inputs.is_empty()
     }
 
-    /// It and all that it reads from, each once and after its own inputs.
-    pub(crate) fn in_order(&self) -> Vec<&Self> {
-        let (mut ordered, mut placed, mut pending) = (Vec::new(), HashSet::new(), vec![self]);
-        while let Some(&next) = pending.last() {
-            let waiting = pending.len();
-            let inputs = next.inputs().iter().rev();
-            pending.extend(inputs.filter(|input| !placed.contains(&input.identity())));
-            if pending.len() == waiting {
-                ordered.extend(pending.pop().filter(|_| placed.insert(next.identity())));
-            }
-        }
-        ordered
+    /// It and all that it reads from, each after its own inputs and with their positions.
+    pub(crate) fn in_order(&self) -> Vec<(&Self, Vec<usize>)> {
+        inputs_first(self, |next| &next.link.inputs, |next| Arc::as_ptr(&next.link).addr())
     }
 
     pub(super) fn operator(&self) -> &Part<dyn Operator> {
         &self.link.operator
-    }
-
-    pub(super) fn inputs(&self) -> &[Self] {
-        &self.link.inputs
-    }
-
-    pub(super) fn identity(&self) -> usize {
-        Arc::as_ptr(&self.link).addr()
     }
 }
 

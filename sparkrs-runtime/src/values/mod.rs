@@ -7,4 +7,5 @@ pub mod text;
 mod time;
 
 pub use decimal::{Dec, Decimal, Exact};
+pub(crate) use time::calendar::MICROS_PER_DAY;
 pub use time::{Date, Timestamp, Weekday, Zone, Zoned};

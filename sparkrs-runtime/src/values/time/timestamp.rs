@@ -2,7 +2,7 @@
 
 use std::time::SystemTime;
 
-use super::calendar::{MICROS_PER_DAY, MICROS_PER_SECOND, SECONDS_PER_DAY};
+use super::calendar::{MICROS_PER_DAY, MICROS_PER_SECOND};
 use super::{Date, Zone, Zoned};
 use crate::error::Result;
 use crate::values::text;
@@ -167,7 +167,7 @@ impl Timestamp {
     #[must_use]
     #[track_caller]
     pub fn add_days(self, days: impl Into<i64>) -> Self {
-        self.moved(days.into(), SECONDS_PER_DAY * MICROS_PER_SECOND, "days")
+        self.moved(days.into(), MICROS_PER_DAY, "days")
     }
 
     /// The start of the interval that holds this instant, among intervals of `seconds` counted from

@@ -1,0 +1,118 @@
+//! Walking a whole closure: first to decide how it is given its row, and then to rewrite it so.
+
+use syn::Expr;
+
+use super::findings::Findings;
+use super::scope::{Name, Origin};
+use super::walk::{Access, Use, Walker};
+use super::{Lambda, terms};
+
+/// Whether a closure that takes its row by value may be lent it instead.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Lending {
+    /// The row is another closure's result, which is free to move.
+    Never,
+    /// If the closure only borrows some field.
+    IfBorrowed,
+    /// If at all possible, because a filter before it borrows from the same row.
+    Preferred,
+}
+
+/// What the closure's parameters are.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Parameters {
+    /// One row, by value.
+    Row,
+    /// One row, by reference.
+    RowReference,
+    /// Anything else, which is read whole.
+    Other,
+}
+
+/// A body after the walk.
+pub(super) struct Walked {
+    pub(super) found: Findings,
+    pub(super) access: Access,
+    pub(super) by_value: Vec<Name>,
+    /// The body, or its terms.
+    pub(super) parts: Vec<Expr>,
+}
+
+/// How the body is walked.
+#[derive(Clone)]
+pub(super) enum Body {
+    Whole(Use),
+    Terms,
+}
+
+impl Lambda {
+    pub(super) fn walk_once(
+        &self,
+        parameters: Parameters,
+        access: Access,
+        body: &Body,
+        by_value: Vec<Name>,
+    ) -> Walked {
+        let mut walker = Walker::new(access, by_value);
+        let mut unfollowed = Vec::new();
+        if parameters == Parameters::Other {
+            self.parameters.iter().for_each(|parameter| walker.scope.declare(parameter));
+            unfollowed.push(Vec::new());
+        } else {
+            walker.scope.declare_row(
+                &self.parameters[0],
+                &[],
+                Origin::Parameter { reference: parameters == Parameters::RowReference },
+                &mut unfollowed,
+            );
+        }
+        let mut parts = if matches!(body, Body::Terms) {
+            terms::split(&self.body)
+        } else {
+            vec![self.body.clone()]
+        };
+        for part in &mut parts {
+            match body {
+                Body::Whole(usage) => walker.walk(part, usage.clone()),
+                Body::Terms => walker.walk_term(part),
+            }
+        }
+        let Walker { mut found, by_value, .. } = walker;
+        let whole = found.captures.iter().filter(|capture| capture.members.is_empty());
+        let captured: Vec<_> = whole.map(|capture| &capture.root).collect();
+        for hidden in &mut found.hidden_macros {
+            hidden.suspects.retain(|name| !captured.contains(&&Name::of(name)));
+        }
+        found.needs_ownership |= !unfollowed.is_empty();
+        for path in unfollowed {
+            found.terms.iter_mut().for_each(|term| term.usage.read(path.clone()));
+            found.usage.read(path);
+        }
+        Walked { found, access, by_value, parts }
+    }
+
+    /// Walks the body once to learn how it should be given its row, and again to rewrite it so.
+    pub(super) fn walk(
+        &self,
+        parameters: Parameters,
+        mut body: Body,
+        access: impl FnOnce(&Findings) -> Access,
+    ) -> Walked {
+        let first = self.walk_once(parameters, Access::AsWritten, &body, Vec::new()).found;
+        // With another way out, the last expression is not the only result.
+        if first.exits {
+            body = Body::Whole(Use::Value);
+        }
+        self.walk_once(parameters, access(&first), &body, first.hidden_names)
+    }
+
+    /// Walks a closure that takes its row by value, and lends it the row if that saves allocations.
+    /// Only a row that comes straight from a block has any to save.
+    pub(super) fn walk_owner(&self, usage: Use, lending: Lending) -> Walked {
+        self.walk(Parameters::Row, Body::Whole(usage), |found| {
+            let pays =
+                lending == Lending::Preferred || lending == Lending::IfBorrowed && found.borrows;
+            if pays && !found.needs_ownership { Access::Lent } else { Access::AsWritten }
+        })
+    }
+}

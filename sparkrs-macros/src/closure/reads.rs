@@ -1,0 +1,32 @@
+//! The fields that a loop reads, as the constants that it is compiled for.
+
+use proc_macro2::{Span, TokenStream};
+use quote::{ToTokens, quote};
+
+use super::columns::SQL;
+use super::scope::{FieldPath, SOME};
+use crate::output::private;
+
+/// Fields, as an expression whose type is the runtime's `Reading`.
+pub(crate) struct Reads<'a>(pub(crate) &'a [FieldPath]);
+
+impl ToTokens for Reads<'_> {
+    fn to_tokens(&self, tokens: &mut TokenStream) {
+        let private = private(Span::mixed_site());
+        let (mut whole, mut partly) = (Vec::new(), Vec::new());
+        for path in self.0 {
+            let mut names: Vec<_> = path
+                .iter()
+                .filter(|step| *step != SOME && *step != SQL && !step.starts_with('.'))
+                .collect();
+            if path.last().is_none_or(|last| last != SOME) {
+                let Some(last) = names.pop() else {
+                    return tokens.extend(quote!(#private::Everything {}));
+                };
+                whole.push(last);
+            }
+            partly.extend(names);
+        }
+        tokens.extend(quote!(#private::Reading::<{ #private::bits(&[#(#whole),*]) }, { #private::bits(&[#(#partly),*]) }>));
+    }
+}

@@ -1,0 +1,94 @@
+//! Closures as task code: a loop, with the columns that go around it.
+
+use serde::{Deserialize, Serialize};
+
+use super::kernel::Reject;
+use super::{Call, Captured, Kernel};
+use crate::column::{Block, Column};
+use crate::error::Result;
+use crate::schema::{Field, Fields, Path};
+use crate::ship::Code;
+use crate::stage::Site;
+use crate::task::{Emit, Flow, Stop};
+
+/// What a task needs of a closure beside its types.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Bound {
+    /// Its operator.
+    pub site: Site,
+    /// Its captures.
+    pub captures: Vec<Captured>,
+}
+
+/// A [`Run`](super::Run) for the fields that one job needs.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct BoundRun {
+    /// `None` if the loop would have no effect and no result.
+    pub(super) kernel: Option<Code<Kernel>>,
+    pub(super) closures: Vec<Bound>,
+    pub(super) decoded: Fields,
+    pub(super) written: Fields,
+    /// The columns that go around the loop: path in the result, path in the row, needed parts.
+    pub(super) kept: Vec<(Path, Path, Fields)>,
+    pub(super) output: Field,
+    pub(super) terms: u64,
+    pub(super) tracked: bool,
+    pub(super) pure: bool,
+}
+
+impl BoundRun {
+    /// Whether a closure may have effects.
+    pub fn has_effects(&self) -> bool {
+        !self.pure
+    }
+
+    /// Emits the results for `rows`.
+    pub fn apply(&self, rows: &Block, emit: Emit<'_>) -> Flow {
+        let site = &self.closures[self.closures.len() - 1].site;
+        self.apply_or_reject(rows, &|_, failure| Err(failure.at(site).into()), emit)
+    }
+
+    /// The same, with `reject` to decide on the rows for which `try_map`'s closure fails.
+    pub fn apply_or_reject(&self, rows: &Block, reject: Reject<'_>, emit: Emit<'_>) -> Flow {
+        let mut done = 0;
+        let mut sink = |mut results: Column, sources: &[u32]| {
+            let range = done..done + results.len;
+            done = range.end;
+            for (to, from, needed) in &self.kept {
+                let column = rows.at(from).project(needed);
+                let column =
+                    if self.tracked { column.filter(sources) } else { column.slice(range.clone()) };
+                results.set(to, &self.output, column);
+            }
+            emit(results)
+        };
+        let Some(Code(Kernel(kernel))) = self.kernel else {
+            return sink(Column::absent(rows.len), &[]);
+        };
+        let Self { closures, written, terms, tracked, .. } = self;
+        let input = &rows.project(&self.decoded);
+        kernel(Call {
+            closures,
+            input,
+            written,
+            terms: *terms,
+            tracked: *tracked,
+            reject,
+            sink: &mut sink,
+        })
+    }
+
+    /// The results for `rows` in one column: one for each row, if the run is an [`Expr`](super::Expr).
+    pub fn evaluate(&self, rows: &Block) -> Result<Column> {
+        let mut parts = Vec::with_capacity(1);
+        let flow = self.apply(rows, &mut |part| {
+            parts.push(part);
+            Ok(())
+        });
+        match flow {
+            Err(Stop::Failed(error)) => Err(error),
+            _ if parts.len() == 1 => Ok(parts.remove(0)),
+            _ => Ok(Column::concat(&parts)),
+        }
+    }
+}

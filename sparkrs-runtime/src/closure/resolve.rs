@@ -1,0 +1,196 @@
+//! What a closure's summary means once its types are known.
+//!
+//! The macro sees only names. A name that is not one of the derived fields may be anything (a
+//! skipped field, a field of a `Deref` target), so the value that it is taken from is read whole.
+
+use super::summary::Names;
+use super::{Constant, Pass, Summary};
+use crate::schema::{DataType, Field, Fields, Path};
+
+const SOME: &str = "?";
+const SQL: &str = "<sql>";
+
+/// Follows `names` as far as they are known fields, and gives the steps that are left.
+fn locate<'a>(mut names: &'a [&'a str], row: &Field) -> (Path, &'a [&'a str]) {
+    let mut path = Path::new();
+    let mut field = row;
+    let sql = names.first() == Some(&SQL);
+    names = &names[usize::from(sql)..];
+    while let ([SOME, name, rest @ ..], true) | ([name, rest @ ..], false) =
+        (names, field.nullable && !sql)
+    {
+        let Some(index) = open_fields(field).iter().position(|child| child.options.member == *name)
+        else {
+            break;
+        };
+        path.push(index);
+        (field, names) = (&field.children()[index], rest);
+    }
+    (path, names)
+}
+
+/// The fields of a struct that can be told apart by the names in a closure.
+fn open_fields(field: &Field) -> &[Field] {
+    match &field.data_type {
+        DataType::Struct(structure) if !structure.opaque => &structure.fields,
+        _ => &[],
+    }
+}
+
+/// Whether the steps `left` at `field` look at nothing but the nulls of an optional struct.
+fn only_nulls(left: &[&str], field: &Field) -> bool {
+    left == [SOME] && field.nullable && !open_fields(field).is_empty()
+}
+
+/// The letter by which the macro says that a type has a method.
+fn class(data_type: &DataType) -> char {
+    match data_type {
+        DataType::String => 't',
+        DataType::Array(..) | DataType::Binary => 'l',
+        DataType::Map(..) => 'm',
+        DataType::Date | DataType::Timestamp => 'd',
+        DataType::Struct(_) | DataType::Enum(_) | DataType::Serde | DataType::Dynamic => 's',
+        _ => 'n',
+    }
+}
+
+fn is_builtin(field: &Field) -> bool {
+    !field.options.foreign
+        && match &field.data_type {
+            DataType::Array(item, _) => is_builtin(item),
+            DataType::Map(key, value) => is_builtin(key) && is_builtin(value),
+            DataType::Dynamic => false,
+            _ => field.children().iter().all(is_builtin),
+        }
+}
+
+/// Whether `names` lead to a value whose operators, and whose method if one is called, we know.
+fn is_known(names: &[&str], row: &Field) -> bool {
+    let (path, left) = locate(names, row);
+    let field = row.at(&path);
+    let (optional, called) = match left {
+        [SOME, called @ ..] if field.nullable => (false, called),
+        called => (field.nullable, called),
+    };
+    let has_method = |classes: &str| {
+        classes.starts_with('.')
+            && classes.contains(if optional { 'o' } else { class(&field.data_type) })
+    };
+    names.first() == Some(&SQL) && left.is_empty()
+        || only_nulls(left, field)
+        || is_builtin(field) && called.iter().copied().all(has_method)
+}
+
+/// The column that a test of `names` is given, if the test is known to have no effects. An optional
+/// struct is given whole, with its nulls.
+pub(super) fn tested_column(names: &[&str], row: &Field) -> Option<Path> {
+    let mut path = locate(names, row).0;
+    let outermost = (0..path.len()).find(|&depth| row.at(&path[..depth]).nullable);
+    path.truncate(outermost.unwrap_or(path.len()));
+    let is_leaf = row.at(&path).children().is_empty();
+    (is_known(names, row) && (is_leaf || is_builtin(row.at(&path)))).then_some(path)
+}
+
+/// Whether a column of one type can stand as one of the other.
+fn stored_alike(left: &Field, right: &Field) -> bool {
+    left.nullable == right.nullable
+        && match (&left.data_type, &right.data_type) {
+            (DataType::Struct(left), DataType::Struct(right)) => {
+                left.fields.len() == right.fields.len()
+                    && left.fields.iter().zip(&right.fields).all(|(a, b)| stored_alike(a, b))
+            }
+            (DataType::Array(left, _), DataType::Array(right, _)) => stored_alike(left, right),
+            (DataType::Map(a, b), DataType::Map(c, d)) => stored_alike(a, c) && stored_alike(b, d),
+            (left, right) => left == right,
+        }
+}
+
+/// The parts that are decoded whenever a value of this type is, because they have no blank value
+/// or because code that no closure shows may look at them.
+pub(super) fn always_read(field: &Field) -> Fields {
+    match &field.data_type {
+        _ if field.options.dropped => Fields::All,
+        DataType::Serde => Fields::All,
+        DataType::Struct(structure) if structure.opaque => Fields::All,
+        // A fixed array of such parts has no blank value either.
+        DataType::Array(item, _) if !always_read(item).is_none() => Fields::All,
+        DataType::Map(key, value)
+            if [key, value].iter().any(|part| !always_read(part).is_none()) =>
+        {
+            Fields::All
+        }
+        _ => {
+            let children: Vec<_> = field.children().iter().map(always_read).collect();
+            if children.iter().all(Fields::is_none) { Fields::None } else { Fields::Some(children) }
+        }
+    }
+}
+
+/// The fields that `reads` name.
+pub(super) fn read_fields(reads: &[Names], row: &Field) -> Fields {
+    reads.iter().fold(Fields::None, |all, names| {
+        let (path, left) = locate(names, row);
+        let part =
+            if only_nulls(left, row.at(&path)) { Fields::Some(Vec::new()) } else { Fields::All };
+        all.union(&Fields::under(&path, part))
+    })
+}
+
+/// A summary in terms of the types that its closure turned out to have.
+#[derive(Clone, Debug)]
+pub(super) struct Resolved {
+    pub(super) reads: Fields,
+    /// Each is (path in the result, path in the row).
+    pub(super) passes: Vec<(Path, Path)>,
+    pub(super) pure: bool,
+}
+
+impl Summary {
+    pub(super) fn resolve(&self, constants: &[Constant], row: &Field, result: &Field) -> Resolved {
+        let hidden = always_read(row);
+        let mut pure = self.pure
+            && hidden.is_none()
+            && always_read(result).is_none()
+            && !constants.contains(&Constant::Foreign)
+            && self.reads.iter().all(|names| is_known(names, row));
+        let mut reads = read_fields(self.reads, row).union(&hidden);
+        let mut passes = Vec::new();
+        for pass in self.passes {
+            match pass.resolve(row, result) {
+                Some(resolved) => passes.extend(resolved),
+                None => {
+                    reads = reads.union(&read_fields(&[pass.from], row));
+                    pure = false;
+                }
+            }
+        }
+        Resolved { reads, passes, pure }
+    }
+}
+
+impl Pass {
+    fn resolve(&self, row: &Field, result: &Field) -> Option<Vec<(Path, Path)>> {
+        // `desc(x)` and its like are named as steps, but are stored as `x` is.
+        let wrapped = self.to.iter().rev().take_while(|name| name.is_empty()).count();
+        let ((to, []), (from, [])) =
+            (locate(&self.to[..self.to.len() - wrapped], result), locate(self.from, row))
+        else {
+            return None;
+        };
+        // A field with `#[encoder(serde)]` has the same Rust type as one without, but not its column.
+        if self.from.contains(&SOME) || !stored_alike(result.at(&to), row.at(&from)) {
+            return None;
+        }
+        let options = &result.at(&to).options;
+        if wrapped > 0 && !options.descending && options.nulls_last.is_none() {
+            return None;
+        }
+        let Some(listed) = self.except else { return Some(vec![(to, from)]) };
+        let fields = open_fields(result.at(&to));
+        let rest =
+            (0..fields.len()).filter(|&index| !listed.contains(&&*fields[index].options.member));
+        let extended = |path: &Path, index| [path.as_slice(), &[index]].concat();
+        let passes = rest.map(|index| (extended(&to, index), extended(&from, index)));
+        (!fields.is_empty()).then(|| passes.collect())
+    }
+}
