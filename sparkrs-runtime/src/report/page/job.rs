@@ -48,9 +48,11 @@ fn heading(f: &mut Formatter<'_>, number: u64, job: &JobRecord) -> fmt::Result {
     )
 }
 
+type Show = fn(u64) -> String;
+
 fn totals(f: &mut Formatter<'_>, job: &JobRecord) -> fmt::Result {
     let metrics = &job.metrics;
-    let totals: [(_, _, fn(u64) -> String); 11] = [
+    let totals: [(_, _, Show); 11] = [
         ("stages", metrics.stages, count),
         ("tasks", metrics.tasks, count),
         ("rows read", metrics.rows_read, count),
