@@ -45,7 +45,7 @@ impl Budget {
     /// Fails if one value, which cannot be spilled, may not take `bytes`. It is copied when it is
     /// finished and again when it is decoded.
     pub fn check_value(&self, bytes: usize) -> Result<()> {
-        let most = BLOCK_BYTES.max(self.limit / 4);
+        let most = BLOCK_BYTES.max(self.limit / 8);
         if bytes <= most {
             return Ok(());
         }

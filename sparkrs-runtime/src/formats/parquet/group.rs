@@ -13,6 +13,7 @@ use super::pages::{CountedFile, Pages, chunk_range, indexed_locations, walked_lo
 use super::reader::Reader;
 use super::source::{Origin, Source};
 use crate::error::Result;
+use crate::memory::Budget;
 
 #[derive(Clone, Copy)]
 pub(super) struct RowGroup<'a> {
@@ -63,7 +64,7 @@ impl<'a> RowGroup<'a> {
         self,
         sources: &[Source],
         ranges: &[Range<usize>],
-        memory: usize,
+        (memory, budget): (usize, &Arc<Budget>),
     ) -> Result<Vec<Reader>> {
         let whole = ranges.first() == Some(&(0..self.rows()));
         let mut wanted_bytes = Vec::new();
@@ -83,8 +84,8 @@ impl<'a> RowGroup<'a> {
                         pages,
                         leaf,
                         found.clone(),
-                        memory / sources.len(),
-                    )))
+                        (memory / sources.len(), budget),
+                    )?))
                 }
                 Origin::Nested { column, .. } => {
                     let chunks =

@@ -123,7 +123,8 @@ impl<'a> Scan<'a> {
         if !ranges.is_empty() {
             self.readers.clear();
             let memory = self.task.worker.budget.limit() / self.task.worker.threads / 8;
-            self.readers = group.readers(&self.sources, &ranges, memory)?;
+            self.readers =
+                group.readers(&self.sources, &ranges, (memory, &self.task.worker.budget))?;
             self.filter.start_group(group, &self.sources);
             (self.ranges, self.group, self.window) = (ranges.into(), share.group, 0..0);
         }

@@ -56,10 +56,12 @@ pub(super) fn without_foreign_lists(footer: &[u8]) -> Option<Vec<u8>> {
     Some(repaired)
 }
 
-/// What the header of a data page of plain values says.
+/// What the header of a page of plain values says.
 pub(super) struct PlainHeader {
     /// Its own length.
     pub len: usize,
+    pub is_dictionary: bool,
+    /// The number of its rows or entries.
     pub rows: usize,
     /// The size of the page, decompressed and as it is stored.
     pub size: usize,
@@ -74,12 +76,16 @@ impl PlainHeader {
     /// The header that `bytes` start with, if it is whole, of such a page, and its levels are runs.
     pub fn parse(bytes: &[u8]) -> Option<Self> {
         const PLAIN: Option<i64> = Some(0);
+        const PLAIN_DICTIONARY: Option<i64> = Some(2);
+        const DICTIONARY: i64 = 2;
         const RLE: Option<i64> = Some(3);
         let (mut input, mut inner) = (Thrift(bytes), [None; 8]);
         let [_, kind, size, stored_size, checksum, ..] = input.numbers(Some(&mut inner))?;
         let count = |number: Option<i64>| usize::try_from(i32::try_from(number?).ok()?).ok();
         let (levels_size, is_compressed) = match (kind?, inner) {
-            (0, [_, _, PLAIN, RLE, ..]) => (None, true),
+            (0, [_, _, PLAIN, RLE, ..]) | (DICTIONARY, [_, _, PLAIN | PLAIN_DICTIONARY, ..]) => {
+                (None, true)
+            }
             (3, [.., PLAIN, levels, Some(0), compressed]) => {
                 (Some(count(levels)?), compressed != Some(0))
             }
@@ -87,6 +93,7 @@ impl PlainHeader {
         };
         Some(Self {
             len: bytes.len() - input.0.len(),
+            is_dictionary: kind == Some(DICTIONARY),
             rows: count(inner[1])?,
             size: count(size)?,
             stored_size: count(stored_size)?,

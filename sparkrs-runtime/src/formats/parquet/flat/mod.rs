@@ -9,17 +9,19 @@ pub(super) mod plain;
 mod rare;
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use parquet::basic::Type as Physical;
 use parquet::column::page::PageReader;
 use parquet::schema::types::{ColumnDescPtr, ColumnDescriptor};
 
 use self::page::{OpenPage, Rows, Values};
-use super::pages::{LongPage, Pages};
+use super::pages::{LongDictionary, LongPage, Pages};
 use super::{damaged, from_parquet};
 use crate::column::{Buffer, Column, Data, Span, Strings};
 use crate::error::{Error, Result};
 use crate::formats::arrow::{Fault, Found, fit, require};
+use crate::memory::Budget;
 use crate::schema::Field;
 use crate::simd::widest;
 
@@ -29,6 +31,8 @@ pub(super) struct FlatReader {
     leaf: ColumnDescPtr,
     found: Found,
     dictionary: Option<Dictionary>,
+    /// In place of that, if it is too large to hold.
+    long_dictionary: Option<LongDictionary>,
     /// The rows of the current page. Its bytes are fetched when it is first opened.
     page_rows: Range<usize>,
     /// A page of more bytes is read as a stream, if it can be.
@@ -75,10 +79,20 @@ impl Taken {
 }
 
 impl FlatReader {
-    pub fn new(pages: Pages, leaf: ColumnDescPtr, found: Found, largest: usize) -> Self {
+    pub fn new(
+        pages: Pages,
+        leaf: ColumnDescPtr,
+        found: Found,
+        (largest, budget): (usize, &Arc<Budget>),
+    ) -> Result<Self> {
         let largest = if leaf.physical_type() == Physical::BOOLEAN { usize::MAX } else { largest };
+        let of_strings =
+            if leaf.physical_type() == Physical::BYTE_ARRAY { largest } else { usize::MAX };
+        let long_dictionary = pages.long_dictionary(of_strings)?;
         let (dictionary, long, open, window) = Default::default();
-        Self {
+        Ok(Self {
+            long_dictionary: long_dictionary
+                .and_then(|page| LongDictionary::new(page, largest, budget)),
             pages,
             leaf,
             found,
@@ -89,7 +103,7 @@ impl FlatReader {
             window_rows: 0,
             open,
             window,
-        }
+        })
     }
 
     /// Starts a window at `row`, and gives the row that it must end by.
@@ -109,7 +123,8 @@ impl FlatReader {
             } else if row < self.page_rows.end {
                 let long = self.pages.long(self.page_rows.start, self.largest)?;
                 self.long = long.filter(|page| page.rows() == rows);
-                self.window_rows = self.long.as_ref().map_or(rows, LongPage::block_rows);
+                let coded = self.long_dictionary.as_ref().map_or(rows, |long| long.block_rows);
+                self.window_rows = self.long.as_ref().map_or(coded, LongPage::block_rows);
             }
         }
         Ok(self.page_rows.end.min(row.saturating_add(self.window_rows)))
@@ -142,9 +157,14 @@ impl FlatReader {
         };
         page.skip(window.start - *next)?;
         *next = window.end;
-        let rows = page.read(window.len())?;
+        let mut rows = page.read(window.len())?;
         if let Values::Codes { codes, bound } = &rows.values {
-            check_codes(codes, *bound, self.dictionary(wanted)?.entries.len)?;
+            if let Some(long) = &mut self.long_dictionary {
+                check_codes(codes, *bound, long.len)?;
+                rows.values = Values::Decoded(long.take(codes)?);
+            } else {
+                check_codes(codes, *bound, self.dictionary(wanted)?.entries.len)?;
+            }
         }
         Ok(rows)
     }

@@ -80,6 +80,10 @@ impl Chunk {
         self.0.last_header.load(Relaxed)
     }
 
+    pub fn start(&self) -> u64 {
+        self.0.range.start
+    }
+
     pub fn file(&self) -> &Arc<CountedFile> {
         &self.0.file
     }

@@ -1,6 +1,7 @@
 //! Pages of plain values that are too long to hold, read as streams.
 //!
-//! DuckDB's pages take up to 100 MB, and pyarrow's have 1,024 values however long those are.
+//! DuckDB's pages take up to 100 MB, and pyarrow's pages and dictionaries have 1,024
+//! values however long those are.
 
 use std::io::{self, BufReader, Read, Take};
 use std::ops::Range;
@@ -11,10 +12,12 @@ use parquet::basic::CompressionCodec;
 
 use super::CountedFile;
 use super::unsnap::Unsnap;
-use crate::column::{BLOCK_BYTES, Span, Strings};
+use crate::column::{BLOCK_BYTES, Column, ColumnBuilder, Span, Strings};
 use crate::error::{Error, Result};
 use crate::formats::parquet::thrift::PlainHeader;
 use crate::formats::parquet::{damaged, from_parquet};
+use crate::memory::Budget;
+use crate::task::{StoredBlock, check_running};
 
 /// A page that has not been opened.
 pub(in crate::formats::parquet) struct LongPage {
@@ -146,5 +149,44 @@ impl LongValues {
             let len = size.map_or_else(|| self.length(), Ok)?;
             self.append(len, &mut passed)
         })
+    }
+}
+
+/// A dictionary of long strings, whose entries wait on disk from the first time that a row needs them.
+pub(in crate::formats::parquet) struct LongDictionary {
+    page: Option<LongPage>,
+    unread: Option<LongValues>,
+    entries: Vec<StoredBlock>,
+    budget: Arc<Budget>,
+    /// The number of its entries, and how many of them make a block.
+    pub len: usize,
+    pub block_rows: usize,
+}
+
+impl LongDictionary {
+    /// The dictionary on `page`, if its entries are each worth a read, or over `largest` anyway.
+    pub fn new(page: LongPage, largest: usize, budget: &Arc<Budget>) -> Option<Self> {
+        let (len, block_rows, budget) = (page.rows(), page.block_rows(), Arc::clone(budget));
+        let is_worth_it = page.header.size / len.max(1) > largest.min(1 << 10);
+        let (page, entries) = (Some(page), Vec::new());
+        is_worth_it.then_some(Self { page, unread: None, entries, budget, len, block_rows })
+    }
+
+    /// The entries at `codes`, which are all below its length.
+    pub fn take(&mut self, codes: &[u32]) -> Result<Column> {
+        if let Some(page) = self.page.take() {
+            self.unread = Some(page.open(false)?.1);
+        }
+        let mut taken = ColumnBuilder::default();
+        for &code in codes {
+            while self.entries.len() <= code as usize {
+                check_running()?;
+                let unread =
+                    self.unread.as_mut().ok_or_else(|| damaged("a dictionary is missing"))?;
+                self.entries.push(StoredBlock::on_disk(&unread.strings(1)?.into(), &self.budget)?);
+            }
+            taken.append(&self.entries[code as usize].load()?);
+        }
+        Ok(taken.finish())
     }
 }

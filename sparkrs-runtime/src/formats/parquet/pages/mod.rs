@@ -11,7 +11,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 pub(super) use chunk::CountedFile;
-pub(super) use long::{LongPage, LongValues};
+pub(super) use long::{LongDictionary, LongPage, LongValues};
 use parquet::basic::CompressionCodec;
 use parquet::column::page::{Page, PageMetadata, PageReader};
 use parquet::errors::Result as ParquetResult;
@@ -136,16 +136,26 @@ impl Pages {
     /// The page that was just peeked at, whose first row is `row`, if it takes more than `largest`
     /// bytes and can be read as a stream. It has yet to be skipped.
     pub fn long(&self, row: usize, largest: usize) -> Result<Option<LongPage>> {
-        let (codec, size) = self.whole;
-        if size <= largest {
-            return Ok(None);
-        }
         let pages = self.locations.as_deref().unwrap_or_default();
         let known =
             pages[..pages.partition_point(|page| page.first_row_index <= row as i64)].last();
         let offset = known.map_or(self.chunk.last_header(), |page| page.offset as u64);
-        let header = PlainHeader::parse(&self.chunk.header_at(offset)?);
-        let header = header.filter(|header| header.size > largest && header.size <= self.limit);
+        self.long_at(offset, largest, false)
+    }
+
+    /// The same for the dictionary.
+    pub fn long_dictionary(&self, largest: usize) -> Result<Option<LongPage>> {
+        self.long_at(self.chunk.start(), largest, true)
+    }
+
+    fn long_at(&self, offset: u64, largest: usize, dictionary: bool) -> Result<Option<LongPage>> {
+        let (codec, size) = self.whole;
+        if size <= largest {
+            return Ok(None);
+        }
+        let header = PlainHeader::parse(&self.chunk.header_at(offset)?).filter(|header| {
+            header.is_dictionary == dictionary && header.size > largest && header.size <= self.limit
+        });
         Ok(header.and_then(|header| LongPage::new((self.chunk.file(), offset), header, codec)))
     }
 
