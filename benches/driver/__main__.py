@@ -6,7 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from . import chart, report, threads
+from . import chart, memory, report, threads
 from .answers import difference
 from .measure import ROOT, EngineFailed, Measurement, build, measure, python_module, warm
 from .operators import run as operators
@@ -85,9 +85,27 @@ def warm_inputs(options: argparse.Namespace, workload: Workload) -> Path:
     return data
 
 
+def under_a_limit(options: argparse.Namespace) -> None:
+    """Runs the chosen groups of `memory`, which have tables of their own."""
+    path = ROOT / "docs" / "performance.md"
+    for group in (group for group in memory.INPUTS if group in (options.workloads or GROUPS)):
+        table, failures = memory.run(group, options, folder_with(options, 1, memory.INPUTS[group]))
+        print(f"\n{GROUPS[group]}\n\n{table}")
+        if failures:
+            sys.exit("\n".join(["", *failures]))
+        if options.publish:
+            repeats = 1 if group == "memory" else options.repeats
+            text = f"{table}\n\n{report.conditions(options.scale, repeats, repeats)}"
+            path.write_text(report.replace_section(path.read_text(), group, text))
+
+
 def main() -> None:
     options = arguments()
     names = set(options.workloads or GROUPS)
+    if OURS in options.engines:
+        under_a_limit(options)
+    if names <= set(memory.INPUTS):
+        return
     chosen = [w for w in WORKLOADS.values() if {w.name, w.group} & names and set(w.engines) & set(options.engines)]
     timed = [op for op in OPERATORS.values() if {OPERATOR_GROUP, f"{OPERATOR_GROUP}/{op.name}"} & names]
     scaled = threads.CHOSEN if THREAD_GROUP in names and OURS in options.engines else []

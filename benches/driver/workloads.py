@@ -17,6 +17,8 @@ GROUPS = {
     "tpch": "TPC-H",
     OPERATOR_GROUP: "Operators",
     THREAD_GROUP: "Threads",
+    "spilling": "Time under a memory limit",
+    "memory": "Memory under a limit",
 }
 
 # The columns of orders in CSV and JSON. Every peer is told them, so that none spends time guessing.

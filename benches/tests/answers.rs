@@ -45,6 +45,11 @@ fn the_suite_matches_duckdb() {
 }
 
 #[test]
+fn the_groups_that_run_under_a_memory_limit_find_the_same_answers() {
+    assert_agreement("limit", SMALL, "spilling memory");
+}
+
+#[test]
 fn a_decimal_that_is_off_in_its_last_digit_fails_the_run() {
     let programs = Path::new(env!("CARGO_TARGET_TMPDIR")).join("wrong-programs");
     fs::create_dir_all(&programs).unwrap();

@@ -1,6 +1,8 @@
 """DuckDB, through SQL."""
 
+import os
 from pathlib import Path
+from tempfile import gettempdir
 
 import duckdb
 
@@ -30,6 +32,9 @@ def inputs(tables: dict[str, Path]) -> str:
 def start() -> Engine:
     db = duckdb.connect()
     db.execute("SET enable_progress_bar = false")
+    if limit := os.environ.get("SPARKRS_MEMORY_LIMIT"):
+        spills = Path(gettempdir(), f"duckdb-{os.getpid()}")
+        db.execute(f"SET memory_limit = {sql.literal(limit)}; SET temp_directory = {sql.literal(spills)}")
 
     def run(job: Job) -> Rows:
         scans = inputs(job.tables)
