@@ -11,11 +11,10 @@ use crate::column::{BLOCK_BYTES, BLOCK_ROWS, Column};
 use crate::dataset::{Dataset, Rows};
 use crate::encoder::{Encoder, Plain, Slot, View};
 use crate::error::{Error, Result};
-use crate::plan::{Logical, Planned};
+use crate::plan::{Logical, lowers_to_itself};
 use crate::schema::{Field, Fields};
-use crate::session::Job;
-use crate::ship::{Code, FnPointer, conjure, part};
-use crate::stage::{Blame, Inputs, Operator, Pipeline, Site};
+use crate::ship::{Code, FnPointer, conjure};
+use crate::stage::{Blame, Inputs, Operator, Site};
 use crate::task::stream::Blocks;
 use crate::task::{BoxStream, Task, stream};
 
@@ -228,16 +227,7 @@ impl Logical for MapPartitions {
         vec![Fields::All]
     }
 
-    fn lower(
-        &self,
-        planned: &Planned,
-        mut inputs: Vec<Pipeline>,
-        _: &mut Job<'_>,
-    ) -> Result<Pipeline> {
-        Ok(inputs
-            .remove(0)
-            .then(part!(Self { needed: planned.needed.clone(), ..self.clone() } => dyn Operator)))
-    }
+    lowers_to_itself!(then);
 }
 
 impl Operator for MapPartitions {

@@ -8,12 +8,11 @@ use crate::column::{BLOCK_ROWS, Block, Column};
 use crate::dataset::Dataset;
 use crate::encoder::{Encoder, encode};
 use crate::error::Result;
-use crate::plan::{Logical, Planned};
+use crate::plan::{Logical, lowers_to_itself};
 use crate::row::{Row, check, convert, named_like, sources};
 use crate::schema::{DataType, Field, Fields, Schema, layout};
-use crate::session::{Job, Session};
-use crate::ship::part;
-use crate::stage::{Inputs, Operator, Pipeline, Site, catching};
+use crate::session::Session;
+use crate::stage::{Inputs, Operator, Site, catching};
 use crate::task::{BoxStream, Task, stream};
 
 /// The type of a struct of the columns of `schema`.
@@ -161,16 +160,7 @@ impl Logical for Convert {
         }]
     }
 
-    fn lower(
-        &self,
-        planned: &Planned,
-        mut inputs: Vec<Pipeline>,
-        _: &mut Job<'_>,
-    ) -> Result<Pipeline> {
-        Ok(inputs
-            .remove(0)
-            .then(part!(Self { needed: planned.needed.clone(), ..self.clone() } => dyn Operator)))
-    }
+    lowers_to_itself!(then);
 }
 
 impl Operator for Convert {

@@ -8,11 +8,9 @@ use crate::column::selection;
 use crate::dataset::Dataset;
 use crate::encoder::Encoder;
 use crate::error::{Error, ErrorKind, Result};
-use crate::plan::{Logical, Planned};
+use crate::plan::{Logical, lowers_to_itself};
 use crate::schema::Fields;
-use crate::session::Job;
-use crate::ship::part;
-use crate::stage::{Inputs, Operator, Pipeline, Site};
+use crate::stage::{Inputs, Operator, Site};
 use crate::task::{BoxStream, Task, stream};
 
 impl<T: Encoder> Dataset<T> {
@@ -45,7 +43,7 @@ impl<T: Encoder> Dataset<T> {
     }
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 struct Sample {
     fraction: f64,
     seed: u64,
@@ -65,16 +63,7 @@ impl Logical for Sample {
         vec![needed.clone()]
     }
 
-    fn lower(
-        &self,
-        planned: &Planned,
-        mut inputs: Vec<Pipeline>,
-        _: &mut Job<'_>,
-    ) -> Result<Pipeline> {
-        Ok(inputs
-            .remove(0)
-            .then_filter(part!(Self { needed: planned.needed.clone(), ..*self } => dyn Operator)))
-    }
+    lowers_to_itself!(then_filter);
 }
 
 impl Operator for Sample {

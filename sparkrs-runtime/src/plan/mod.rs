@@ -105,6 +105,23 @@ pub trait Logical: Any + Send + Sync {
     }
 }
 
+/// [`Logical::lower`] for an operator that is its own task code, once its field `needed` is set.
+/// `$then` is the method of [`Pipeline`] that adds it to its only input.
+macro_rules! lowers_to_itself {
+    ($then:ident) => {
+        fn lower(
+            &self,
+            planned: &$crate::plan::Planned,
+            mut inputs: Vec<$crate::stage::Pipeline>,
+            _: &mut $crate::session::Job<'_>,
+        ) -> $crate::error::Result<$crate::stage::Pipeline> {
+            let operator = Self { needed: planned.needed.clone(), ..self.clone() };
+            Ok(inputs.remove(0).$then($crate::ship::part!(operator => dyn $crate::stage::Operator)))
+        }
+    };
+}
+pub(crate) use lowers_to_itself;
+
 /// Where a test of an operator's rows runs.
 pub enum Route {
     /// On the operator's output.
