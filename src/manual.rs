@@ -54,3 +54,6 @@ mod rows {}
 
 #[doc = include_str!("../docs/report.md")]
 mod report {}
+
+#[doc = include_str!("../docs/cluster.md")]
+mod cluster {}

@@ -32,6 +32,7 @@ mod simd;
 pub mod sort;
 pub mod sql;
 pub mod stage;
+mod storage_level;
 pub mod stores;
 mod tables;
 pub mod task;

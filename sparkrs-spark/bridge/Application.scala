@@ -8,6 +8,7 @@ import scala.concurrent.duration._
 
 import org.apache.spark.{ShuffleDependency, SparkConf, SparkContext, TaskContext}
 import org.apache.spark.broadcast.Broadcast
+import org.apache.spark.storage.StorageLevel
 import org.apache.spark.util.{CallSite, ThreadUtils, Utils}
 
 /** What the driver first says. `memoryLimit` is 0 if the user chose none. */
@@ -56,7 +57,7 @@ final class Application(hello: Hello, pipe: Pipe) {
 
   private val shuffles = TrieMap.empty[Long, Shuffle]
   private val broadcasts = TrieMap.empty[Long, Broadcast[Array[Byte]]]
-  private val caches = TrieMap.empty[Long, Cache]
+  private val caches = TrieMap.empty[Long, CacheRDD]
   private val threads = ThreadUtils.newDaemonCachedThreadPool("sparkrs-run")
 
   /** Waits for executors, starts their workers, and tells the driver how many tasks run at once. */
@@ -100,21 +101,26 @@ final class Application(hello: Hello, pipe: Pipe) {
   private def release(id: Long): Unit = if (!sc.isStopped) {
     shuffles.remove(id).foreach(free)
     broadcasts.remove(id).foreach(_.unpersist(false))
-    caches.remove(id).foreach(cache => sc.env.blockManager.master.removeRdd(cache.rdd, false))
+    caches.remove(id).foreach(_.unpersist(false))
   }
 
   private def free(shuffle: Shuffle): Unit = sc.cleaner.foreach(_.doCleanupShuffle(shuffle.dependency.shuffleId, false))
+
+  private def cache(): (Long, CacheRDD) = {
+    val (id, partitions, level) = (pipe.long(), pipe.int(), StorageLevel.fromString(pipe.text()))
+    id -> caches.getOrElseUpdate(id, new CacheRDD(sc, partitions).persist(level).setName(s"cache for ${sc.getCallSite().shortForm}"))
+  }
 
   private def submit(): Unit = {
     val run = new Run(pipe.long(), pipe)
     val (name, bytes) = (pipe.text(), pipe.bytes())
     val (range, total) = (pipe.int() until pipe.int(), pipe.int())
     val stored = pipe.list(pipe.long() -> pipe.int()).headOption
-    val (fetched, shared, cached) = (pipe.list(pipe.long()), pipe.list(pipe.long()), pipe.list(pipe.long() -> pipe.int()))
+    sc.setCallSite(CallSite(name, name))
     val inputs = new Inputs(
-      fetched.map(id => id -> shuffles(id)).toMap,
-      shared.map(id => id -> broadcasts(id)),
-      cached.map { case (id, partitions) => id -> caches.getOrElseUpdate(id, Cache(sc.newRddId(), partitions)) }.toMap
+      pipe.list(pipe.long()).map(id => id -> shuffles(id)).toMap,
+      pipe.list(pipe.long()).map(id => id -> broadcasts(id)),
+      pipe.list(cache()).toMap
     )
     Run.live.put(run.id, run)
     threads.execute { () =>

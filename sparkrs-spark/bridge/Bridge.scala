@@ -29,7 +29,7 @@ object Bridge {
 
   private def startDriver(launch: Launch): Process = {
     val binary = Utils.createTempDir().toPath.resolve("driver")
-    Files.copy(getClass.getResourceAsStream(Submit.Binary), binary)
+    Files.copy(Utils.getContextOrSparkClassLoader.getResourceAsStream(Submit.Binary), binary)
     binary.toFile.setExecutable(true)
     val builder = new ProcessBuilder(binary.toString +: launch.arguments: _*).redirectError(ProcessBuilder.Redirect.INHERIT)
     if (Files.isDirectory(Paths.get(launch.folder))) builder.directory(Paths.get(launch.folder).toFile)

@@ -5,7 +5,7 @@ package org.apache.spark.sparkrs
 import java.io.IOException
 
 import org.apache.spark.{SparkEnv, TaskContext}
-import org.apache.spark.storage.{RDDBlockId, StorageLevel}
+import org.apache.spark.storage.RDDBlockId
 
 object Conversation {
   /** The bucket of a task's last record, which holds its counts, updates and reports. */
@@ -13,8 +13,6 @@ object Conversation {
 
   /** The job property that lists the broadcasts that the driver still has. */
   val LiveBroadcasts = "sparkrs.broadcasts"
-
-  private val Levels = Vector(StorageLevel.MEMORY_ONLY, StorageLevel.MEMORY_AND_DISK, StorageLevel.DISK_ONLY)
 }
 
 /** The blocks that the worker puts, with its requests served in between. */
@@ -93,23 +91,23 @@ final class Conversation(stage: StageRDD, partition: Int, context: TaskContext) 
     talk(pipe.send(Tag.End))
   }
 
-  private def cacheBlock(): RDDBlockId = talk(RDDBlockId(stage.inputs.caches(pipe.long()).rdd, pipe.int()))
+  private def cachePlace(): (CacheRDD, Int) = talk(stage.inputs.caches(pipe.long()) -> pipe.int())
 
   private def keep(): Unit = {
-    val (block, level) = (cacheBlock(), Conversation.Levels(talk(pipe.int())))
+    val (cache, partition) = cachePlace()
     val blocks = pipe.blocks()
-    val kept = env.blockManager.putIterator(block, blocks, level)
+    val kept = env.blockManager.putIterator(RDDBlockId(cache.id, partition), blocks, cache.getStorageLevel)
     talk {
       blocks.foreach(_ => ())
       pipe.send(if (kept) Tag.Done else Tag.Failed)
     }
   }
 
-  private def kept(): Unit = env.blockManager.get[Array[Byte]](cacheBlock()) match {
-    case Some(found) =>
-      talk(pipe.write(Tag.Done))
-      found.data.foreach(block => talk(pipe.write(Tag.Block, 0, block)))
-      talk(pipe.send(Tag.End))
-    case None => talk(pipe.send(Tag.Failed))
+  private def kept(): Unit = {
+    val (cache, partition) = cachePlace()
+    val found = env.blockManager.get[Array[Byte]](RDDBlockId(cache.id, partition))
+    talk(pipe.write(if (found.isEmpty) Tag.Failed else Tag.Done))
+    found.foreach(_.data.foreach(block => talk(pipe.write(Tag.Block, 0, block))))
+    talk(pipe.send(Tag.End))
   }
 }

@@ -10,9 +10,7 @@ import scala.reflect.ClassTag
 import org.apache.spark._
 import org.apache.spark.broadcast.Broadcast
 import org.apache.spark.rdd.RDD
-import org.apache.spark.scheduler.ExecutorCacheTaskLocation
 import org.apache.spark.serializer._
-import org.apache.spark.storage.RDDBlockId
 import org.apache.spark.util.AccumulatorV2
 
 /** A stage's bytes. Spark decodes an RDD anew for each task, so large ones go as a broadcast. */
@@ -23,8 +21,17 @@ final class Code(val id: Long, inline: Array[Byte], large: Option[Broadcast[Arra
 /** A stage's output, which later stages fetch. `maps` is the number of tasks that made it. */
 final class Shuffle(val dependency: ShuffleDependency[Int, Array[Byte], Array[Byte]], val maps: Int) extends Serializable
 
-/** A persisted dataset, whose partitions the block manager keeps as those of the RDD number `rdd`. */
-final case class Cache(rdd: Int, partitions: Int)
+/** A persisted dataset. Workers put its partitions in the block manager, and Spark never computes one. */
+final class CacheRDD(sc: SparkContext, val size: Int) extends RDD[Array[Byte]](sc, Nil) {
+  override protected def getPartitions: Array[Partition] = Array.tabulate(size)(StagePartition(_))
+  override def compute(split: Partition, context: TaskContext): Iterator[Array[Byte]] =
+    throw new UnsupportedOperationException("only a stage computes a cached partition")
+}
+
+/** Has tasks placed where the cached partition of their own number is, which is usually the one they read. */
+final class Reads(cache: CacheRDD, range: Range, total: Int) extends NarrowDependency(cache) {
+  override def getParents(index: Int): Seq[Int] = if (cache.size == total) List(range(index)) else Nil
+}
 
 final case class StagePartition(index: Int) extends Partition
 
@@ -32,7 +39,7 @@ final case class StagePartition(index: Int) extends Partition
 final class Inputs(
     val shuffles: Map[Long, Shuffle],
     val broadcasts: Vector[(Long, Broadcast[Array[Byte]])],
-    val caches: Map[Long, Cache]
+    val caches: Map[Long, CacheRDD]
 ) extends Serializable
 
 /** The partitions `range` of a stage that has `total`. Its records are (bucket, block). */
@@ -44,7 +51,10 @@ final class StageRDD(
     total: Int,
     val inputs: Inputs,
     outputs: Option[Outputs]
-) extends RDD[(Int, Array[Byte])](sc, inputs.shuffles.values.map(_.dependency).toList) {
+) extends RDD[(Int, Array[Byte])](
+      sc,
+      (inputs.shuffles.values.map(_.dependency) ++ inputs.caches.values.map(new Reads(_, range, total))).toList
+    ) {
 
   override protected def getPartitions: Array[Partition] = Array.tabulate(range.length)(StagePartition(_))
 
@@ -58,15 +68,6 @@ final class StageRDD(
       }
     }
   }
-
-  /** The executors that keep a cached partition of the same number, which is usually the one read. */
-  @transient private lazy val holders = inputs.caches.values.filter(_.partitions == total).toList.map { cache =>
-    val blocks = range.map(RDDBlockId(cache.rdd, _)).toArray[storage.BlockId]
-    SparkEnv.get.blockManager.master.getLocations(blocks)
-  }
-
-  override protected def getPreferredLocations(split: Partition): Seq[String] =
-    holders.flatMap(_(split.index)).map(at => ExecutorCacheTaskLocation(at.host, at.executorId).toString)
 }
 
 /** One output for each partition of a shuffle, however often Spark computes it. */

@@ -16,7 +16,7 @@ import org.apache.spark.util.Utils
 final case class Launch(folder: String, environment: Vector[(String, String)], arguments: Vector[String])
 
 object Submit {
-  val Binary = "/driver"
+  val Binary = "sparkrs-driver"
 
   /** As one word, since Spark would expand the `{{…}}` and `$…` in arguments of the user's. */
   private def encode(launch: Launch): String = Base64.getUrlEncoder.encodeToString(Utils.serialize(launch))

@@ -122,7 +122,7 @@ object Worker {
     def refuse(message: String): Nothing = throw new WorkerFailure(message, Array.empty, false, 0, 1)
     def cannotRun(why: String): Nothing = refuse(
       s"the program cannot run on the worker $host: $why\nBuild it for the workers' system and processor. " +
-        "A static build needs none of their libraries: `cargo build --release --target x86_64-unknown-linux-musl`"
+        "A static build needs none of their libraries: build with `RUSTFLAGS=\"-C target-feature=+crt-static\"` and `--target`"
     )
 
     val builder = new ProcessBuilder(path)

@@ -22,7 +22,7 @@ pub enum Tag {
     /// Driver to bridge to worker: the number of something that is no longer needed.
     Release,
     /// Driver to bridge: run, name, stage, first, end and all partitions, the output if it is
-    /// stored, and the outputs, broadcasts and caches that it names.
+    /// stored, and the outputs, broadcasts and caches (with partitions and level) that it names.
     Run,
     /// Driver to bridge: run.
     Cancel,
@@ -43,9 +43,9 @@ pub enum Tag {
     Put,
     /// Worker to executor: output, first and end bucket, part, parts. Blocks follow in answer.
     Fetch,
-    /// Worker to executor: cache, partition, level, and then blocks. The answer is yes or no.
+    /// Worker to executor: cache, partition, and then blocks. The answer is yes or no.
     Keep,
-    /// Worker to executor: cache, partition. The answer is no, or yes and blocks.
+    /// Worker to executor: cache, partition. The answer is yes or no, and then blocks.
     Kept,
     /// Executor to worker: bucket, block. Worker to executor: block.
     Block,

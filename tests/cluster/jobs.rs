@@ -43,11 +43,10 @@ fn a_broadcast_reaches_each_worker_once() -> sparkrs::Result<()> {
     let inner = spark.broadcast(Rate(3));
     let outer = spark.broadcast((inner, spark.range(5..7).broadcast()?));
     for _ in 0..2 {
-        let seen = pipeline!(
-            spark
-                .parallelize(0..8, 8)
-                .map(|n| { (n * outer.0.0, outer.1.to_vec(), DECODED.load(Ordering::Relaxed)) })
-        );
+        let seen = pipeline!(spark.parallelize(0..8, 8).map(|n| {
+            let (rate, rows) = outer.value();
+            (n * rate.0, rows.to_vec(), DECODED.load(Ordering::Relaxed))
+        }));
         assert_eq!(seen.collect()?, Vec::from_iter((0..8).map(|n| (3 * n, vec![5, 6], 1))));
     }
     Ok(())

@@ -88,7 +88,7 @@ pub fn example(name: &str) -> Command {
 pub fn until(what: &str, mut holds: impl FnMut() -> bool) {
     let started = Instant::now();
     while !holds() {
-        assert!(started.elapsed() < Duration::from_secs(90), "waited in vain until {what}");
+        assert!(started.elapsed() < Duration::from_secs(60), "waited in vain until {what}");
         thread::sleep(Duration::from_millis(100));
     }
 }

@@ -8,8 +8,9 @@ use crate::column::Column;
 use crate::error::Result;
 use crate::ship::{self, Handle, Mention, part};
 use crate::stage::{Inputs, Keeps, Kept, Operator, Pipeline};
+use crate::storage_level::StorageLevel;
 use crate::task::{
-    BoxStream, CachePlace, SentUpdate, StorageLevel, StoredBlock, Task, Update, stream, uncounted,
+    BoxStream, CachePlace, SentUpdate, StoredBlock, Task, Update, stream, uncounted,
 };
 
 /// What is known of one partition.
@@ -26,6 +27,7 @@ enum Slot {
 
 struct Slots {
     slots: Mutex<Vec<Slot>>,
+    level: StorageLevel,
     owner: Weak<()>,
 }
 
@@ -41,18 +43,23 @@ struct Partitions(Handle<Slots>);
 
 impl Serialize for Partitions {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let (id, slots) = (self.0.id(), self.0.lock());
-        ship::mention(Mention::Cache { id, partitions: slots.len(), owner: self.0.owner.clone() });
+        let (id, level, slots) = (self.0.id(), self.0.level, self.0.lock());
+        ship::mention(Mention::Cache {
+            id,
+            partitions: slots.len(),
+            level,
+            owner: self.0.owner.clone(),
+        });
         let remote = slots.iter().map(|slot| matches!(slot, Slot::Remote));
-        (id, Vec::from_iter(remote)).serialize(serializer)
+        (id, level, Vec::from_iter(remote)).serialize(serializer)
     }
 }
 
 impl<'de> Deserialize<'de> for Partitions {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let (id, remote) = <(u64, Vec<bool>)>::deserialize(deserializer)?;
+        let (id, level, remote) = <(u64, _, Vec<bool>)>::deserialize(deserializer)?;
         let slots = remote.into_iter().map(|kept| if kept { Slot::Remote } else { Slot::Empty });
-        let stand_in = || Slots { slots: Mutex::new(slots.collect()), owner: Weak::new() };
+        let stand_in = || Slots { slots: Mutex::new(slots.collect()), level, owner: Weak::new() };
         Ok(Self(Handle::find_or(id, stand_in)))
     }
 }
@@ -69,15 +76,18 @@ pub struct Cache {
 impl Cache {
     pub(super) fn new(level: StorageLevel, partitions: usize) -> Self {
         let owner = Arc::new(());
-        let slots =
-            Slots { slots: vec![Slot::Empty; partitions].into(), owner: Arc::downgrade(&owner) };
+        let slots = Slots {
+            slots: vec![Slot::Empty; partitions].into(),
+            level,
+            owner: Arc::downgrade(&owner),
+        };
         let partitions = Partitions(Handle::new(slots));
         Self { level, partitions, _owner: owner, pipeline: OnceLock::new() }
     }
 
     /// The rows of `input`, from here where they have been kept.
     pub(super) fn over(&self, input: Pipeline) -> Pipeline {
-        let operator = part!(Cached { level: self.level, partitions: self.partitions.clone() } => dyn Operator);
+        let operator = part!(Cached { partitions: self.partitions.clone() } => dyn Operator);
         self.pipeline.get_or_init(|| input.then_filter(operator)).clone()
     }
 }
@@ -128,7 +138,6 @@ impl Update for Computed {
 
 #[derive(Serialize, Deserialize)]
 struct Cached {
-    level: StorageLevel,
     partitions: Partitions,
 }
 
@@ -145,7 +154,7 @@ impl Cached {
     /// Holds `block`, unless it may only be in memory and does not fit.
     fn hold(&self, block: Column, task: &Task) -> Result<Option<StoredBlock>> {
         let budget = &task.worker.budget;
-        let kept = match self.level {
+        let kept = match self.partitions.0.level {
             _ if task.link().is_some() => Some(StoredBlock::new(block, budget)?),
             StorageLevel::DiskOnly => Some(StoredBlock::on_disk(&block, budget)?),
             StorageLevel::MemoryAndDisk => Some(StoredBlock::new(block, budget)?),
@@ -161,7 +170,7 @@ impl Cached {
         let (Some(Slot::Remote), Some(link)) = (&slot, task.link()) else { return Ok(slot) };
         Ok(Some(match link.kept(place)? {
             Some(blocks) => Slot::Here(Arc::new(blocks)),
-            None if self.level == StorageLevel::MemoryOnly => Slot::Empty,
+            None if self.partitions.0.level == StorageLevel::MemoryOnly => Slot::Empty,
             None => Slot::Lost,
         }))
     }
@@ -186,7 +195,7 @@ impl Cached {
             })?;
             if let Some(blocks) = held.take_if(|_| !more) {
                 let slot = match task.link() {
-                    Some(link) => link.keep(place, self.level, &blocks)?.then_some(Slot::Remote),
+                    Some(link) => link.keep(place, &blocks)?.then_some(Slot::Remote),
                     None => Some(Slot::Here(Arc::new(blocks))),
                 };
                 slot.into_iter().for_each(|slot| task.leave(Computed(place, slot)));

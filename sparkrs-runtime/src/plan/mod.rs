@@ -16,7 +16,7 @@ mod select;
 use std::any::Any;
 use std::sync::Arc;
 
-pub use crate::task::StorageLevel;
+pub use crate::storage_level::StorageLevel;
 pub use estimate::Estimate;
 pub use graph::{Plan, Planned};
 pub use node::Node;

@@ -5,6 +5,7 @@ use std::sync::Weak;
 
 use super::Exported;
 use crate::error::Result;
+use crate::storage_level::StorageLevel;
 
 /// Something of the driver's that is sent apart from the stages that use it.
 #[derive(Clone)]
@@ -19,6 +20,8 @@ pub enum Mention {
         id: u64,
         /// How many partitions it has.
         partitions: usize,
+        /// Where they are kept.
+        level: StorageLevel,
         /// Lives until the dataset is no longer persisted.
         owner: Weak<()>,
     },

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{StorageLevel, StoredBlock, StoredId};
+use super::{StoredBlock, StoredId};
 use crate::column::Block;
 use crate::error::Result;
 
@@ -20,7 +20,7 @@ pub trait Link {
     ) -> Result<Vec<Arc<StoredBlock>>>;
 
     /// Hands over a partition of a cache, and says whether there was room for it.
-    fn keep(&self, place: CachePlace, level: StorageLevel, blocks: &[StoredBlock]) -> Result<bool>;
+    fn keep(&self, place: CachePlace, blocks: &[StoredBlock]) -> Result<bool>;
 
     /// A partition of a cache, unless it has been lost or dropped since it was kept.
     fn kept(&self, place: CachePlace) -> Result<Option<Vec<StoredBlock>>>;

@@ -9,6 +9,7 @@ use std::time::Duration;
 
 use sparkrs_runtime::error::{Error, ErrorKind, Result};
 use sparkrs_runtime::memory::format_size;
+use sparkrs_runtime::plan::StorageLevel;
 use sparkrs_runtime::scheduler::{LocalScheduler, Scheduler, StageProgress, Watch};
 use sparkrs_runtime::ship::{self, Export, Mention};
 use sparkrs_runtime::stage::{Destination, Stage};
@@ -80,9 +81,14 @@ impl SparkScheduler {
                     sizes.insert(id, (0..stored.buckets()).map(|at| stored.bytes(at)).collect());
                 }
                 Mention::Broadcast(id, value) => share(id, &value, &mut outbox, &mut broadcasts)?,
-                Mention::Cache { id, partitions, owner } => {
+                Mention::Cache { id, partitions, level, owner } => {
                     outbox.residents.add(id, owner, Vec::new());
-                    caches.push((id, partitions));
+                    let level = match level {
+                        StorageLevel::None | StorageLevel::MemoryOnly => "MEMORY_ONLY",
+                        StorageLevel::MemoryAndDisk => "MEMORY_AND_DISK",
+                        StorageLevel::DiskOnly => "DISK_ONLY",
+                    };
+                    caches.push((id, (partitions, level)));
                 }
             }
         }

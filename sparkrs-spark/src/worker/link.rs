@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use sparkrs_runtime::column::Block;
 use sparkrs_runtime::error::Result;
 use sparkrs_runtime::memory::Budget;
-use sparkrs_runtime::task::{CachePlace, Link, StorageLevel, StoredBlock, StoredId};
+use sparkrs_runtime::task::{CachePlace, Link, StoredBlock, StoredId};
 
 use crate::messages::{Position, Surroundings, pack, unpack};
 use crate::pipe::{Receiver, Sender, Tag};
@@ -131,14 +131,9 @@ impl Link for ExecutorLink {
         Ok(blocks.into_iter().flatten().map(Arc::new).collect())
     }
 
-    fn keep(&self, place: CachePlace, level: StorageLevel, blocks: &[StoredBlock]) -> Result<bool> {
-        let level: usize = match level {
-            StorageLevel::None | StorageLevel::MemoryOnly => 0,
-            StorageLevel::MemoryAndDisk => 1,
-            StorageLevel::DiskOnly => 2,
-        };
+    fn keep(&self, place: CachePlace, blocks: &[StoredBlock]) -> Result<bool> {
         let mut pipes = Pipes::lock(&self.pipes);
-        pipes.output.write(Tag::Keep, &[&place.cache, &place.partition, &level])?;
+        pipes.output.write(Tag::Keep, &[&place.cache, &place.partition])?;
         for block in blocks {
             // Spark must never keep a part of a partition, and only a broken pipe tells it so.
             let bytes = block.load().and_then(|block| self.pack(&block)).unwrap_or_else(|error| {
@@ -154,9 +149,8 @@ impl Link for ExecutorLink {
     fn kept(&self, place: CachePlace) -> Result<Option<Vec<StoredBlock>>> {
         let mut pipes = Pipes::lock(&self.pipes);
         pipes.output.send(Tag::Kept, &[&place.cache, &place.partition])?;
-        if pipes.input.tag()? != Tag::Done {
-            return Ok(None);
-        }
-        Ok(Some(pipes.blocks(&self.budget)?.into_values().flatten().collect()))
+        let found = pipes.input.tag()? == Tag::Done;
+        let blocks = pipes.blocks(&self.budget)?.into_values().flatten();
+        Ok(found.then(|| blocks.collect()))
     }
 }
