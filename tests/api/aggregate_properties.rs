@@ -7,7 +7,7 @@ use sparkrs::prelude::*;
 
 use crate::aggregates::sorted;
 use crate::dates::seeded;
-use crate::support::{reference_session, session};
+use crate::support::{builder, reference_session, session};
 
 #[derive(Debug, Clone, Encoder)]
 struct Reading {
@@ -164,7 +164,7 @@ proptest! {
     #[test]
     fn every_aggregate_agrees_with_plain_rust(rows in readings(), partitions in 1..9_usize, shuffled in 1..70_usize) {
         // So little memory that each block's groups are handed over at once.
-        let cramped = Session::builder().master("local[2]").memory_limit("1KiB").max_result_size("1GiB");
+        let cramped = builder().memory_limit("1KiB").max_result_size("1GiB");
         for spark in [session(), reference_session(), cramped.shuffle_partitions(shuffled).create().unwrap()] {
             assert_agrees_with_plain_rust(&spark, &rows, partitions);
         }

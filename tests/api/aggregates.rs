@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use sparkrs::prelude::*;
 
-use crate::support::{Order, orders, session};
+use crate::support::{Order, local_session, orders, session};
 
 pub(crate) fn sorted<T: Encoder + PartialOrd>(rows: &Dataset<T>) -> Vec<T> {
     let mut rows = rows.collect().unwrap();
@@ -253,7 +253,7 @@ fn unread_aggregates_and_their_columns_are_pruned() {
 #[test]
 fn a_test_on_the_key_stays_above_an_argument_with_effects() {
     static CALLS: AtomicUsize = AtomicUsize::new(0);
-    let numbers = session().range(0..10);
+    let numbers = local_session().range(0..10);
     let one = pipeline!(
         numbers
             .map(|n| (n % 2, n))

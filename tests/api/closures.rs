@@ -22,7 +22,7 @@ use std::sync::{Arc, LazyLock};
 use serde::{Deserialize, Serialize};
 use sparkrs::prelude::*;
 
-use crate::support::{Order, orders, reference_session, session};
+use crate::support::{Order, local_session, orders, reference_session, session};
 
 /// Runs each chain on `$rows` in both kinds of session, and on a plain iterator.
 macro_rules! same {
@@ -369,7 +369,7 @@ fn a_users_method_with_a_familiar_name_runs_once_for_each_row_that_reaches_it() 
             self[..4].parse().unwrap()
         }
     }
-    let rows = session().create_dataset(["2024-01", "-", "2026-03", "2026-03"]);
+    let rows = local_session().create_dataset(["2024-01", "-", "2026-03", "2026-03"]);
     let dated = pipeline!(rows.filter(|text| text.len() % 7 == 0));
     assert_eq!(pipeline!(dated.filter(|text| text.year() > 2025).count()).unwrap(), 2);
     assert_eq!(pipeline!(dated.filter(|text| text.trim().year() > 2025).count()).unwrap(), 2);

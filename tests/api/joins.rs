@@ -7,7 +7,7 @@ use proptest::test_runner::TestRunner;
 use sparkrs::prelude::*;
 
 use crate::dates::seeded;
-use crate::support::{cramped_session, reference_session, session};
+use crate::support::{builder, cramped_session, reference_session, session};
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Encoder)]
 struct Item {
@@ -21,7 +21,7 @@ struct Item {
 fn sessions() -> [Session; 5] {
     [
         session(),
-        Session::builder().master("local[2]").shuffle_partitions(3).create().unwrap(),
+        builder().shuffle_partitions(3).create().unwrap(),
         cramped_session("16KiB"),
         cramped_session("256"),
         reference_session(),

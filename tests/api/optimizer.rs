@@ -7,7 +7,7 @@ use sparkrs::prelude::*;
 
 use crate::dates::seeded;
 use crate::revenue::write_row_groups;
-use crate::support::{Order, orders, reference_session, session};
+use crate::support::{Order, builder, orders, reference_session, session};
 
 #[derive(Debug, Clone, Encoder)]
 struct Reading {
@@ -117,7 +117,7 @@ proptest! {
         let folder = tempfile::tempdir().unwrap();
         write(&files, group_rows, folder.path());
         let expected = results(&reference_session().parallelize(files.concat(), 1), &constants);
-        let spark = Session::builder().shuffle_partitions(partitions).ship_stages(true).create().unwrap();
+        let spark = builder().shuffle_partitions(partitions).create().unwrap();
         for rows in [
             spark.parallelize(files.concat(), partitions),
             spark.read().parquet(folder.path().join("parquet")).unwrap(),

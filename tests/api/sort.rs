@@ -8,7 +8,7 @@ use proptest::test_runner::TestRunner;
 use sparkrs::prelude::*;
 
 use crate::dates::seeded;
-use crate::support::{cramped_session, reference_session, session};
+use crate::support::{builder, cramped_session, reference_session, session};
 
 #[derive(Debug, Clone, Encoder)]
 struct Reading {
@@ -116,12 +116,7 @@ fn a_large_sort_fills_its_partitions_evenly_even_with_one_common_key() {
     fn key(n: i64) -> i64 {
         if n % 4 > 0 { 500 } else { n * 7919 % 1009 }
     }
-    let spark = Session::builder()
-        .master("local[2]")
-        .ship_stages(true)
-        .shuffle_partitions(3)
-        .create()
-        .unwrap();
+    let spark = builder().shuffle_partitions(3).create().unwrap();
     let calls = spark.long_accumulator("calls");
     let sorted = pipeline!(spark.range(0..ROWS).sort_by(|n| {
         calls.add(1);

@@ -2,21 +2,31 @@
 
 use sparkrs::prelude::*;
 
-/// Two threads whose stages go through bytes, or the cluster that `scripts/test-cluster` started.
-fn builder() -> sparkrs::SessionBuilder {
-    match std::env::var("SPARKRS_TEST_CLUSTER") {
-        Ok(master) => Session::builder()
+/// The master of the cluster on which `scripts/test-cluster` runs these tests.
+pub fn cluster() -> Option<String> {
+    std::env::var("SPARKRS_TEST_CLUSTER").ok()
+}
+
+/// Two threads whose stages go through bytes, or that cluster.
+pub fn builder() -> sparkrs::SessionBuilder {
+    match cluster() {
+        Some(master) => Session::builder()
             .master(master)
             .config("spark.default.parallelism", 2)
             .config("spark.task.maxFailures", 1)
             .config("spark.ui.enabled", false),
-        Err(_) => Session::builder().master("local[2]").ship_stages(true),
+        None => Session::builder().master("local[2]").ship_stages(true),
     }
 }
 
 /// A session of its own.
 pub fn session() -> Session {
     builder().create().unwrap()
+}
+
+/// A session for a test that watches its closures through a `static`.
+pub fn local_session() -> Session {
+    Session::builder().master("local[2]").ship_stages(true).create().unwrap()
 }
 
 /// A session that runs every closure on whole rows, as written.
