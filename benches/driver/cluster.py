@@ -6,7 +6,6 @@ import subprocess
 import sys
 import time
 from dataclasses import dataclass
-from importlib.metadata import version
 from pathlib import Path
 
 from . import report
@@ -59,7 +58,7 @@ def main() -> None:
         rows.append([f"`{workload.name}`", *cells, f"{theirs.seconds / ours.seconds:.2f}"])
         print(*rows[-1], sep="  ", file=sys.stderr)
 
-    conditions = f"{report.machine()}. Spark {version('pyspark')}. Best of {options.repeats}."
+    conditions = report.conditions(1, options.repeats, options.repeats)
     text = "\n".join([*report.markdown(rows), "", conditions])
     print(text)
     if options.publish:

@@ -32,9 +32,9 @@ def python_module(name: str, *arguments: object) -> list[str]:
     return [sys.executable, "-m", f"{__package__}.{name}", *map(str, arguments)]
 
 
-def build(binaries: set[str]) -> Path:
+def build(binaries: set[str], *options: str) -> Path:
     """Builds our side, and gives the folder of its programs."""
-    command = ["cargo", "build", "--package=sparkrs-benches", "--release"]
+    command = ["cargo", "build", "--package=sparkrs-benches", "--release", *options]
     command += ["--message-format=json-render-diagnostics", *(f"--bin={name}" for name in sorted(binaries))]
     built = subprocess.run(command, cwd=ROOT, stdout=subprocess.PIPE, text=True, check=False)
     if built.returncode:

@@ -133,9 +133,7 @@ fn run_named<N: AsRef<str>, W: Fn(&Context) -> Result<Answer>>(
     if chosen.is_empty() {
         return Err(usage().into());
     }
-    let started = Instant::now();
     let spark = Session::builder().get_or_create()?;
-    println!("start-up {}", started.elapsed().as_secs_f64());
     let output = output.unwrap_or_else(|| data.join("output"));
     let mut context = Context { spark, output: output.clone(), data };
     for (name, workload) in chosen {

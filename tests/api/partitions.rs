@@ -2,7 +2,7 @@
 
 use sparkrs::prelude::*;
 
-use crate::support::session;
+use crate::support::{local_session, session};
 
 #[test]
 fn slices_are_cut_as_spark_cuts_them() {
@@ -124,6 +124,6 @@ fn rows_are_numbered_without_running_a_closure_twice() {
 
 #[test]
 fn a_hundred_thousand_partitions_work() {
-    let numbers = session().parallelize(0..1000_i64, 100_000);
+    let numbers = local_session().parallelize(0..1000_i64, 100_000);
     assert_eq!(pipeline!(numbers.map(|n| n + 1).collect()).unwrap(), Vec::from_iter(1..=1000));
 }

@@ -4,7 +4,7 @@ use std::error::Error;
 
 use sparkrs::prelude::*;
 
-use crate::support::{Order, orders, reference_session, session};
+use crate::support::{Order, local_session, orders, reference_session, session};
 
 /// Runs one chain on both kinds of session, and on a plain iterator.
 macro_rules! same_as_iterator {
@@ -68,7 +68,7 @@ fn try_map_takes_errors_of_any_type_and_keeps_the_source() {
         if n > 0 { Ok(n) } else { Err("not positive".into()) }
     }
     let run = |cell: &str| {
-        let cells = session().create_dataset([cell]);
+        let cells = local_session().create_dataset([cell]);
         pipeline!(
             cells
                 .try_map(|cell| Ok(row! { n: positive(cell.parse::<i32>()?)? }))

@@ -24,7 +24,7 @@ pub fn session() -> Session {
     builder().create().unwrap()
 }
 
-/// A session for a test that watches its closures through a `static`.
+/// A session for a test of what holds only in one process, such as a `static` that closures change.
 pub fn local_session() -> Session {
     Session::builder().master("local[2]").ship_stages(true).create().unwrap()
 }

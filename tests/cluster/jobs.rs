@@ -7,7 +7,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 use sparkrs::prelude::*;
 
 use crate::failure::assert_fails;
-use crate::setting::{Place, api, is_running, session, until, workers};
+use crate::setting::{Place, api, is_running, server, session, until, workers};
 
 #[test]
 fn tasks_run_in_long_lived_processes_on_both_workers() {
@@ -94,6 +94,17 @@ fn a_cache_is_kept_by_executors_until_it_is_unpersisted() -> sparkrs::Result<()>
     until("the executors report the cache", || blocks() > 16_000_000);
     numbers.unpersist();
     until("the executors free the cache", || blocks() < 8_000_000);
+    Ok(())
+}
+
+#[test]
+fn workers_write_and_read_postgres() -> sparkrs::Result<()> {
+    let (spark, _turn) = session();
+    let (url, table) = (server("DATABASE_URL"), format!("cluster_{}", std::process::id()));
+    let rows = Vec::from_iter((0..100_i64).map(|n| (n, format!("row {n}"))));
+    spark.parallelize(rows.clone(), 3).write().postgres(&url, &table)?;
+    let read = spark.read().split_on("_1", 4).postgres::<(i64, String)>(&url, &table)?;
+    assert_rows_eq!(read, rows);
     Ok(())
 }
 

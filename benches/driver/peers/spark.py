@@ -1,4 +1,4 @@
-"""Spark on `local[*]`, through SQL. Starting the JVM is not timed."""
+"""Spark on `local[*]` or the cluster that SPARKRS_MASTER names, through SQL. Starting the JVM is not timed."""
 
 import atexit
 import os
@@ -37,8 +37,9 @@ def wait_for_jvm() -> None:
 def session() -> SparkSession:
     os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
     spark = (
-        SparkSession.builder.master("local[*]")
+        SparkSession.builder.master(os.environ.get("SPARKRS_MASTER") or "local[*]")
         .config("spark.driver.memory", "8g")
+        .config("spark.executor.memory", "4g")
         .config("spark.ui.enabled", "false")
         .config("spark.ui.showConsoleProgress", "false")
         .config("spark.sql.session.timeZone", "UTC")

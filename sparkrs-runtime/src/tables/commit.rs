@@ -13,7 +13,7 @@ use super::hive::is_partition;
 use super::journal::{Journal, State};
 use super::names::{self, SUCCESS};
 use super::workspace::{self, Workspace};
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::stores::{self, Entry, Lock, Store, local};
 
 /// The only writer of a table. Dropped before its commit, it leaves the table as it was.
@@ -129,7 +129,12 @@ impl TableWrite {
         let kept: HashSet<_> = new.iter().map(String::as_str).collect();
         let written = staging.as_ref().unwrap_or(&self.table);
         self.journal.remove_hidden(self.store, written, &|file| !kept.contains(file))?;
-        self.store.sync(&Vec::from_iter(new.iter().map(|file| written.join(file))))?;
+        let synced = self.store.sync(&Vec::from_iter(new.iter().map(|file| written.join(file))));
+        synced.map_err(|error| match error.kind() {
+            ErrorKind::NotFound => error
+                .at("a task's file is missing; on a cluster, all machines must share the folder"),
+            _ => error,
+        })?;
         if let Some(staging) = &staging {
             if self.swap_in(staging, new, &change)? {
                 return Ok(());

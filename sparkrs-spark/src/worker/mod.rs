@@ -140,7 +140,10 @@ impl Serving {
             Ok((bytes, counts)) => {
                 output.send(Tag::Done, &[&counts.rows_read, &counts.bytes_read, &&bytes[..]])
             }
-            Err(error) => {
+            Err(mut error) => {
+                if matches!(error.kind(), ErrorKind::StaleInput | ErrorKind::NotFound) {
+                    error = error.at("on a worker, which must see the driver's files");
+                }
                 let passing = u64::from(may_pass_elsewhere(&error));
                 let bytes = ship::to_bytes(&SentError::from(&error))?;
                 output.send(Tag::Failed, &[&passing, &error.to_string().as_str(), &&bytes[..]])
