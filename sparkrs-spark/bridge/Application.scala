@@ -29,6 +29,8 @@ final class Application(hello: Hello, pipe: Pipe) {
     .setIfMissing("spark.driver.maxResultSize", "0")
     // Below this, Spark writes a file for each bucket of each task.
     .setIfMissing("spark.shuffle.sort.bypassMergeThreshold", "0")
+    // Each task that shuffles clears a page, which by default is sized for rows in the JVM's heap.
+    .setIfMissing("spark.buffer.pageSize", "4m")
     .setIfMissing("spark.ui.showConsoleProgress", "false")
 
   private val taskCpus = conf.getInt("spark.task.cpus", 1)
@@ -114,7 +116,7 @@ final class Application(hello: Hello, pipe: Pipe) {
   private def submit(): Unit = {
     val run = new Run(pipe.long(), pipe)
     val (name, bytes) = (pipe.text(), pipe.bytes())
-    val (range, total) = (pipe.int() until pipe.int(), pipe.int())
+    val (range, total, tasks) = (pipe.int() until pipe.int(), pipe.int(), pipe.int())
     val stored = pipe.list(pipe.long() -> pipe.int()).headOption
     sc.setCallSite(CallSite(name, name))
     val inputs = new Inputs(
@@ -131,17 +133,16 @@ final class Application(hello: Hello, pipe: Pipe) {
         sc.setLocalProperty("__fetch_continuous_blocks_in_batch_enabled", "true")
         val code =
           if (bytes.length < (256 << 10)) new Code(run.id, bytes, None) else new Code(run.id, null, Some(sc.broadcast(bytes)))
-        def rdd(outputs: Option[Outputs]) = new StageRDD(sc, program, code, range, total, inputs, outputs).setName(name)
+        def rdd(outputs: Option[Outputs]) = new StageRDD(sc, program, code, range, total, tasks, inputs, outputs).setName(name)
         stored match {
           case None => run.collect(sc, rdd(None))
           case Some((id, buckets)) =>
             val outputs = new Outputs
             sc.register(outputs)
-            val dependency =
-              new ShuffleDependency[Int, Array[Byte], Array[Byte]](rdd(Some(outputs)), new ByBucket(buckets.max(1)), new BlockSerializer)
-            val shuffle = new Shuffle(dependency, range.length)
+            val (stage, byBucket) = (rdd(Some(outputs)), new ByBucket(buckets.max(1)))
+            val shuffle = new Shuffle(new ShuffleDependency(stage, byBucket, new BlockSerializer), tasks)
             shuffles.put(id, shuffle).foreach(free)
-            run.store(sc, shuffle, outputs)
+            run.store(sc, stage, shuffle, outputs)
         }
         pipe.send(Tag.Done, run.id)
       } catch { case error: Throwable => Bridge.report(pipe, run.id, error) }

@@ -16,7 +16,7 @@ object Conversation {
 }
 
 /** The blocks that the worker puts, with its requests served in between. */
-final class Conversation(stage: StageRDD, partition: Int, context: TaskContext) extends Iterator[(Int, Array[Byte])] {
+final class Conversation(stage: StageRDD, partitions: Range, context: TaskContext) extends Iterator[(Int, Array[Byte])] {
   private val worker = Worker.take(stage.program, stage.code.id, context)
   private val pipe = worker.pipe
   private val env = SparkEnv.get
@@ -40,7 +40,7 @@ final class Conversation(stage: StageRDD, partition: Int, context: TaskContext) 
       talk(pipe.write(Tag.Stage, bytes))
     }
     // Spark counts attempts from 0 again when it resubmits a stage, and files are named by theirs.
-    talk(pipe.send(Tag.Task, partition, 1000 * context.stageAttemptNumber() + context.attemptNumber()))
+    talk(pipe.send(Tag.Task, partitions.start, partitions.end, 1000 * context.stageAttemptNumber() + context.attemptNumber()))
   }
 
   override def hasNext: Boolean = !ended
@@ -59,12 +59,12 @@ final class Conversation(stage: StageRDD, partition: Int, context: TaskContext) 
       worker.release()
       Conversation.Output -> output
     case _ =>
-      val (mayPass, message, error) = talk((pipe.flag(), pipe.text(), pipe.bytes()))
+      val (mayPass, partition, message, error) = talk((pipe.flag(), pipe.int(), pipe.text(), pipe.bytes()))
       worker.release()
-      fail(message, error, mayPass)
+      fail(message, error, mayPass, partition)
   }
 
-  private def fail(message: String, error: Array[Byte], mayPass: Boolean): Nothing = {
+  private def fail(message: String, error: Array[Byte], mayPass: Boolean, partition: Int): Nothing = {
     context.killTaskIfInterrupted()
     throw new WorkerFailure(message, error, mayPass, partition, context.attemptNumber() + 1)
   }
@@ -74,7 +74,8 @@ final class Conversation(stage: StageRDD, partition: Int, context: TaskContext) 
     try exchange
     catch {
       case _: IOException =>
-        fail(s"the worker process on ${env.blockManager.blockManagerId.host} ${worker.obituary()}", Array.empty, true)
+        val host = env.blockManager.blockManagerId.host
+        fail(s"the worker process on $host ${worker.obituary()}", Array.empty, true, partitions.start)
     }
 
   /** A lost map output throws Spark's own exception here, and Spark computes it again. */

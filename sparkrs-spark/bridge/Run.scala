@@ -21,15 +21,16 @@ final class Run(val id: Long, pipe: Pipe) {
   def cancel(): Unit = cancelled = true
 
   /** Sends each task's blocks and output to the driver as it ends. */
-  def collect(sc: SparkContext, stage: StageRDD): Unit = if (stage.range.nonEmpty) {
-    val send = (index: Int, records: Vector[Array[Byte]]) => pipe.send(Tag.Result, id, index, records.last, records.init)
-    await(sc.submitJob(stage, new Collect(Runtime.getRuntime.maxMemory()), stage.range.indices, send, ()))
+  def collect(sc: SparkContext, stage: StageRDD): Unit = if (stage.tasks > 0) {
+    val send = (task: Int, records: Vector[Array[Byte]]) =>
+      pipe.send(Tag.Result, id, stage.firstOf(task), records.last, records.init)
+    await(sc.submitJob(stage, new Collect(Runtime.getRuntime.maxMemory()), 0 until stage.tasks, send, ()))
   }
 
   /** Leaves the blocks with Spark, and sends the outputs. */
-  def store(sc: SparkContext, shuffle: Shuffle, outputs: Outputs): Unit = if (shuffle.maps > 0) {
+  def store(sc: SparkContext, stage: StageRDD, shuffle: Shuffle, outputs: Outputs): Unit = if (shuffle.maps > 0) {
     await(sc.submitMapStage(shuffle.dependency))
-    for ((index, output) <- outputs.take()) pipe.write(Tag.Result, id, index, output, Vector.empty)
+    for ((task, output) <- outputs.take()) pipe.write(Tag.Result, id, stage.firstOf(task), output, Vector.empty)
   }
 
   private def await(job: FutureAction[_]): Unit = {

@@ -42,13 +42,14 @@ final class Inputs(
     val caches: Map[Long, CacheRDD]
 ) extends Serializable
 
-/** The partitions `range` of a stage that has `total`. Its records are (bucket, block). */
+/** The partitions `range` of a stage that has `total`, shared among `tasks`. Its records are (bucket, block). */
 final class StageRDD(
     sc: SparkContext,
     val program: Program,
     val code: Code,
-    val range: Range,
+    range: Range,
     total: Int,
+    val tasks: Int,
     val inputs: Inputs,
     outputs: Option[Outputs]
 ) extends RDD[(Int, Array[Byte])](
@@ -56,10 +57,13 @@ final class StageRDD(
       (inputs.shuffles.values.map(_.dependency) ++ inputs.caches.values.map(new Reads(_, range, total))).toList
     ) {
 
-  override protected def getPartitions: Array[Partition] = Array.tabulate(range.length)(StagePartition(_))
+  override protected def getPartitions: Array[Partition] = Array.tabulate(tasks)(StagePartition(_))
+
+  /** The first partition of a task, which is also the end of those of the task before. */
+  def firstOf(task: Int): Int = range.start + (range.length.toLong * task / tasks).toInt
 
   override def compute(split: Partition, context: TaskContext): Iterator[(Int, Array[Byte])] = {
-    val records = new Conversation(this, range(split.index), context)
+    val records = new Conversation(this, firstOf(split.index) until firstOf(split.index + 1), context)
     // A shuffle's task has no result, so its last record goes to the driver apart.
     outputs.fold[Iterator[(Int, Array[Byte])]](records) { outputs =>
       records.filter { case (bucket, bytes) =>

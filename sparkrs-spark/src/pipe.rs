@@ -21,23 +21,23 @@ pub enum Tag {
     Share,
     /// Driver to bridge to worker: the number of something that is no longer needed.
     Release,
-    /// Driver to bridge: run, name, stage, first, end and all partitions, the output if it is
+    /// Driver to bridge: run, name, stage, first, end and all partitions, tasks, the output if it is
     /// stored, and the outputs, broadcasts and caches (with partitions and level) that it names.
     Run,
     /// Driver to bridge: run.
     Cancel,
     /// Bridge to driver: run, tasks done, tasks running, rows.
     Progress,
-    /// Bridge to driver: run, the task's place in it, its output, its blocks.
+    /// Bridge to driver: run, the task's first partition, its outputs, its blocks.
     Result,
-    /// Bridge to driver: run. Worker to executor: rows read, bytes read, output. Or a yes.
+    /// Bridge to driver: run. Worker to executor: rows read, bytes read, outputs. Or a yes.
     Done,
     /// Bridge to driver: run, message, error, partition, attempts.
-    /// Worker to executor: whether it may pass, message, error. Or a no.
+    /// Worker to executor: whether it may pass, partition, message, error. Or a no.
     Failed,
     /// Executor to worker: the stage of the next tasks.
     Stage,
-    /// Executor to worker: partition, attempt.
+    /// Executor to worker: first and end partition, attempt.
     Task,
     /// Worker to executor: bucket, block.
     Put,

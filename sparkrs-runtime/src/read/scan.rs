@@ -98,6 +98,11 @@ impl Operator for Scan {
         false
     }
 
+    fn file_bytes(&self) -> u64 {
+        let ranges = self.partitions.iter().flatten().map(|piece| &piece.split.range);
+        ranges.map(|range| range.end.saturating_sub(range.start)).sum()
+    }
+
     fn settle(&self) -> Result<Option<Part<dyn Operator>>> {
         if let Some(settled) = self.settled.get() {
             return Ok(Some(settled.clone()));

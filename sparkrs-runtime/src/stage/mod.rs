@@ -38,6 +38,11 @@ pub trait Operator: Send + Sync {
     /// proven pure. Such code must never see rows that rest on a guess.
     fn has_effects(&self) -> bool;
 
+    /// The size of the files that it reads, in all partitions together.
+    fn file_bytes(&self) -> u64 {
+        0
+    }
+
     /// For a source that guesses where its partitions start: checks the guesses, and gives an
     /// operator without them if any was wrong. It may use the current rayon pool.
     fn settle(&self) -> Result<Option<Part<dyn Operator>>> {
@@ -129,6 +134,11 @@ impl Stage {
     /// Whether any operator [has effects](Operator::has_effects).
     pub fn has_effects(&self) -> bool {
         self.steps.iter().any(|step| step.operator.has_effects())
+    }
+
+    /// The size of the files that its operators read.
+    pub fn file_bytes(&self) -> u64 {
+        self.steps.iter().map(|step| step.operator.file_bytes()).sum()
     }
 
     /// The stage without its sources' guesses, if any was wrong.

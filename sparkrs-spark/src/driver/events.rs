@@ -24,8 +24,8 @@ pub enum Event {
         rows: u64,
     },
     Result {
-        index: usize,
-        output: Vec<u8>,
+        first: usize,
+        outputs: Vec<u8>,
         blocks: Vec<Vec<u8>>,
     },
     Done,
@@ -87,8 +87,8 @@ fn read(input: &mut Receiver) -> io::Result<(u64, Event)> {
             Event::Progress { done: input.count()?, running: input.count()?, rows: input.id()? }
         }
         Tag::Result => Event::Result {
-            index: input.count()?,
-            output: input.bytes()?,
+            first: input.count()?,
+            outputs: input.bytes()?,
             blocks: (0..input.count()?).map(|_| input.bytes()).collect::<io::Result<_>>()?,
         },
         Tag::Done => Event::Done,

@@ -17,13 +17,17 @@ use sparkrs_runtime::task::{Size, StoredBlock, StoredId, TaskOutput, Worker};
 
 use super::application::{Application, Outbox};
 use super::events::Event;
-use crate::messages::{Surroundings, decode, unpack};
+use crate::messages::{Position, Surroundings, decode, unpack};
 use crate::pipe::Tag;
 
 const WATCH_INTERVAL: Duration = Duration::from_millis(100);
 
 /// The most bytes of a stage or a broadcast: a JVM's arrays end a little below 2 GiB.
 const MAX_BYTES: usize = 2000 << 20;
+
+/// Spark takes as long to run a task as a worker does for several megabytes. So where no closure
+/// could tell, a task computes neighbouring partitions until it has about this much input.
+const TASK_BYTES: usize = 64 << 20;
 
 pub struct SparkScheduler {
     pub application: Arc<Application>,
@@ -69,7 +73,17 @@ fn share(
 }
 
 impl SparkScheduler {
-    fn submit(&self, run: u64, stage: &Stage, partitions: &Range<usize>) -> Result<()> {
+    /// The number of Spark's tasks for `partitions` of a stage whose whole input takes `bytes`.
+    fn tasks(&self, stage: &Stage, partitions: usize, bytes: usize) -> usize {
+        if stage.has_effects() {
+            return partitions;
+        }
+        let bytes = (bytes / stage.partitions.max(1)).saturating_mul(partitions);
+        bytes.div_ceil(TASK_BYTES).max(1).next_multiple_of(self.application.slots).min(partitions)
+    }
+
+    /// Starts the run, and gives the number of its tasks.
+    fn submit(&self, run: u64, stage: &Stage, partitions: &Range<usize>) -> Result<usize> {
         let (bytes, mentions) = ship::mentions(|| ship::to_bytes(stage));
         let (exchange, mut outbox) = (&self.worker().exchange, self.application.outbox());
         // A broadcast is newer than those inside it, so this order is the one to import them in.
@@ -78,7 +92,10 @@ impl SparkScheduler {
             match mention {
                 Mention::Stored(id) => {
                     let stored = exchange.find(StoredId(id))?;
-                    sizes.insert(id, (0..stored.buckets()).map(|at| stored.bytes(at)).collect());
+                    sizes.insert(
+                        id,
+                        Vec::from_iter((0..stored.buckets()).map(|at| stored.bytes(at))),
+                    );
                 }
                 Mention::Broadcast(id, value) => share(id, &value, &mut outbox, &mut broadcasts)?,
                 Mention::Cache { id, partitions, level, owner } => {
@@ -98,6 +115,7 @@ impl SparkScheduler {
             output.push((id, buckets));
         }
         let fetched = Vec::from_iter(sizes.keys().copied());
+        let input = sizes.values().flatten().sum::<usize>() + stage.file_bytes() as usize;
         let surroundings = Surroundings {
             memory_limit: self.memory_limit,
             spill_dir: self.spill_dir.clone(),
@@ -106,6 +124,7 @@ impl SparkScheduler {
         };
         let bytes = ship::to_bytes(&(serde_bytes::ByteBuf::from(bytes?), surroundings))?;
         let bytes = within_limit(bytes, "a stage, with its captures and parallelized rows,")?;
+        let tasks = self.tasks(stage, partitions.len(), input + bytes.len());
         outbox.send(
             Tag::Run,
             &[
@@ -115,32 +134,34 @@ impl SparkScheduler {
                 &partitions.start,
                 &partitions.end,
                 &stage.partitions,
+                &tasks,
                 &output,
                 &fetched,
                 &Vec::from_iter(broadcasts),
                 &caches,
             ],
         );
-        Ok(())
+        Ok(tasks)
     }
 
-    /// What a task sent. `result_bytes` adds up the blocks of all the stage's tasks.
+    /// What a task sent for its partitions from `first` on. `result_bytes` adds up the blocks of all the stage's tasks.
     fn receive(
         &self,
         stage: &Stage,
-        (partition, output, blocks): (usize, &[u8], Vec<Vec<u8>>),
+        (first, outputs, blocks): (usize, &[u8], Vec<Vec<u8>>),
         result_bytes: &mut usize,
-    ) -> Result<TaskOutput> {
-        let mut task: TaskOutput = decode(output)?;
+    ) -> Result<Vec<TaskOutput>> {
+        let mut outputs: Vec<TaskOutput> = decode(outputs)?;
         for bytes in blocks {
-            let (_, block) = unpack(&bytes)?;
+            let (Position { partition, .. }, block) = unpack(&bytes)?;
             if let Destination::Driver(Some(limit)) = stage.destination {
                 *result_bytes += limit.cost(Size { rows: block.len, bytes: block.bytes() });
                 limit.check(*result_bytes)?;
             }
-            task.blocks.push((partition, StoredBlock::new(block, &self.worker().budget)?));
+            let block = StoredBlock::new(block, &self.worker().budget)?;
+            outputs[partition - first].blocks.push((partition, block));
         }
-        Ok(task)
+        Ok(outputs)
     }
 }
 
@@ -153,9 +174,9 @@ impl Scheduler for SparkScheduler {
     ) -> Result<Vec<TaskOutput>> {
         let run = ship::next_id();
         let events = self.application.listen(run);
-        self.submit(run, stage, &partitions)?;
-        let mut progress = StageProgress { done: 0, running: 0, tasks: partitions.len(), rows: 0 };
-        let (mut tasks, mut result_bytes) = (BTreeMap::new(), 0);
+        let tasks = self.submit(run, stage, &partitions)?;
+        let mut progress = StageProgress { done: 0, running: 0, tasks, rows: 0 };
+        let (mut received, mut result_bytes) = (BTreeMap::new(), 0);
         // After a failure of its own, the driver still waits for Spark to stop the tasks.
         let mut stopped = None;
         loop {
@@ -170,10 +191,9 @@ impl Scheduler for SparkScheduler {
                     return Err(stopped.unwrap_or_else(|| self.application.ended()));
                 }
                 _ if stopped.is_some() => Ok(()),
-                Ok(Event::Result { index, output, blocks }) => {
-                    let sent = (partitions.start + index, &output[..], blocks);
-                    let task = self.receive(stage, sent, &mut result_bytes);
-                    task.map(|task| drop(tasks.insert(index, task)))
+                Ok(Event::Result { first, outputs, blocks }) => {
+                    let outputs = self.receive(stage, (first, &outputs, blocks), &mut result_bytes);
+                    outputs.map(|outputs| received.extend((first..).zip(outputs)))
                 }
                 Ok(Event::Progress { done, running, rows }) => {
                     progress = StageProgress { done, running, rows, ..progress };
@@ -188,7 +208,7 @@ impl Scheduler for SparkScheduler {
         }
         match stopped {
             Some(error) => Err(error),
-            None if tasks.len() == partitions.len() => Ok(tasks.into_values().collect()),
+            None if received.len() == partitions.len() => Ok(received.into_values().collect()),
             None => Err(Error::new(ErrorKind::Internal, "Spark gave no output for some tasks")),
         }
     }

@@ -67,15 +67,19 @@ impl ExecutorLink {
         pipes: &Arc<Mutex<Pipes>>,
         surroundings: &Arc<Surroundings>,
         budget: &Arc<Budget>,
-        partition: usize,
     ) -> Self {
         Self {
             pipes: Arc::clone(pipes),
             surroundings: Arc::clone(surroundings),
             budget: Arc::clone(budget),
-            next: Cell::new(Position { partition, sequence: 0 }),
+            next: Cell::new(Position { partition: 0, sequence: 0 }),
             ahead: RefCell::default(),
         }
+    }
+
+    /// Goes on to the task's next partition, which may need the buckets that were read ahead.
+    pub fn begin(&self, partition: usize) {
+        self.next.set(Position { partition, sequence: 0 });
     }
 
     fn pack(&self, block: &Block) -> Result<Vec<u8>> {

@@ -4,6 +4,7 @@ mod link;
 
 use std::any::Any;
 use std::collections::HashMap;
+use std::ops::Range;
 use std::path::PathBuf;
 use std::rc::Rc;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -98,9 +99,12 @@ impl Serving {
                     self.current = Some(self.prepare(&pipes.input.bytes()?)?);
                 }
                 Ok(Tag::Task) => {
-                    let (partition, attempt) = (pipes.input.count()?, pipes.input.count()? as u32);
+                    let partitions = pipes.input.count()?..pipes.input.count()?;
+                    let attempt = pipes.input.count()? as u32;
                     drop(pipes);
-                    self.answer(self.run_task(partition, attempt))?;
+                    let mut reached = partitions.start;
+                    let outcome = self.run_task(partitions, attempt, &mut reached);
+                    self.answer(outcome, reached)?;
                 }
                 Ok(other) => return Err(unexpected(other).into()),
                 Err(_) => return Ok(()),
@@ -118,27 +122,41 @@ impl Serving {
         Ok(Current { stage, surroundings: Arc::new(surroundings), worker })
     }
 
-    fn run_task(&self, partition: usize, attempt: u32) -> Result<TaskOutput> {
+    fn run_task(
+        &self,
+        partitions: Range<usize>,
+        attempt: u32,
+        reached: &mut usize,
+    ) -> Result<Vec<TaskOutput>> {
         let Current { stage, surroundings, worker } =
             self.current.as_ref().ok_or_else(|| unexpected(Tag::Task))?;
         let (pipes, signals) = (&self.pipes, &self.signals);
         with_stack_for(stage, || {
-            worker.budget.reset_peak();
-            let link = ExecutorLink::new(pipes, surroundings, &worker.budget, partition);
-            let task = Task::new(partition, attempt, Arc::clone(worker), Arc::clone(signals))
-                .linked(Rc::new(link));
-            stage.run(&task, &AtomicUsize::new(0))?;
-            task.metrics().peak_memory = worker.budget.peak() as u64;
-            Ok(task.finish())
+            let link = Rc::new(ExecutorLink::new(pipes, surroundings, &worker.budget));
+            let result_bytes = AtomicUsize::new(0);
+            let compute = |partition| {
+                *reached = partition;
+                link.begin(partition);
+                worker.budget.reset_peak();
+                let task = Task::new(partition, attempt, Arc::clone(worker), Arc::clone(signals))
+                    .linked(Rc::clone(&link) as _);
+                stage.run(&task, &result_bytes)?;
+                task.metrics().peak_memory = worker.budget.peak() as u64;
+                Ok(task.finish())
+            };
+            partitions.map(compute).collect()
         })?
     }
 
-    fn answer(&self, outcome: Result<TaskOutput>) -> Result<()> {
-        let sent = outcome.and_then(|task| Ok((ship::to_bytes(&task)?, task.metrics)));
+    /// Ends the task, which got as far as the partition `reached`.
+    fn answer(&self, outcome: Result<Vec<TaskOutput>>, reached: usize) -> Result<()> {
+        let sent = outcome.and_then(|outputs| Ok((ship::to_bytes(&outputs)?, outputs)));
         let output = &mut Pipes::lock(&self.pipes).output;
         Ok(match sent {
-            Ok((bytes, counts)) => {
-                output.send(Tag::Done, &[&counts.rows_read, &counts.bytes_read, &&bytes[..]])
+            Ok((bytes, outputs)) => {
+                let rows_read: u64 = outputs.iter().map(|one| one.metrics.rows_read).sum();
+                let bytes_read: u64 = outputs.iter().map(|one| one.metrics.bytes_read).sum();
+                output.send(Tag::Done, &[&rows_read, &bytes_read, &&bytes[..]])
             }
             Err(mut error) => {
                 if matches!(error.kind(), ErrorKind::StaleInput | ErrorKind::NotFound) {
@@ -146,7 +164,8 @@ impl Serving {
                 }
                 let passing = u64::from(may_pass_elsewhere(&error));
                 let bytes = ship::to_bytes(&SentError::from(&error))?;
-                output.send(Tag::Failed, &[&passing, &error.to_string().as_str(), &&bytes[..]])
+                let message = error.to_string();
+                output.send(Tag::Failed, &[&passing, &reached, &message.as_str(), &&bytes[..]])
             }
         }?)
     }
