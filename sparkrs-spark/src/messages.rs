@@ -86,16 +86,51 @@ impl From<SentError> for Error {
 }
 
 /// Where a block belongs among those of its bucket, which Spark delivers in any order.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Position {
     pub partition: usize,
     pub sequence: usize,
 }
 
+/// A block with its position and a checksum, since Spark's disks and network may damage it.
 pub fn pack(position: Position, block: &Block) -> Result<Vec<u8>> {
-    ship::to_bytes(&(position, block))
+    let mut bytes = block.pack()?;
+    bytes
+        .extend([position.partition, position.sequence].map(|n| (n as u64).to_le_bytes()).concat());
+    bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
+    Ok(bytes)
 }
 
 pub fn unpack(bytes: &[u8]) -> Result<(Position, Block)> {
-    decode(bytes)
+    let parts = || {
+        let (bytes, checksum) = bytes.split_last_chunk()?;
+        let bytes =
+            Some(bytes).filter(|bytes| crc32fast::hash(bytes).to_le_bytes() == *checksum)?;
+        let (bytes, sequence) = bytes.split_last_chunk()?;
+        let (block, partition) = bytes.split_last_chunk()?;
+        let [partition, sequence] = [partition, sequence].map(|n| u64::from_le_bytes(*n) as usize);
+        Some((Position { partition, sequence }, block))
+    };
+    let damaged = || Error::new(ErrorKind::LostBlock, "a block that Spark held is damaged");
+    let (position, block) = parts().ok_or_else(damaged)?;
+    Ok((position, Block::unpack(block)?))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn damage_to_any_byte_of_a_block_is_noticed() -> Result<()> {
+        let position = Position { partition: 7, sequence: 9 };
+        let bytes = pack(position, &vec![1_i64, 2, 300].into())?;
+        let (found, block) = unpack(&bytes)?;
+        assert!(found == position && block.values::<i64>() == Some(&[1, 2, 300]));
+        for at in 0..bytes.len() {
+            let mut damaged = bytes.clone();
+            damaged[at] ^= 4;
+            assert!(unpack(&damaged).is_err() && unpack(&bytes[..at]).is_err());
+        }
+        Ok(())
+    }
 }

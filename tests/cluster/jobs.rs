@@ -43,10 +43,11 @@ fn a_broadcast_reaches_each_worker_once() -> sparkrs::Result<()> {
     let inner = spark.broadcast(Rate(3));
     let outer = spark.broadcast((inner, spark.range(5..7).broadcast()?));
     for _ in 0..2 {
-        let seen = pipeline!(spark.parallelize(0..8, 8).map(|n| {
-            let (rate, rows) = outer.value();
-            (n * rate.0, rows.to_vec(), DECODED.load(Ordering::Relaxed))
-        }));
+        let seen = pipeline!(
+            spark
+                .parallelize(0..8, 8)
+                .map(|n| { (n * outer.0.0, outer.1.to_vec(), DECODED.load(Ordering::Relaxed)) })
+        );
         assert_eq!(seen.collect()?, Vec::from_iter((0..8).map(|n| (3 * n, vec![5, 6], 1))));
     }
     Ok(())
@@ -132,6 +133,18 @@ fn stages_are_named_by_source_lines_in_sparks_pages() -> sparkrs::Result<()> {
         let named = || api("stages").as_array().unwrap().iter().any(|stage| stage["name"] == *name);
         until(&name, named);
     }
+    Ok(())
+}
+
+#[test]
+fn the_report_names_the_workers() -> sparkrs::Result<()> {
+    let ((spark, _turn), folder) = (session(), tempfile::tempdir()?);
+    let page = folder.path().join("report.html");
+    spark.report_to(&page)?;
+    let places = workers(&spark);
+    drop(spark);
+    let page = std::fs::read_to_string(page)?;
+    assert!(places.iter().all(|place| page.contains(&format!("process {}", place.process))));
     Ok(())
 }
 

@@ -120,7 +120,10 @@ pub struct Exported {
 
 #[derive(Clone, Copy)]
 #[repr(transparent)]
-struct Import(fn(u64, &[u8]) -> Result<Box<dyn Any + Send>>);
+struct Import(fn(u64, &[u8]) -> Result<Imported>);
+
+/// Keeps a value in this process.
+pub type Imported = Box<dyn Any + Send>;
 
 // SAFETY: it is a transparent wrapper of a `fn` pointer.
 unsafe impl FnPointer for Import {}
@@ -134,7 +137,7 @@ impl<T: Copied> Export for Registered<T> {
 
 impl Exported {
     /// Lets this process find the value, for as long as the result is kept.
-    pub fn import(self) -> Result<Box<dyn Any + Send>> {
+    pub fn import(self) -> Result<Imported> {
         self.import.0.0(self.id, &self.bytes)
     }
 }

@@ -11,7 +11,7 @@ pub mod user_value;
 pub(crate) use code::conjure;
 pub use code::{Code, FnPointer};
 pub(crate) use handle::Copied;
-pub use handle::{Exported, Handle, next_id};
+pub use handle::{Exported, Handle, Imported, next_id};
 pub(crate) use mentions::mention;
 pub use mentions::{Export, Mention, mentions};
 pub use part::Part;

@@ -3,7 +3,7 @@
 use std::sync::Weak;
 
 use super::Site;
-use crate::task::StorageLevel;
+use crate::storage_level::StorageLevel;
 
 /// One of the user's operators, or a fused run of them.
 pub struct Label {

@@ -12,7 +12,7 @@ use sparkrs_runtime::memory::format_size;
 use sparkrs_runtime::plan::StorageLevel;
 use sparkrs_runtime::scheduler::{LocalScheduler, Scheduler, StageProgress, Watch};
 use sparkrs_runtime::ship::{self, Export, Mention};
-use sparkrs_runtime::stage::{Destination, Stage};
+use sparkrs_runtime::stage::{Destination, Ending, Stage};
 use sparkrs_runtime::task::{Size, StoredBlock, StoredId, TaskOutput, Worker};
 
 use super::application::{Application, Outbox};
@@ -183,6 +183,9 @@ impl Scheduler for SparkScheduler {
             let outcome = match events.recv_timeout(WATCH_INTERVAL) {
                 Ok(Event::Done) => break,
                 Ok(Event::Failed { error, partition, attempts }) => {
+                    for (&finished, output) in &received {
+                        stage.discarded.add(finished, Ending::Finished, output);
+                    }
                     return Err(
                         stopped.unwrap_or_else(|| stage.aborted(error, partition, attempts))
                     );

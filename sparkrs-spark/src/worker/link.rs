@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use sparkrs_runtime::column::Block;
-use sparkrs_runtime::error::Result;
+use sparkrs_runtime::error::{ErrorKind, Result};
 use sparkrs_runtime::memory::Budget;
 use sparkrs_runtime::task::{CachePlace, Link, StoredBlock, StoredId};
 
@@ -154,7 +154,9 @@ impl Link for ExecutorLink {
         let mut pipes = Pipes::lock(&self.pipes);
         pipes.output.send(Tag::Kept, &[&place.cache, &place.partition])?;
         let found = pipes.input.tag()? == Tag::Done;
-        let blocks = pipes.blocks(&self.budget)?.into_values().flatten();
-        Ok(found.then(|| blocks.collect()))
+        match pipes.blocks(&self.budget) {
+            Err(error) if error.kind() == ErrorKind::LostBlock => Ok(None),
+            blocks => Ok(Some(blocks?.into_values().flatten().collect()).filter(|_| found)),
+        }
     }
 }

@@ -2,7 +2,6 @@
 
 mod link;
 
-use std::any::Any;
 use std::collections::HashMap;
 use std::ops::Range;
 use std::path::PathBuf;
@@ -14,7 +13,7 @@ use std::{env, process, thread};
 
 use sparkrs_runtime::error::{Error, ErrorKind, Result};
 use sparkrs_runtime::scheduler::{STACK, may_pass, with_stack_for};
-use sparkrs_runtime::ship::{self, Exported};
+use sparkrs_runtime::ship::{self, Exported, Imported};
 use sparkrs_runtime::stage::Stage;
 use sparkrs_runtime::task::{Signals, Task, TaskOutput, Worker};
 
@@ -72,7 +71,7 @@ struct Serving {
     /// They stop a task only when the process is about to end, so all tasks share them.
     signals: Arc<Signals>,
     spill_dir: PathBuf,
-    broadcasts: HashMap<u64, Box<dyn Any + Send>>,
+    broadcasts: HashMap<u64, Imported>,
     /// It stays for the stage's other tasks, and with it what they share, such as a join's table.
     current: Option<Current>,
 }
