@@ -47,7 +47,7 @@ thread_local! {
     static NOTED: RefCell<Option<Vec<Mention>>> = const { RefCell::new(None) };
 }
 
-/// Runs `work`, and gives all that it [mentioned](mention), each once, oldest first.
+/// Runs `work`, and gives all that it mentioned, each once, oldest first.
 pub fn mentions<R>(work: impl FnOnce() -> R) -> (R, Vec<Mention>) {
     let outer = NOTED.replace(Some(Vec::new()));
     let result = work();
