@@ -43,6 +43,10 @@ pub(super) fn lower(
     Ok(Pipeline::holding(finish, vec![built], partitions, found))
 }
 
+/// A table, with the number of tasks that have yet to take it. The last one frees it, since the
+/// operator is kept for as long as its result may have to be computed again.
+type Built = (Arc<Table>, usize);
+
 /// The table, which the first task in each process builds from input 0.
 #[derive(Clone, Serialize, Deserialize)]
 struct Shared {
@@ -52,10 +56,8 @@ struct Shared {
     sources: usize,
     /// The partitions of the result.
     partitions: usize,
-    /// With the number of tasks that have yet to take it. The last one frees it, since this value is
-    /// kept for as long as the result may have to be computed again.
     #[serde(skip)]
-    table: Arc<Mutex<Option<(Arc<Table>, usize)>>>,
+    table: Arc<Mutex<Option<Built>>>,
 }
 
 impl Shared {
