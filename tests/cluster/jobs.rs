@@ -80,11 +80,13 @@ fn accumulators_counts_and_bad_rows_come_back() -> sparkrs::Result<()> {
 #[test]
 fn a_cache_is_kept_by_executors_until_it_is_unpersisted() -> sparkrs::Result<()> {
     let (spark, _turn) = session();
-    let blocks = || {
-        let executors = api("executors");
-        let used = executors.as_array().unwrap().iter().filter(|one| one["id"] != "driver");
-        used.map(|one| one["memoryUsed"].as_u64().unwrap()).sum::<u64>()
+    let kept = || {
+        let caches = api("storage/rdd");
+        Vec::from_iter(
+            caches.as_array().unwrap().iter().map(|one| one["numCachedPartitions"].clone()),
+        )
     };
+    until("earlier caches are freed", || kept().is_empty());
     let computed = spark.long_accumulator("computed");
     let numbers = pipeline!(spark.parallelize(0..4, 4).flat_map(|_| {
         computed.add(1);
@@ -92,9 +94,9 @@ fn a_cache_is_kept_by_executors_until_it_is_unpersisted() -> sparkrs::Result<()>
     }))
     .cache();
     assert_eq!((numbers.count()?, numbers.count()?, computed.value()), (2_000_000, 2_000_000, 4));
-    until("the executors report the cache", || blocks() > 16_000_000);
+    until("the executors report the cache", || kept() == [4]);
     numbers.unpersist();
-    until("the executors free the cache", || blocks() < 8_000_000);
+    until("the executors free the cache", || kept().is_empty());
     Ok(())
 }
 
