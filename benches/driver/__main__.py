@@ -54,11 +54,11 @@ def disagreements(workload: Workload, row: dict[str, Measurement]) -> list[str]:
     return [f"{workload.name}: {engine} differs from {reference}: {text}" for engine, text in found.items() if text]
 
 
-def publish(results: report.Results, tables: dict[str, str], conditions: str) -> None:
+def publish(results: report.Results, tables: dict[str, str], options: argparse.Namespace) -> None:
     path = ROOT / "docs" / "performance.md"
     page = path.read_text()
     for group, table in tables.items():
-        text = f"{table}\n\n{conditions}"
+        text = f"{table}\n\n{report.conditions(table, options.scale, options.repeats, options.spark_repeats)}"
         if group != "shapes" and (ratios := report.speedups(report.of_group(results, group))):
             picture, title = f"performance-{group}.svg", f"{GROUPS[group]}: speed of sparkrs against the fastest peer"
             path.with_name(picture).write_text(chart.svg(title, ratios))
@@ -95,7 +95,7 @@ def under_a_limit(options: argparse.Namespace) -> None:
             sys.exit("\n".join(["", *failures]))
         if options.publish:
             repeats = 1 if group == "memory" else options.repeats
-            text = f"{table}\n\n{report.conditions(options.scale, repeats, repeats)}"
+            text = f"{table}\n\n{report.conditions(table, options.scale, repeats, repeats)}"
             path.write_text(report.replace_section(path.read_text(), group, text))
 
 
@@ -151,7 +151,7 @@ def main() -> None:
     if failures:
         sys.exit("\n".join(["", *failures]))
     if options.publish:
-        publish(results, tables, report.conditions(options.scale, options.repeats, options.spark_repeats))
+        publish(results, tables, options)
 
 
 if __name__ == "__main__":

@@ -58,8 +58,8 @@ def main() -> None:
         rows.append([f"`{workload.name}`", *cells, f"{theirs.seconds / ours.seconds:.2f}"])
         print(*rows[-1], sep="  ", file=sys.stderr)
 
-    conditions = report.conditions(1, options.repeats, options.repeats)
-    text = "\n".join([*report.markdown(rows), "", conditions])
+    table = "\n".join(report.markdown(rows))
+    text = f"{table}\n\n{report.conditions(table, 1, options.repeats, options.repeats)}"
     print(text)
     if options.publish:
         page = ROOT / "docs" / "performance.md"

@@ -72,16 +72,18 @@ def table(results: Results, group: str) -> str:
     return "\n".join([*markdown(rows), "", *notes]).strip()
 
 
-def conditions(scale: float, repeats: int, spark_repeats: int) -> str:
-    """The machine, the peers' versions and the run's settings."""
+def conditions(table: str, scale: float, repeats: int, spark_repeats: int) -> str:
+    """The machine, the versions of the peers that the table names, and the run's settings."""
     cpus = Path("/proc/cpuinfo")
     model = re.search(r"model name\s*: (.*)", cpus.read_text()) if cpus.exists() else None
     memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") / 2**30
-    peers = ", ".join(f"{TITLES[peer]} {version('pyspark' if peer == SPARK else peer)}" for peer in ENGINES[1:])
-    return (
-        f"{os.cpu_count()} cores of {model[1] if model else platform.machine()}, {memory:.0f} GiB, {platform.system()}. "
-        f"{peers}. Scale {scale:g}, best of {repeats} (Spark: of {spark_repeats})."
-    )
+    peers = [peer for peer in ENGINES[1:] if TITLES[peer] in table]
+    sentences = [
+        f"{os.cpu_count()} cores of {model[1] if model else platform.machine()}, {memory:.0f} GiB, {platform.system()}",
+        ", ".join(f"{TITLES[peer]} {version('pyspark' if peer == SPARK else peer)}" for peer in peers),
+        f"Scale {scale:g}, best of {repeats}" + (f" (Spark: of {spark_repeats})" if SPARK in peers else ""),
+    ]
+    return " ".join(f"{sentence}." for sentence in sentences if sentence)
 
 
 def replace_section(page: str, name: str, text: str) -> str:

@@ -1,4 +1,4 @@
-"""The job that times each operator, in SQL. benches/src/bin/operators has ours, and peers/polars_operators.py Polars'."""
+"""The job that times each operator, in SQL. benches/src/bin/operators has ours, and polars.py here Polars'."""
 
 import re
 from dataclasses import dataclass
