@@ -34,7 +34,7 @@ def same_cell(expected: str, found: str, rounds_decimals: bool) -> bool:
         return True
     try:
         wanted, got = Decimal(expected), Decimal(found)
-        allowed = abs(wanted) * FLOAT_TOLERANCE if "e" in expected + found else Decimal(0)
+        allowed = abs(wanted) * FLOAT_TOLERANCE if "e" in (expected + found).lower() else Decimal(0)
         if rounds_decimals and "." in found:
             allowed = max(allowed, abs(wanted) * Decimal("1e-6"), Decimal(1).scaleb(-len(found.partition(".")[2])))
         return abs(wanted - got) <= allowed
