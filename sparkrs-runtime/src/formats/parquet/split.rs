@@ -10,6 +10,9 @@ use crate::error::Result;
 /// A row group that is larger than this share of its file is shared among splits.
 const LARGEST_SHARE: u64 = 16;
 
+/// Two tasks may share a page of more rows. Both decompress it, which is a small part of their work.
+const GIANT_PAGE_ROWS: usize = 1 << 19;
+
 /// The part of a row group that a split reads.
 pub(super) struct Share {
     pub group: usize,
@@ -43,7 +46,7 @@ impl Share {
         let Some(cut) = self.cut.as_ref().filter(|&cut| *cut != (0.0..1.0)) else {
             return Ok(0..rows);
         };
-        // Cuts fall between the pages of the largest column, so that two tasks never both
+        // Cuts fall between the pages of the largest column, so that two tasks seldom both
         // decompress one of those.
         let leaves = sources.iter().flat_map(|source| &source.leaves);
         let largest = leaves.max_by_key(|&&leaf| group.metadata().column(leaf).uncompressed_size());
@@ -53,8 +56,30 @@ impl Share {
                 if fraction < 1.0 { rows.min((fraction * rows as f64) as usize) } else { rows };
             let Some(pages) = &pages else { return row };
             let starts = pages.iter().map(|page| page.first_row_index as usize).chain([rows]);
-            starts.min_by_key(|start| start.abs_diff(row)).unwrap_or(row)
+            nearest_cut(row, starts)
         };
         Ok(row_at(cut.start)..row_at(cut.end))
+    }
+}
+
+/// The nearest to `row` of the `bounds` of pages, and of the middles of giant ones.
+fn nearest_cut(row: usize, bounds: impl Iterator<Item = usize> + Clone) -> usize {
+    let pages = bounds.clone().zip(bounds.clone().skip(1));
+    let giant = pages.filter(|&(start, end)| end.saturating_sub(start) > GIANT_PAGE_ROWS);
+    let cuts = bounds.chain(giant.map(|(start, end)| start.midpoint(end)));
+    cuts.min_by_key(|&cut| (cut.abs_diff(row), cut)).unwrap_or(row)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_giant_page_is_cut_and_only_in_its_middle() {
+        let bounds = [0, 100_000, 2_100_000];
+        let mut cuts =
+            Vec::from_iter((0..=2100).map(|at| nearest_cut(at * 1000, bounds.into_iter())));
+        cuts.dedup();
+        assert_eq!(cuts, [0, 100_000, 1_100_000, 2_100_000]);
     }
 }
