@@ -1,6 +1,7 @@
 //! Sequences, sets and maps, which are all stored as lists; and bytes.
 
 use std::any::{Any, TypeId};
+use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::hash::{BuildHasher, Hash};
 use std::ops::Range;
@@ -16,6 +17,8 @@ pub struct ListReader<'a, T: Encoder> {
     items: T::Reader<'a>,
     /// The column of a `Vec<u8>`, which is binary instead of a list.
     bytes: BytesReader<'a>,
+    /// The items that a reused list had too many of. A longer list takes their memory back.
+    spare: RefCell<Vec<T>>,
 }
 
 impl<'a, T: Encoder> ListReader<'a, T> {
@@ -25,7 +28,12 @@ impl<'a, T: Encoder> ListReader<'a, T> {
             Data::List { offsets, items } => (&**offsets, &**items),
             _ => (&[][..], child(column, 0)),
         };
-        Self { offsets, items: T::reader(items), bytes: BytesReader::new(column) }
+        Self {
+            offsets,
+            items: T::reader(items),
+            bytes: BytesReader::new(column),
+            spare: RefCell::default(),
+        }
     }
 
     /// Where the items of list `index` are. There are none if the column is absent.
@@ -178,6 +186,17 @@ impl<T: Encoder> Encoder for Vec<T> {
             return;
         }
         let mut items = reader.range(index);
+        if std::mem::needs_drop::<T>() && self.len() != items.len() {
+            let mut spare = reader.spare.borrow_mut();
+            while self.len() > items.len() {
+                spare.extend(self.pop());
+            }
+            while self.len() < items.len()
+                && let Some(value) = spare.pop()
+            {
+                self.push(value);
+            }
+        }
         self.truncate(items.len());
         for (value, item) in self.iter_mut().zip(&mut items) {
             value.reread::<Everything>(&reader.items, item);
