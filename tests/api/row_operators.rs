@@ -63,6 +63,45 @@ fn flat_map_items_may_borrow_from_the_row() {
 }
 
 #[test]
+fn flat_map_of_a_list_field_gives_its_items_in_order() {
+    #[derive(Clone, Encoder)]
+    struct Basket {
+        id: usize,
+        orders: Vec<Order>,
+        notes: Vec<Option<String>>,
+        extra: Option<Vec<i64>>,
+    }
+    let basket = |(id, orders): (usize, &[Order])| {
+        let orders = orders[..id * 7 % 11].to_vec();
+        let notes = orders.iter().map(|o| o.note.clone()).collect();
+        Basket { id, orders, notes, extra: (id % 3 > 0).then(|| vec![1; id % 4]) }
+    };
+    let rows = Vec::from_iter(orders(30_000).chunks(10).enumerate().map(basket));
+    let other = vec![Some("other".to_owned())];
+    macro_rules! check {
+        ($([$($chain:tt)*])*) => {$(
+            let expected: Vec<_> = rows.clone().into_iter() $($chain)* .collect();
+            for spark in [session(), reference_session()] {
+                let found = pipeline!(spark.parallelize(&rows, 1) $($chain)* .collect()).unwrap();
+                assert!(found == expected, stringify!($($chain)*));
+            }
+        )*};
+    }
+    check! {
+        [.flat_map(|b| b.orders)]
+        [.filter(|b| b.id > 5).flat_map(|b| b.orders).map(|o| o.region)]
+        [.flat_map(|b| b.notes).map(|_| 1)]
+        [.map(|b| (b.id, b.notes)).flat_map(|(_, notes)| notes)]
+        [.flat_map(|b| b.extra)]
+        [.flat_map(|b| b.notes.into_iter().rev())]
+        [.map(|b| b.notes.iter().flatten().map(String::len).sum::<usize>())]
+    }
+    let baskets = session().parallelize::<Basket>(&rows, 2);
+    let captured = pipeline!(baskets.flat_map(|Basket { notes: _notes, .. }| &other).collect());
+    assert!(captured.unwrap() == vec![other[0].clone(); rows.len()]);
+}
+
+#[test]
 fn try_map_takes_errors_of_any_type_and_keeps_the_source() {
     fn positive(n: i32) -> Result<i32, Box<dyn Error>> {
         if n > 0 { Ok(n) } else { Err("not positive".into()) }

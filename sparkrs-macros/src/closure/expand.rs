@@ -8,9 +8,9 @@ use syn::{Expr, Ident, Pat};
 use super::analysis::{Body, Lending, Parameters, Walked};
 use super::methods::Effect;
 use super::results::{boxed_rows, checked_row, condition, put};
-use super::scope::FieldPath;
+use super::scope::{FieldPath, variables};
 use super::walk::{Access, Use};
-use super::{Lambda, Reads, fallible, unseen};
+use super::{Lambda, Reads, bare, fallible, unseen};
 use crate::output::{generated, private, site, variable};
 
 /// A closure as an expression of the runtime's type `Closure`, and what it does with its row.
@@ -92,12 +92,32 @@ impl Lambda {
         let (items, span) = (self.value(&walked), generated(self.body.span()));
         let put = put(&quote_spanned!(span=> item), &self.body);
         let body = quote_spanned! {span=>
+            #[allow(for_loops_over_fallibles)]
             for item in (#items) {
                 #put?;
             }
             ::core::result::Result::Ok(())
         };
-        self.emitter(row, &body, walked)
+        let mut closure = self.emitter(row, &body, walked);
+        if self.gives_part_of_row() {
+            let (code, span) = (closure.code, closure.span);
+            closure.code = quote_spanned!(span=> (#code).unnesting());
+        }
+        closure
+    }
+
+    /// Whether the body is a variable of the parameter or a field of one, perhaps borrowed.
+    fn gives_part_of_row(&self) -> bool {
+        let mut place = bare(&self.body);
+        if let Expr::Reference(borrowed) = place {
+            place = bare(&borrowed.expr);
+        }
+        while let Expr::Field(field) = place {
+            place = &field.base;
+        }
+        let Expr::Path(root) = place else { return false };
+        let mut bound = self.parameters.iter().flat_map(variables);
+        self.returns.is_none() && bound.any(|variable| root.path.is_ident(&variable.ident))
     }
 
     /// For `try_map`.

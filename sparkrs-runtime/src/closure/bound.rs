@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::kernel::Reject;
 use super::{Call, Captured, Kernel};
-use crate::column::{Block, Column};
+use crate::column::{BLOCK_ROWS, Block, Column, Data};
 use crate::error::Result;
 use crate::schema::{Field, Fields, Path};
 use crate::ship::Code;
@@ -30,6 +30,8 @@ pub struct BoundRun {
     pub(super) written: Fields,
     /// The columns that go around the loop: path in the result, path in the row, needed parts.
     pub(super) kept: Vec<(Path, Path, Fields)>,
+    /// The list whose column of items is the result, so that the loop need not run.
+    pub(super) list: Option<Path>,
     pub(super) output: Field,
     pub(super) terms: u64,
     pub(super) tracked: bool,
@@ -50,6 +52,12 @@ impl BoundRun {
 
     /// The same, with `reject` to decide on the rows for which `try_map`'s closure fails.
     pub fn apply_or_reject(&self, rows: &Block, reject: Reject<'_>, emit: Emit<'_>) -> Flow {
+        if let Some(path) = &self.list
+            && let Data::List { offsets, items } = &rows.at(path).data
+        {
+            let all = offsets[0] as usize..offsets[rows.len] as usize;
+            return items.project(&self.written).slice(all).chunks(BLOCK_ROWS).try_for_each(emit);
+        }
         let mut done = 0;
         let mut sink = |mut results: Column, sources: &[u32]| {
             let range = done..done + results.len;

@@ -126,6 +126,8 @@ pub(crate) struct Description {
     pub(crate) constants: Vec<Constant>,
     pub(crate) captures: Vec<Captured>,
     pub(crate) refusal: Option<Error>,
+    /// It is a `flat_map`'s, and its value is the one part of its row that it reads.
+    pub(super) unnests: bool,
 }
 
 /// A closure's description while its captures, of the types `C`, are added.
@@ -135,7 +137,14 @@ impl Capturing<()> {
     /// Starts with no captures. `constants` are the values that `summary` refers to.
     pub fn new(site: Site, summary: &'static Summary, constants: Vec<Constant>) -> Self {
         Self(
-            Description { site, summary, constants, captures: Vec::new(), refusal: None },
+            Description {
+                site,
+                summary,
+                constants,
+                captures: Vec::new(),
+                refusal: None,
+                unnests: false,
+            },
             PhantomData,
         )
     }

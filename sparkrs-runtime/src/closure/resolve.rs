@@ -5,7 +5,7 @@
 
 use super::summary::Names;
 use super::{Constant, Pass, Summary};
-use crate::schema::{DataType, Field, Fields, Path};
+use crate::schema::{ArrayKind, DataType, Field, Fields, Path};
 
 const SOME: &str = "?";
 const SQL: &str = "<sql>";
@@ -146,6 +146,16 @@ pub(super) struct Resolved {
 }
 
 impl Summary {
+    /// The one field that it reads, if that is a `Vec` whose items can stand as `results`.
+    pub(super) fn only_list(&self, row: &Field, results: &Field) -> Option<Path> {
+        let [names] = self.reads else { return None };
+        let (path, []) = locate(names, row) else { return None };
+        let list = row.at(&path);
+        let DataType::Array(item, ArrayKind::List) = &list.data_type else { return None };
+        let is_vec = !list.nullable && !list.options.foreign && !names.contains(&SOME);
+        (is_vec && always_read(row).is_none() && stored_alike(item, results)).then_some(path)
+    }
+
     pub(super) fn resolve(&self, constants: &[Constant], row: &Field, result: &Field) -> Resolved {
         let hidden = always_read(row);
         let mut pure = self.pure

@@ -33,6 +33,8 @@ pub struct Run {
     kernels: Kernels,
     /// The loop runs even if it writes nothing, because it gives a `Row` its columns.
     always_runs: bool,
+    /// The list whose items are the results, if the run is a `flat_map` that only names one.
+    list: Option<Path>,
 }
 
 impl Run {
@@ -53,10 +55,15 @@ impl Run {
             output,
             kernels,
             always_runs: false,
+            list: None,
         };
         let mut first_refusal = None;
-        for (shape, Description { site, summary, constants, captures, refusal }, result) in steps {
+        for (shape, description, result) in steps {
+            let Description { site, summary, constants, captures, refusal, unnests } = description;
             let result = result.map_or_else(|| Arc::clone(&run.output), Arc::new);
+            if unnests && run.steps.is_empty() {
+                run.list = summary.only_list(&run.input, &result);
+            }
             let mut resolved = summary.resolve(&constants, &run.output, &result);
             if shape == Shape::Filter {
                 resolved.passes = itself();
@@ -86,6 +93,7 @@ impl Run {
             output: Arc::new(output),
             kernels,
             always_runs: true,
+            list: None,
         }
     }
 
@@ -163,7 +171,8 @@ impl Run {
         let idle = one_to_one && written.is_none() && self.is_pure() && !self.always_runs;
         let tracked = !one_to_one && !kept.is_empty();
         let bound = self.bound(self.decoded(&written), written);
-        BoundRun { kernel: bound.kernel.filter(|_| !idle), kept, tracked, ..bound }
+        let list = self.list.clone();
+        BoundRun { kernel: bound.kernel.filter(|_| !idle), kept, tracked, list, ..bound }
     }
 
     /// The task code that tests only the given terms of a filter, which read `decoded`.
@@ -179,6 +188,7 @@ impl Run {
             decoded,
             written,
             kept: Vec::new(),
+            list: None,
             output: Field::clone(&self.output),
             terms: u64::MAX,
             tracked: false,
