@@ -83,3 +83,16 @@ fn a_loop_keeps_only_the_shuffles_that_a_later_job_can_get_to() {
     assert_eq!((rows.max().unwrap(), held.unwrap().max().unwrap()), (Some(50_019), Some(49_999)));
     assert_eq!(calls.value(), 20 * 50_000);
 }
+
+#[test]
+fn a_file_of_long_rows_is_written_whole_under_a_low_limit() {
+    fn line(letter: char) -> String {
+        letter.to_string().repeat(1 << 20)
+    }
+    let (spark, folder) = (cramped_session("2MiB"), tempfile::tempdir().unwrap());
+    let (table, make, letter) = (folder.path().join("table"), line, &&'x');
+    let lines = pipeline!(spark.range(0..6).map(|_| String::from_iter([**letter].map(make))));
+    lines.repartition(1).write().single_file().csv(&table).unwrap();
+    let text = std::fs::read_to_string(table).unwrap();
+    assert!(text.lines().skip(1).eq([&*line('x'); 6]));
+}
