@@ -58,6 +58,7 @@ def main() -> None:
         (package / "src").mkdir(parents=True)
         manifest = f'[workspace]\n[package]\nname = "revenue"\nedition = "2024"\n[dependencies]\n{dependencies}\n'
         (package / "Cargo.toml").write_text(manifest)
+        (package / "src" / "main.rs").write_text(program)
         shutil.copy(ROOT / "Cargo.lock", package)
         subprocess.run(["cargo", "fetch", "--quiet"], cwd=package, check=True)
         clean = build(package, program)
