@@ -18,6 +18,12 @@ pub(super) struct Spec {
     pub(super) calls: Vec<Call>,
 }
 
+impl Spec {
+    pub(super) fn has_effects(&self) -> bool {
+        !self.calls.iter().all(Call::is_pure)
+    }
+}
+
 /// Rows on their way to a table: keys with arguments, or keys with the states of earlier rows.
 pub(super) struct Entries<'a> {
     pub(super) keys: &'a Column,

@@ -15,8 +15,8 @@ mod set;
 mod stages;
 pub mod typed;
 
-pub use call::{Call, Function};
+pub(crate) use call::{Call, Function};
 pub(crate) use functions::UserAggregate;
 pub(crate) use node::{Aggregation, equals_are_alike};
 pub(crate) use operand::Operand;
-pub use set::Aggregates;
+pub(crate) use set::Aggregates;

@@ -58,9 +58,3 @@ impl Operator for Combine {
         self.spec.has_effects()
     }
 }
-
-impl Spec {
-    pub(super) fn has_effects(&self) -> bool {
-        !self.calls.iter().all(super::Call::is_pure)
-    }
-}

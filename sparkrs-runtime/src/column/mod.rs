@@ -196,6 +196,16 @@ impl Column {
         Self { valid, ..self }
     }
 
+    /// Where it is not null, if it is also null wherever `outer` is `false`.
+    pub(crate) fn valid_within(&self, outer: Option<&Buffer<bool>>) -> Option<Buffer<bool>> {
+        match (outer, &self.valid) {
+            (Some(outer), Some(own)) => {
+                Some(outer.iter().zip(&**own).map(|(a, b)| a & b).collect())
+            }
+            (outer, own) => outer.or(own.as_ref()).cloned(),
+        }
+    }
+
     /// Whether there are no values.
     pub fn is_empty(&self) -> bool {
         self.len == 0

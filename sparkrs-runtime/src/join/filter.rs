@@ -5,7 +5,7 @@ use std::ops::Bound::Included;
 use serde::{Deserialize, Serialize};
 
 use super::Side;
-use super::index::{DenseSet, bounds};
+use super::dense::{DenseSet, bounds};
 use super::matching::Matching;
 use crate::column::Column;
 use crate::error::Result;

@@ -23,12 +23,7 @@ impl JoinKeys {
                 Data::Absent => Column::zeroed(field, column.len),
                 _ => column,
             };
-            valid = match (valid, &column.valid) {
-                (Some(all), Some(own)) => {
-                    Some(all.iter().zip(&**own).map(|(a, b)| a & b).collect())
-                }
-                (all, own) => all.or_else(|| own.clone()),
-            };
+            valid = column.valid_within(valid.as_ref());
             match &field.data_type {
                 DataType::Struct(structure) => {
                     pending.extend(column.children().iter().cloned().zip(&structure.fields).rev());
@@ -80,26 +75,3 @@ pub(super) fn parts_of(key: &Run) -> Vec<KeyPart> {
     }
     parts
 }
-
-/// Runs `$body` with `$values` as an iterator of `i64`, if `$column` is stored as integers of up to
-/// 64 bits. Distinct values stay distinct.
-macro_rules! with_integers {
-    ($column:expr, |$values:ident| $body:expr) => {
-        match &$column.data {
-            $crate::column::Data::I32(values) => {
-                let $values = values.iter().map(|&value| i64::from(value));
-                Some($body)
-            }
-            $crate::column::Data::I64(values) => {
-                let $values = values.iter().copied();
-                Some($body)
-            }
-            $crate::column::Data::U64(values) => {
-                let $values = values.iter().map(|&value| value as i64);
-                Some($body)
-            }
-            _ => None,
-        }
-    };
-}
-pub(super) use with_integers;

@@ -5,6 +5,7 @@
 
 mod broadcast;
 mod bucket;
+mod dense;
 mod filter;
 mod index;
 mod keys;

@@ -30,12 +30,7 @@ fn collect(
         Data::Absent => Column::zeroed(field, column.len).with_valid(column.valid.clone()),
         _ => column.clone(),
     };
-    let valid = match (outer_valid, &column.valid) {
-        (Some(outer), Some(own)) => {
-            Some(outer.iter().zip(own.iter()).map(|(a, b)| a & b).collect())
-        }
-        (outer, own) => outer.or(own.as_ref()).cloned(),
-    };
+    let valid = column.valid_within(outer_valid);
     let nullable = outer_nullable || field.nullable;
     let column = match &field.data_type {
         DataType::Struct(structure) => {

@@ -3,14 +3,17 @@
 mod resident;
 mod size;
 mod spill;
+mod system;
 
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use resident::Resident;
-pub use size::{available_memory, format_size, parse_size};
+pub use size::format_size;
+pub(crate) use size::parse_size;
 pub use spill::{Spilled, Spills};
+pub(crate) use system::available_memory;
 
 use crate::column::BLOCK_BYTES;
 use crate::error::{Error, ErrorKind, Result};

@@ -5,6 +5,8 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
+use super::system::resident_size;
+
 /// Less than this is not worth a look, or a call to the system.
 const LEAST_BYTES: usize = 4 << 20;
 
@@ -24,19 +26,13 @@ impl Resident {
             return;
         }
         self.reserved.store(0, Relaxed);
-        let Some(size) = size() else { return };
+        let Some(size) = resident_size() else { return };
         let needed = self.needed.fetch_min(size, Relaxed);
         if size > limit.max(needed + (limit / 8).max(4 * LEAST_BYTES)) {
             return_free_memory();
-            self.needed.store(self::size().unwrap_or(0), Relaxed);
+            self.needed.store(resident_size().unwrap_or(0), Relaxed);
         }
     }
-}
-
-/// The resident size of the process, where the system tells it.
-fn size() -> Option<usize> {
-    let sizes = std::fs::read_to_string("/proc/self/statm").ok()?;
-    sizes.split(' ').nth(1)?.parse::<usize>().ok()?.checked_mul(super::size::page_size())
 }
 
 fn return_free_memory() {

@@ -1,4 +1,4 @@
-//! Sizes of memory: as text, and of the machine.
+//! Sizes of memory as text.
 
 const UNITS: [&str; 5] = ["B", "KiB", "MiB", "GiB", "TiB"];
 
@@ -17,31 +17,4 @@ pub fn parse_size(text: &str) -> Option<usize> {
     let power = ["", "k", "m", "g", "t"].iter().position(|&known| known == prefix)?;
     let bytes = number.trim().parse::<f64>().ok()? * (1_u64 << (10 * power)) as f64;
     (bytes >= 1.0).then_some(bytes as usize)
-}
-
-fn system_setting(name: libc::c_int) -> usize {
-    // SAFETY: `sysconf` only reads system settings.
-    usize::try_from(unsafe { libc::sysconf(name) }).unwrap_or(usize::MAX)
-}
-
-pub(super) fn page_size() -> usize {
-    system_setting(libc::_SC_PAGESIZE)
-}
-
-/// The machine's memory, or the limit of the process's control group if that is less.
-pub fn available_memory() -> usize {
-    let machine = system_setting(libc::_SC_PHYS_PAGES).saturating_mul(page_size());
-    let groups = std::fs::read_to_string("/proc/self/cgroup").unwrap_or_default();
-    let limits = groups.lines().flat_map(|line| {
-        let (root, file, group) = match line.split_once(":memory:") {
-            Some((_, group)) => ("/sys/fs/cgroup/memory", "memory.limit_in_bytes", group),
-            None => ("/sys/fs/cgroup", "memory.max", line.strip_prefix("0::").unwrap_or("/")),
-        };
-        std::path::Path::new(group).ancestors().filter_map(move |group| {
-            let limit =
-                std::fs::read_to_string(format!("{root}{}/{file}", group.display())).ok()?;
-            limit.trim().parse::<usize>().ok()
-        })
-    });
-    limits.fold(machine, usize::min)
 }

@@ -83,7 +83,10 @@ impl Recorder {
         let labels = Vec::from_iter(labels);
         labels.iter().for_each(|label| self.watch_cache(label));
         let fetched = fetched_by(stage);
-        let is_fetched = |earlier: &&StageRecord| matches!(earlier.purpose, Purpose::Shuffle(output) if fetched.contains(&output));
+        let is_fetched = |earlier: &&StageRecord| match earlier.purpose {
+            Purpose::Shuffle(output) => fetched.contains(&output),
+            _ => false,
+        };
         let mut inputs =
             Vec::from_iter(self.job.stages.iter().filter(is_fetched).map(|earlier| earlier.id));
         let purpose = match (stage.destination, owner) {
@@ -138,8 +141,11 @@ impl Recorder {
             self.planning.entry(meter).or_default().push(stage.id);
         }
         let stages = &mut self.job.stages;
-        let quickest = (0..stages.len()).min_by_key(|&index| stages[index].elapsed());
-        quickest.filter(|_| stages.len() == MOST).map(|index| stages.remove(index));
+        if stages.len() == MOST
+            && let Some(quickest) = (0..MOST).min_by_key(|&index| stages[index].elapsed())
+        {
+            stages.remove(quickest);
+        }
         stages.push(StageRecord {
             id: stage.id,
             owner: stage.owner,

@@ -118,12 +118,7 @@ impl SortKey {
             let filled = if field.nullable { Column::nulls } else { Column::zeroed };
             return self.add(&filled(field, column.len), field, outer);
         }
-        let valid = match (outer.valid, &column.valid) {
-            (Some(outer), Some(own)) => {
-                Some(outer.iter().zip(&**own).map(|(a, b)| a & b).collect())
-            }
-            (outer, own) => outer.or_else(|| own.clone()),
-        };
+        let valid = column.valid_within(outer.valid.as_ref());
         let descending = outer.descending ^ field.options.descending;
         let nulls_last = field.options.nulls_last.or(outer.nulls_last);
         let context = Context { descending, nulls_last, valid };
@@ -179,8 +174,13 @@ impl SortKey {
         self.parts.push(Part::Bytes(Bytes { strings, valid, descending }));
     }
 
+    /// For each row, bytes that are ordered as its key is.
+    pub(crate) fn to_bytes(&self) -> Strings {
+        each_as_bytes(self.len, |row, out| self.write(row, out))
+    }
+
     /// Appends bytes that are ordered as the row's key is, and that begin no other key's bytes.
-    pub(crate) fn write(&self, row: usize, out: &mut Vec<u8>) {
+    fn write(&self, row: usize, out: &mut Vec<u8>) {
         for part in &self.parts {
             match part {
                 Part::Words(words) => out.extend(words[row].to_be_bytes()),
@@ -239,8 +239,7 @@ fn lists_as_bytes(offsets: &[u32], items: &Column, data_type: &DataType) -> Stri
 /// The columns of a `Row` are known only to its blocks, so together they are one part.
 fn rows_as_bytes(rows: &Column) -> Strings {
     let fields = rows.dynamic.as_ref().map(|row| row.fields.clone()).unwrap_or_default();
-    let key = SortKey::new(rows, &Field::structure(fields));
-    each_as_bytes(rows.len, |row, out| key.write(row, out))
+    SortKey::new(rows, &Field::structure(fields)).to_bytes()
 }
 
 fn each_as_bytes(rows: usize, mut write: impl FnMut(usize, &mut Vec<u8>)) -> Strings {

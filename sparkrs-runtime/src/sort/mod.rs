@@ -15,7 +15,8 @@ mod top;
 
 pub use key::SortKey;
 pub use local::{Keys, sorted};
-pub use ranges::{Cuts, range_count};
-pub use sample::Sample;
+use ranges::Cuts;
+pub use ranges::range_count;
+use sample::Sample;
 pub(crate) use spread::Spread;
 pub use top::Top;

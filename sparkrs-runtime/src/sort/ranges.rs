@@ -26,7 +26,7 @@ pub fn range_count(bytes: usize, memory: usize) -> usize {
 
 /// The first row of each range but the first: its key, and its position among all rows.
 #[derive(Serialize, Deserialize)]
-pub struct Cuts {
+pub(super) struct Cuts {
     keys: Column,
     positions: Vec<u64>,
 }
@@ -34,7 +34,7 @@ pub struct Cuts {
 impl Cuts {
     /// Cuts rows like those of the first partitions, which gave `samples`, into
     /// at most `ranges` ranges of keys of type `key`.
-    pub fn new(samples: &[Sample], key: &Field, ranges: usize) -> Self {
+    pub(super) fn new(samples: &[Sample], key: &Field, ranges: usize) -> Self {
         let (mut positions, mut weights) = (Vec::new(), Vec::new());
         for (partition, sample) in (0_u64..).zip(samples) {
             positions
@@ -55,12 +55,12 @@ impl Cuts {
     }
 
     /// The number of ranges.
-    pub fn ranges(&self) -> usize {
+    pub(super) fn ranges(&self) -> usize {
         self.positions.len() + 1
     }
 
     /// Puts each row of `input`, which is `partition`, in the bucket of its range.
-    pub fn scatter(
+    pub(super) fn scatter(
         &self,
         input: BoxStream<'_>,
         partition: usize,

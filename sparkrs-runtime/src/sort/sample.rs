@@ -33,11 +33,11 @@ pub(super) fn shortened(mut keys: Column) -> Column {
 
 /// Some keys of one partition, the same ones on every attempt.
 #[derive(Serialize, Deserialize)]
-pub struct Sample {
+pub(super) struct Sample {
     /// The number of rows seen.
-    pub rows: usize,
+    pub(super) rows: usize,
     /// Their size.
-    pub bytes: usize,
+    pub(super) bytes: usize,
     pub(super) keys: Vec<Column>,
     /// The position of each key's row in its partition.
     pub(super) positions: Vec<u64>,
@@ -49,7 +49,7 @@ pub struct Sample {
 
 impl Sample {
     /// An empty sample of one of `partitions` partitions.
-    pub fn new(partitions: usize) -> Self {
+    pub(super) fn new(partitions: usize) -> Self {
         Self {
             rows: 0,
             bytes: 0,
@@ -62,7 +62,7 @@ impl Sample {
     }
 
     /// Notes rows that have these `keys` and take `bytes`.
-    pub fn add(&mut self, keys: &Column, bytes: usize) {
+    pub(super) fn add(&mut self, keys: &Column, bytes: usize) {
         let count = (self.bytes + bytes).div_ceil(self.step) - self.bytes.div_ceil(self.step);
         // Rows longer than a step would count for too little.
         if count > keys.len {

@@ -7,6 +7,7 @@ use super::call::{Frame, Unit};
 use super::frames::frames;
 use super::span::Span;
 use super::tape::{Tape, in_batches};
+use super::tree::{Taken, Tree};
 use crate::aggregate::{Aggregates, Call, Function};
 use crate::column::{BLOCK_BYTES, BLOCK_ROWS, Block, Column};
 use crate::error::Result;
@@ -14,17 +15,8 @@ use crate::schema::{Field, Fields};
 use crate::shuffle::rows_per_block;
 use crate::task::Task;
 
-/// The nodes of one level of a [`Tree`] under each node of the next.
-const FANOUT: usize = 4;
-
-/// Frames of up to this many rows are quicker to aggregate row by row.
-const NARROW: usize = 12;
-
 /// The most bytes of all frames together whose values are collected at one time.
 const MAX_COLLECTED: usize = 16 * BLOCK_BYTES;
-
-/// A node of a [`Tree`], and the number of the frame or parent that takes it.
-type Taken = (usize, u32);
 
 /// The result of `call` over the `frame` of each row of `span`.
 pub(super) fn compute<'a>(
@@ -36,12 +28,12 @@ pub(super) fn compute<'a>(
 ) -> Result<Tape<'a>> {
     let up_to_ties =
         Frame { unit: Unit::Range, start: None, end: (!span.is_unordered()).then_some(0) };
-    let (frame, job) = (frame.unwrap_or(up_to_ties), Work { call, span, arguments, field, task });
+    let (frame, work) = (frame.unwrap_or(up_to_ties), Work { call, span, arguments, field, task });
     let mut results = Tape::new(task);
     match (frame.start, frame.end) {
-        (None, None) => job.whole_groups(&mut results)?,
-        (None, Some(_)) => job.running(frame, &mut results)?,
-        (Some(_), _) => job.sliding(frame, &mut results)?,
+        (None, None) => work.whole_groups(&mut results)?,
+        (None, Some(_)) => work.running(frame, &mut results)?,
+        (Some(_), _) => work.sliding(frame, &mut results)?,
     }
     Ok(results)
 }
@@ -54,7 +46,7 @@ struct Work<'a> {
     task: &'a Task,
 }
 
-impl<'a> Work<'a> {
+impl Work<'_> {
     fn states(&self) -> Aggregates {
         Aggregates::new(std::slice::from_ref(self.call), self.field)
     }
@@ -127,8 +119,9 @@ impl<'a> Work<'a> {
     /// For frames of any width, from a tree that grows as high as the widest needs.
     fn sliding(&self, frame: Frame, results: &mut Tape<'_>) -> Result<()> {
         let read = self.call.needs(&Fields::All, self.field);
-        let mut tree = Tree(vec![self.arguments.map(self.task, |rows| Ok(rows.project(&read)))?]);
-        let (size, row_bytes) = (tree.0[0].block_rows(), tree.0[0].row_bytes());
+        let arguments = self.arguments.map(self.task, |rows| Ok(rows.project(&read)))?;
+        let (size, row_bytes) = (arguments.block_rows(), arguments.row_bytes());
+        let mut tree = Tree::new(arguments);
         frames(self.span, frame, size, &mut |frames| {
             let widest = frames.iter().map(Range::len).max().unwrap_or(0);
             let mut step = size;
@@ -137,8 +130,8 @@ impl<'a> Work<'a> {
                 self.check(bytes)?;
                 step = (MAX_COLLECTED / bytes.max(1)).max(1);
             } else {
-                while widest / FANOUT.pow(tree.0.len() as u32 - 1) > NARROW {
-                    tree.0.push(self.level_above(&tree)?);
+                while !tree.serves(widest) {
+                    tree.grow(self.states(), self.task)?;
                 }
             }
             frames.chunks(step).try_for_each(|frames| {
@@ -152,65 +145,5 @@ impl<'a> Work<'a> {
     fn collects(&self) -> bool {
         use Function::{CollectList, CollectSet, CountDistinct, Percentile};
         matches!(self.call.function, CollectList | CollectSet | CountDistinct | Percentile(_))
-    }
-
-    fn level_above(&self, tree: &Tree<'_>) -> Result<Tape<'a>> {
-        let (below, mut level, mut states) =
-            (tree.0.len() - 1, Tape::new(self.task), self.states());
-        let nodes = 0..tree.0[below].len() / FANOUT * FANOUT;
-        in_batches(nodes, FANOUT * tree.0[below].block_rows(), |nodes| {
-            let taken = nodes.iter().zip(0..).map(|(&node, at)| (node, at / FANOUT as u32));
-            tree.add(below, &Vec::from_iter(taken), nodes.len() / FANOUT, &mut states)?;
-            level.push(states.states(nodes.len() / FANOUT))
-        })?;
-        Ok(level)
-    }
-}
-
-/// Rows of arguments, and then levels of states that each stand for [`FANOUT`] of the level before.
-struct Tree<'a>(Vec<Tape<'a>>);
-
-impl Tree<'_> {
-    /// Adds `nodes` of a level to their groups in `states`, which has `count`. Each group's ascend.
-    fn add(
-        &self,
-        level: usize,
-        nodes: &[Taken],
-        count: usize,
-        states: &mut Aggregates,
-    ) -> Result<()> {
-        let add = if level == 0 { Aggregates::update } else { Aggregates::merge };
-        self.0[level].pick(nodes, &mut |picked, nodes| {
-            add(states, &picked, &Vec::from_iter(nodes.iter().map(|&(_, group)| group)), count)
-        })
-    }
-
-    /// The result for each of `frames`. A frame is its ragged start at each level going up, and its
-    /// ragged end at each going down, so its rows are taken in order.
-    fn aggregate(&self, frames: &[Range<usize>], mut states: Aggregates) -> Result<Column> {
-        let mut edges = vec![[Vec::new(), Vec::new()]; self.0.len()];
-        for (frame, group) in frames.iter().zip(0..) {
-            let mut nodes = frame.clone();
-            for (level, [before, after]) in edges.iter_mut().enumerate() {
-                let add = |edge: &mut Vec<Taken>, nodes: Range<usize>| {
-                    edge.extend(nodes.map(|node| (node, group)));
-                };
-                let parents = nodes.start.div_ceil(FANOUT)..nodes.end / FANOUT;
-                if parents.is_empty() || level + 1 == self.0.len() {
-                    add(before, nodes);
-                    break;
-                }
-                add(before, nodes.start..parents.start * FANOUT);
-                add(after, parents.end * FANOUT..nodes.end);
-                nodes = parents;
-            }
-        }
-        let levels = 0..edges.len();
-        for (level, side) in
-            levels.clone().map(|level| (level, 0)).chain(levels.rev().map(|level| (level, 1)))
-        {
-            self.add(level, &edges[level][side], frames.len(), &mut states)?;
-        }
-        Ok(states.finish(frames.len())?.remove(0))
     }
 }

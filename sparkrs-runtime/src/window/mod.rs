@@ -5,12 +5,14 @@
 
 mod aggregates;
 mod call;
+mod compute;
 mod frames;
 mod groups;
 mod plan;
 mod positions;
 mod span;
 mod tape;
+mod tree;
 pub mod typed;
 
 pub(crate) use groups::{Grouping, SortedBlock};

@@ -1,26 +1,21 @@
-//! Windows over the same groups, as the planner and the tasks see them.
+//! Windows over the same groups, as the planner sees them.
 
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
-
 use super::Grouping;
 use super::call::WindowCall;
+use super::compute::{BoundStep, Compute};
 use super::frames::unit_of;
-use super::span::{Span, Spans, Wants};
-use super::tape::Tape;
+use super::span::Wants;
 use crate::aggregate::equals_are_alike;
-use crate::closure::{BoundRun, Expr, Run};
-use crate::column::Column;
+use crate::closure::{Expr, Run};
 use crate::error::{Error, ErrorKind, Result};
 use crate::plan::{Logical, Planned, Route};
 use crate::predicate::Test;
 use crate::schema::{Field, Fields, Path};
 use crate::session::Job;
 use crate::ship::part;
-use crate::shuffle::Keyed;
-use crate::stage::{Inputs, Operator, Pipeline};
-use crate::task::{BoxStream, Emit, Flow, Task, stream};
+use crate::stage::{Operator, Pipeline};
 
 /// One or more windows. Its rows are `(row, results)` of the last.
 #[derive(Clone)]
@@ -157,97 +152,5 @@ impl Logical for Window {
         };
         let pure = self.grouping.is_pure() && self.steps.iter().all(Step::is_pure);
         Route::to_input(test.relocated(locate).filter(|_| pure))
-    }
-}
-
-#[derive(Serialize, Deserialize)]
-struct BoundStep {
-    before: Option<BoundRun>,
-    arguments: BoundRun,
-    arguments_type: Field,
-    calls: Vec<(Path, WindowCall)>,
-    results: Field,
-    /// The fields of its rows that are read later.
-    rows: Fields,
-}
-
-impl BoundStep {
-    /// Emits `(row, results)` for the rows of `span`, which the step before made into `input`.
-    fn run(&self, span: &Span<'_>, input: &Tape<'_>, task: &Task, emit: Emit<'_>) -> Flow {
-        let made = self
-            .before
-            .as_ref()
-            .map(|before| input.map(task, |block| before.evaluate(&block)))
-            .transpose()?;
-        let rows = made.as_ref().unwrap_or(input);
-        let arguments = rows.map(task, |block| self.arguments.evaluate(&block))?;
-        let compute = |(_, call): &(Path, WindowCall)| {
-            call.compute(span, (&arguments, &self.arguments_type), task)
-        };
-        let tapes = self.calls.iter().map(compute).collect::<Result<Vec<_>>>()?;
-        // The tapes' blocks end at different rows, and joining those of long values would take too much.
-        let mut start = 0;
-        while start < rows.len() {
-            let block = rows.rest_of_block(start)?.project(&self.rows);
-            let parts =
-                tapes.iter().map(|tape| tape.rest_of_block(start)).collect::<Result<Vec<_>>>()?;
-            let len = parts.iter().map(|part| part.len).fold(block.len, usize::min);
-            let mut results = Column::absent(len);
-            for ((path, _), part) in self.calls.iter().zip(parts) {
-                results.set(path, &self.results, part.slice(0..len));
-            }
-            emit(Column::structure(len, vec![block.slice(0..len), results]))?;
-            start += len;
-        }
-        Ok(())
-    }
-}
-
-#[derive(Serialize, Deserialize)]
-struct Compute {
-    keyed: Keyed,
-    wants: Wants,
-    steps: Vec<BoundStep>,
-}
-
-impl Compute {
-    fn run(&self, span: &Span<'_>, task: &Task, emit: Emit<'_>) -> Flow {
-        let Some((last, earlier)) = self.steps.split_last() else { return Ok(()) };
-        let mut made = None;
-        for step in earlier {
-            let mut output = Tape::new(task);
-            step.run(span, made.as_ref().unwrap_or(&span.rows), task, &mut |block| {
-                Ok(output.push(block)?)
-            })?;
-            made = Some(output);
-        }
-        last.run(span, made.as_ref().unwrap_or(&span.rows), task, emit)
-    }
-}
-
-impl Operator for Compute {
-    fn open<'a>(
-        &'a self,
-        partition: usize,
-        inputs: Inputs<'a>,
-        task: &'a Task,
-    ) -> Result<BoxStream<'a>> {
-        let (mut input, mut spans) =
-            (inputs.open(0, partition)?, Spans::new(&self.keyed, &self.wants, task));
-        Ok(stream::from_steps(move |emit| {
-            let mut each = |span: &Span<'_>| self.run(span, task, emit);
-            let more = input.advance(&mut |block| spans.push(&block, &mut each))?;
-            if !more {
-                spans.finish(&mut each)?;
-            }
-            Ok(more)
-        }))
-    }
-
-    fn has_effects(&self) -> bool {
-        self.steps.iter().any(|step| {
-            step.before.iter().chain([&step.arguments]).any(BoundRun::has_effects)
-                || step.calls.iter().any(|(_, call)| !call.is_pure())
-        })
     }
 }

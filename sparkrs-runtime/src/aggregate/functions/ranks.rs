@@ -52,7 +52,7 @@ impl Ranked {
                         let heads = words.iter().map(|&word| head(u128::from(word) << 64, false));
                         (heads.collect(), Strings::blank(0))
                     }
-                    None => (vec![head(0, true); column.len], written(&order, column.len)),
+                    None => (vec![head(0, true); column.len], order.to_bytes()),
                 }
             }
         };
@@ -71,16 +71,6 @@ impl Ranked {
             least,
         })
     }
-}
-
-fn written(order: &SortKey, rows: usize) -> Strings {
-    let (mut all, mut one) = (StringsBuilder::with_capacity(rows), Vec::new());
-    for row in 0..rows {
-        one.clear();
-        order.write(row, &mut one);
-        all.push_bytes(&one);
-    }
-    all.finish()
 }
 
 /// The best rank of each group.
