@@ -61,7 +61,7 @@ impl<'a> Combiner<'a> {
             } else {
                 MOST_GROUPS_OF_TEXT
             },
-            most_bytes: task.worker.budget.limit() / task.worker.threads / 4,
+            most_bytes: task.worker.memory_per_task() / 4,
             phase,
             rows_left,
         }

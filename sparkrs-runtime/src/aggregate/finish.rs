@@ -43,7 +43,7 @@ impl Operator for Finish {
         inputs: Inputs<'a>,
         task: &'a Task,
     ) -> Result<BoxStream<'a>> {
-        let share = task.worker.budget.limit() / task.worker.threads / 8;
+        let share = task.worker.memory_per_task() / 8;
         // A table takes a few times the size of its entries at most. Cutting one needs its keys.
         let may_cut = self.largest.is_none_or(|bytes| bytes > share / 8);
         let mut groups = Groups::new(&self.spec, may_cut || self.key_at.is_some(), task);

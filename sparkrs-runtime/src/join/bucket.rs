@@ -64,7 +64,7 @@ impl<'a> Joiner<'a> {
     }
 
     fn largest(self) -> usize {
-        largest_table(self.task.worker.budget.limit() / self.task.worker.threads)
+        largest_table(self.task.worker.memory_per_task())
     }
 
     /// The next of `blocks`, until they fill a table.

@@ -29,14 +29,13 @@ pub struct Scatter<'a> {
 impl<'a> Scatter<'a> {
     /// Prepares to fill `count` buckets of the task's output.
     pub fn new(task: &'a Task, count: usize) -> Self {
-        let budget = &task.worker.budget;
         Self {
             task,
             count,
             unfinished: HashMap::default(),
             bytes: 0,
-            limit: budget.limit() / task.worker.threads / 6,
-            reservation: budget.reservation(),
+            limit: task.worker.memory_per_task() / 6,
+            reservation: task.worker.budget.reservation(),
             order: Vec::new(),
             ends: Vec::new(),
         }

@@ -56,7 +56,7 @@ impl Piece {
 
 /// The number of pieces that it takes to sort `rows` rows of `bytes` in all.
 fn piece_count(rows: usize, bytes: usize, task: &Task) -> f64 {
-    let share = (task.worker.budget.limit() / task.worker.threads / 4).max(2);
+    let share = (task.worker.memory_per_task() / 4).max(2);
     let by_size = bytes as f64 / PIECE_BYTES.min(share / 2) as f64;
     by_size.max((bytes + SORTING_BYTES * rows) as f64 / share as f64)
 }

@@ -48,6 +48,11 @@ impl Worker {
         keep_working_memory();
         Self { budget: Budget::new(memory_limit, spill_dir), exchange: Arc::default(), threads }
     }
+
+    /// The share of the budget that falls to each running task.
+    pub(crate) fn memory_per_task(&self) -> usize {
+        self.budget.limit() / self.threads
+    }
 }
 
 /// What a stage's tasks and its scheduler tell each other while they run.
@@ -85,7 +90,7 @@ impl Task {
         Self {
             partition,
             attempt,
-            slabs: Slabs::new(worker.budget.limit() / worker.threads).into(),
+            slabs: Slabs::new(worker.memory_per_task()).into(),
             worker,
             signals,
             metered: Cell::default(),

@@ -133,7 +133,7 @@ impl Iterator for Blocks<'_> {
 
     fn next(&mut self) -> Option<Self::Item> {
         let worker = &self.task.worker;
-        let most = BLOCK_BYTES.max(worker.budget.limit() / worker.threads / 16);
+        let most = BLOCK_BYTES.max(worker.memory_per_task() / 16);
         while self.ready.is_empty() {
             if let Some(block) = self.later.next() {
                 return Some(self.task.check_stopped().and(block));

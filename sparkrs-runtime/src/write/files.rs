@@ -111,7 +111,7 @@ impl WriteFiles {
         let mut out = stores::at(&self.folder)?.create(&self.folder.join(relative))?;
         let mut writer = self.format.create(schema, &mut out)?;
         let mut reservation = task.worker.budget.reservation();
-        let most = LEAST_BUFFER.max(task.worker.budget.limit() / task.worker.threads / 4);
+        let most = LEAST_BUFFER.max(task.worker.memory_per_task() / 4);
         for block in blocks {
             let block = block?;
             task.check_stopped()?;

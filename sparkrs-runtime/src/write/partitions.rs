@@ -91,7 +91,7 @@ impl<'a> Sorter<'a> {
         self.rows.append(&self.shape.stored_part(rows));
         let bytes = self.rows.bytes() + 8 * self.rows.len();
         self.reservation.resize(bytes);
-        let share = self.task.worker.budget.limit() / self.task.worker.threads / 4;
+        let share = self.task.worker.memory_per_task() / 4;
         if bytes >= share.clamp(RUN_BYTES.start, RUN_BYTES.end) {
             self.put_aside()?;
         }
