@@ -67,7 +67,7 @@ pub fn as_fields(mut columns: Vec<Field>, notes: &mut Vec<String>) -> Vec<Field>
 }
 
 /// The fields directly inside `field`.
-pub fn parts(field: &Field) -> Vec<&Field> {
+fn parts(field: &Field) -> Vec<&Field> {
     match &field.data_type {
         DataType::Array(item, _) => vec![item],
         DataType::Map(key, value) => vec![key, value],
@@ -140,6 +140,9 @@ pub fn of_table(name: &str) -> String {
 pub fn of_struct(words: &str, one_of: bool) -> String {
     let singular = match words.strip_suffix('s').filter(|rest| one_of && rest.len() > 2) {
         Some(rest) if ["s", "u", "i", "serie", "new"].iter().any(|end| rest.ends_with(end)) => None,
+        Some(rest) if ["movie", "cookie", "cache"].iter().any(|end| rest.ends_with(end)) => {
+            Some(rest.to_owned())
+        }
         Some(rest) if ["sse", "she", "che", "xe"].iter().any(|end| rest.ends_with(end)) => {
             rest.strip_suffix('e').map(str::to_owned)
         }
