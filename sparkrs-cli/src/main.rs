@@ -7,6 +7,7 @@ mod input;
 mod job;
 mod names;
 mod project;
+mod structs;
 mod terminal;
 
 use std::process::ExitCode;
@@ -21,6 +22,8 @@ use self::input::Input;
 /// An input of up to this size is read whole for its struct, which takes a fraction of a second.
 const STRUCT_BYTES: u64 = 64 << 20;
 
+/// The same for showing its first rows.
+const SHOW_BYTES: u64 = 4 << 20;
 /// A sample holds the first rows; more than these may lie beyond it.
 const SAMPLED_ROWS: usize = 1000;
 
@@ -41,7 +44,7 @@ fn run(command: Command) -> Result<()> {
             terminal::print(&code::reader(&input)?)
         }
         Command::Show { paths, rows, truncate, reading } => {
-            let extent = if rows > SAMPLED_ROWS { Extent::All } else { Extent::UpTo(4 << 20) };
+            let extent = if rows > SAMPLED_ROWS { Extent::All } else { Extent::UpTo(SHOW_BYTES) };
             let input = Input::open(paths, reading, extent)?;
             let usual = if input.format() == Some(Format::Text) { 0 } else { 32 };
             terminal::print(&input.rows()?.show_string(rows, truncate.unwrap_or(usual))?)?;

@@ -11,6 +11,7 @@ mod detect;
 pub mod json;
 mod names;
 pub mod parquet;
+mod quarantine;
 mod survey;
 pub mod text;
 mod textual;
@@ -18,17 +19,21 @@ mod textual;
 use std::io::Write;
 use std::ops::Range;
 
-pub use bad_rows::{BadRow, BadRows, Quarantine};
+pub use bad_rows::BadRows;
 pub use compression::Compression;
 pub use detect::Format;
-pub use names::{loose, missing_column, position_of};
+pub use names::loose;
+pub(crate) use names::{missing_column, position_of};
+pub(crate) use quarantine::BadRow;
+pub use quarantine::Quarantine;
 use serde::{Deserialize, Serialize};
 pub use survey::{Extent, Findings};
 #[cfg(feature = "kafka")]
 pub(crate) use textual::render_values;
 #[cfg(feature = "postgres")]
 pub(crate) use textual::{Fault, parse_values};
-pub use textual::{TextOptions, TextWriteOptions, infer_type, parse_value, render_value};
+pub use textual::{TextOptions, TextWriteOptions, parse_value};
+pub(crate) use textual::{infer_type, render_value};
 
 use crate::column::Block;
 use crate::error::Result;
@@ -104,7 +109,7 @@ pub struct Split {
 /// What a job wants from a file.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct ScanRequest {
-    /// The columns, matched with the file's by [`position_of`]. One that the file lacks reads as
+    /// The columns, matched with the file's by `position_of`. One that the file lacks reads as
     /// its default, or as null if it is nullable, and is an error otherwise.
     pub columns: Vec<Field>,
     /// The parts of those columns to deliver. The rest may be absent.

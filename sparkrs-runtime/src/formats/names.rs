@@ -9,7 +9,7 @@ pub fn loose(name: &str) -> String {
 
 /// Which of `columns` is the one named `wanted`: by its exact name, or else ignoring case, spaces
 /// and punctuation. Two candidates are an error.
-pub fn position_of(wanted: &str, columns: &[impl AsRef<str>]) -> Result<Option<usize>> {
+pub(crate) fn position_of(wanted: &str, columns: &[impl AsRef<str>]) -> Result<Option<usize>> {
     let matching = |matches: &dyn Fn(&str) -> bool| -> Vec<usize> {
         (0..columns.len()).filter(|&index| matches(columns[index].as_ref())).collect()
     };
@@ -30,7 +30,7 @@ pub fn position_of(wanted: &str, columns: &[impl AsRef<str>]) -> Result<Option<u
 }
 
 /// The error for a column that is not among `columns`, with the nearest one that is.
-pub fn missing_column(wanted: &str, columns: &[impl AsRef<str>]) -> Error {
+pub(crate) fn missing_column(wanted: &str, columns: &[impl AsRef<str>]) -> Error {
     const LISTED: usize = 40;
     let names = || columns.iter().map(AsRef::as_ref);
     let mut listed: Vec<_> = names().take(LISTED).map(|name| format!("{name:?}")).collect();

@@ -13,6 +13,8 @@ const HEAD_FILES: usize = 256;
 /// The other bytes of a sample, and the places in the input that they come from.
 const SAMPLE_BYTES: u64 = 2 << 20;
 const WINDOWS: u64 = 32;
+/// The size of a [`Share`] of a file that is read whole.
+const SHARE_BYTES: u64 = 16 << 20;
 
 /// How much of the input is looked at.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -91,9 +93,19 @@ impl Extent {
 }
 
 /// At most `count` of `files`, evenly spread, with the first and the last among them.
-pub(crate) fn spread(files: &[InputFile], count: usize) -> Vec<&InputFile> {
+pub(super) fn spread(files: &[InputFile], count: usize) -> Vec<&InputFile> {
     if files.len() <= count {
         return files.iter().collect();
     }
     (0..count).map(|index| &files[index * (files.len() - 1) / (count - 1)]).collect()
+}
+
+/// The offsets at which `file` is shared among threads, with its start and its end.
+pub(super) fn cuts_of(file: &InputFile) -> Vec<u64> {
+    (0..file.size()).step_by(SHARE_BYTES as usize).chain([file.size()]).collect()
+}
+
+/// The ranges between neighbouring `cuts`.
+pub(super) fn between(cuts: &[u64]) -> Vec<Range<u64>> {
+    cuts.windows(2).map(|pair| pair[0]..pair[1]).collect()
 }

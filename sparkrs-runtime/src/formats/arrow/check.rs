@@ -15,9 +15,7 @@ fn names(stored: &ArrowFields) -> Vec<&str> {
 /// The position among `stored` of the struct's field `wanted`. One that may be absent has none.
 pub(crate) fn find_child(wanted: &Field, stored: &ArrowFields) -> Result<Option<usize>> {
     match position_of(&wanted.name, &names(stored))? {
-        None if !wanted.nullable && wanted.options.default.is_none() => {
-            Err(missing_column(&wanted.name, &names(stored)))
-        }
+        None if wanted.is_required() => Err(missing_column(&wanted.name, &names(stored))),
         position => Ok(position),
     }
 }

@@ -35,9 +35,7 @@ fn merge_field(earlier: Field, later: Field) -> Result<Field> {
         (one, other) if one == other => one,
         (Array(one, kind), Array(other, _)) => Array(part(one, other)?, kind),
         (Map(key, value), Map(other_key, other)) => Map(part(key, other_key)?, part(value, other)?),
-        (Struct(one), Struct(other)) => {
-            Field::structure(merge(one.fields, other.fields)?).data_type
-        }
+        (Struct(one), Struct(other)) => DataType::structure(merge(one.fields, other.fields)?),
         (String, Binary) | (Binary, String) => Binary,
         (Date, Timestamp) | (Timestamp, Date) => Timestamp,
         (one, other) if numbers => super::numbers::holding(one, other),

@@ -133,7 +133,7 @@ pub(crate) fn infer(stored: &ArrowField) -> Result<Field> {
         }
         Shape::Struct(fields) => {
             let children = fields.iter().map(|field| infer(field));
-            Field::structure(children.collect::<Result<_>>()?).data_type
+            DataType::structure(children.collect::<Result<Vec<_>>>()?)
         }
     };
     Ok(Field { nullable, ..Field::new(stored.name(), data_type) })

@@ -9,9 +9,8 @@ use super::records::Table;
 use super::splits;
 use crate::error::Result;
 use crate::formats::names::loose;
-use crate::formats::survey::{Extent, Share};
+use crate::formats::survey::{Extent, Share, between, cuts_of};
 use crate::formats::textual::Profile;
-use crate::formats::textual::infer::{between, shares};
 use crate::formats::{ReadFormat, Split};
 use crate::stores::InputFile;
 
@@ -58,7 +57,7 @@ impl CsvRead {
         extent: Extent,
         learn: Learn,
     ) -> Result<Vec<Observed>> {
-        let mut cuts = shares(file);
+        let mut cuts = cuts_of(file);
         if let [_, inner @ .., _] = &mut cuts[..]
             && !inner.is_empty()
         {

@@ -5,9 +5,10 @@ mod index;
 mod infer;
 mod read;
 mod records;
+mod sample;
 mod splits;
 mod survey;
 mod write;
 
 pub use read::CsvRead;
-pub use write::CsvWrite;
+pub(crate) use write::CsvWrite;

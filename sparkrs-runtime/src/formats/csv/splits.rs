@@ -9,7 +9,7 @@ use super::header::Layout;
 use super::index::{Dialect, Index};
 use crate::error::{ErrorKind, Result};
 use crate::formats::Split;
-use crate::formats::textual::infer::between;
+use crate::formats::survey::between;
 use crate::formats::textual::lines::after_line_end;
 use crate::formats::textual::{MAX_RECORD_BYTES, Pieces, Reading};
 use crate::stores::InputFile;

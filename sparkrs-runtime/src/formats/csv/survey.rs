@@ -45,13 +45,8 @@ impl CsvRead {
         let attempt = |escape| {
             let rows = Self::new(TextOptions { escape, header: false, ..options.clone() });
             let first = match header {
-                Some(given) => {
-                    if given {
-                        FirstLine::Names
-                    } else {
-                        FirstLine::Row
-                    }
-                }
+                Some(true) => FirstLine::Names,
+                Some(false) => FirstLine::Row,
                 // What keeps it from being read as rows is for the reading with a header to report.
                 None => rows.first_line(&files[0]).unwrap_or(FirstLine::Names),
             };

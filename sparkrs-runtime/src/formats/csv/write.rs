@@ -13,7 +13,7 @@ use crate::schema::{Field, Schema};
 
 /// Writes CSV files.
 #[derive(Debug, Serialize, Deserialize)]
-pub struct CsvWrite(TextWriteOptions);
+pub(crate) struct CsvWrite(TextWriteOptions);
 
 impl CsvWrite {
     /// A writer with these options.

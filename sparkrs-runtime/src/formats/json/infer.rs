@@ -1,13 +1,13 @@
 //! Learning the keys of objects and the types of their values.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 
-use super::objects::{Objects, Visitor};
+use super::objects::Objects;
 use super::syntax::{Json, Parsed, Value};
 use crate::error::{Error, Result};
 use crate::formats::names::loose;
 use crate::formats::textual::{Profile, Spelling};
-use crate::schema::{ArrayKind, DataType, Field, StructType};
+use crate::schema::{ArrayKind, DataType, Field};
 
 /// The most keys that the objects in one place may have among them, if each is to be a column.
 pub(super) const MAX_KEYS: usize = 20_000;
@@ -188,54 +188,9 @@ impl Kind {
                 let field = |(name, seen): (String, Seen)| {
                     Field::new(name, seen.kind.data_type()).nullable()
                 };
-                DataType::Struct(StructType {
-                    fields: keys.into_iter().map(field).collect(),
-                    opaque: false,
-                })
+                DataType::structure(keys.into_iter().map(field))
             }
             Self::Null | Self::String(_) | Self::Mixed | Self::Object(_) => DataType::String,
         }
     }
-}
-
-/// Only checks the syntax of objects.
-pub(super) struct Checking;
-
-impl Visitor for Checking {
-    fn object(&mut self, json: Json<'_>, start: usize, _: usize) -> Parsed<usize> {
-        Ok(json.value(start, 0)?.range().end)
-    }
-
-    fn retract(&mut self, _: usize) {}
-}
-
-/// Collects the keys of objects until each wanted one has been met.
-pub(super) struct KeySearch {
-    pub names: Vec<String>,
-    pub missing: HashSet<String>,
-    met: foldhash::HashSet<Box<[u8]>>,
-}
-
-impl KeySearch {
-    pub fn new(wanted: &[Field]) -> Self {
-        let missing = wanted.iter().map(|field| loose(&field.name)).collect();
-        Self { names: Vec::new(), missing, met: Default::default() }
-    }
-}
-
-impl Visitor for KeySearch {
-    fn object(&mut self, json: Json<'_>, start: usize, _: usize) -> Parsed<usize> {
-        json.members(start, 0, |key, at| {
-            if !self.met.contains(json.inner(key)) {
-                let name = json.name(key);
-                if self.missing.remove(&loose(&name)) || self.met.len() < MAX_KEYS {
-                    self.met.insert(json.inner(key).into());
-                    self.names.push(name);
-                }
-            }
-            Ok(json.value(at, 1)?.range().end)
-        })
-    }
-
-    fn retract(&mut self, _: usize) {}
 }

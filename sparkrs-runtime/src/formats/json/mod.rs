@@ -3,6 +3,7 @@
 mod columns;
 mod escape;
 mod infer;
+mod keys;
 mod objects;
 mod read;
 mod shape;

@@ -31,6 +31,17 @@ pub(super) trait Visitor {
     fn retract(&mut self, row: usize);
 }
 
+/// Only checks the syntax of objects.
+pub(super) struct Checking;
+
+impl Visitor for Checking {
+    fn object(&mut self, json: Json<'_>, start: usize, _: usize) -> Parsed<usize> {
+        Ok(json.value(start, 0)?.range().end)
+    }
+
+    fn retract(&mut self, _: usize) {}
+}
+
 /// The records of one split, in batches.
 pub(super) struct Objects<'a> {
     pub pieces: Pieces<'a>,

@@ -7,15 +7,15 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::columns::{ColumnReader, Source};
-use super::infer::{Checking, KeySearch, Kind, MAX_KEYS, Seen};
-use super::objects::{Objects, Visitor};
+use super::infer::{Kind, MAX_KEYS, Seen};
+use super::keys::KeySearch;
+use super::objects::{Checking, Objects, Visitor};
 use super::shape::Shape;
 use super::syntax::{Json, Parsed};
 use crate::column::{BLOCK_ROWS, Column};
 use crate::error::{Error, ErrorKind, Result};
 use crate::formats::names::loose;
-use crate::formats::survey::{Extent, Share};
-use crate::formats::textual::infer::{between, shares};
+use crate::formats::survey::{Extent, Share, between, cuts_of};
 use crate::formats::textual::numbers::DecimalMark;
 use crate::formats::textual::{Checked, Decoder, Fault, Reading, Records, Spelling};
 use crate::formats::{ReadFormat, ScanRequest, Split, Splitting, TextOptions, missing_column};
@@ -51,7 +51,7 @@ impl JsonRead {
         let sample = extent.sample(files, |file| self.splitting(file));
         let (mut all, mut sampled, mut first_error) = (Seen::default(), sample.is_some(), None);
         let whole = |file| {
-            let ranges = between(&shares(file)).into_iter();
+            let ranges = between(&cuts_of(file)).into_iter();
             ranges.map(move |range| Share { file, range, limit: extent.limit() })
         };
         let parts = sample.unwrap_or_else(|| files.iter().flat_map(whole).collect());

@@ -1,6 +1,6 @@
-//! A file's footer, parsed once for all of its splits.
+//! A file's footer, and the columns that it describes.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
@@ -13,18 +13,15 @@ use parquet::file::metadata::{
 use parquet::file::page_index::offset_index::PageLocation;
 use parquet::schema::types::{ColumnDescPtr, SchemaDescriptor};
 
-use super::{damaged, from_parquet, guarded, in_file, schema, thrift};
+use super::{damaged, from_parquet, guarded, schema, thrift};
 use crate::error::{Error, ErrorKind, Result};
 use crate::formats::arrow::{self, Absence, Calendar, Found};
 use crate::formats::position_of;
 use crate::schema::{DataType, Field};
-use crate::stores::{InputFile, OpenFile};
+use crate::stores::OpenFile;
 
 /// The bytes at a file's end that are read at once, in the hope that they hold the footer.
 const TAIL_BYTES: u64 = 16 << 10;
-
-/// The memory that the footers of one table keep between `read` and its scans.
-const KEPT_BYTES: usize = 32 << 20;
 
 /// The deepest nesting that is read. A list or a map takes two levels of a Parquet schema.
 const MAX_DEPTH: usize = 128;
@@ -54,7 +51,7 @@ pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 impl Footer {
-    fn read(file: &OpenFile, size: u64) -> Result<Self> {
+    pub fn read(file: &OpenFile, size: u64) -> Result<Self> {
         let corrupt = |message: &str| Error::new(ErrorKind::Corrupt, message);
         let tail = file.read(size.saturating_sub(TAIL_BYTES)..size)?;
         let ending = tail
@@ -187,57 +184,4 @@ impl Footer {
 
 fn too_deep() -> Error {
     Error::new(ErrorKind::Unsupported, format!("a column is nested over {MAX_DEPTH} levels deep"))
-}
-
-type Slot = Arc<Mutex<Option<Arc<Footer>>>>;
-
-/// The footers of a table's files. The first to be read stay, up to [`KEPT_BYTES`]; later ones stay
-/// only while the tasks that share them are likely to run.
-#[derive(Default)]
-pub(super) struct Footers(Mutex<Known>);
-
-#[derive(Default)]
-struct Known {
-    slots: HashMap<String, (InputFile, Slot)>,
-    kept_bytes: usize,
-    passing: VecDeque<String>,
-}
-
-impl Footers {
-    /// The footer of `file`, which is `open` already if that is given.
-    pub fn get(&self, file: &InputFile, open: Option<&OpenFile>) -> Result<Arc<Footer>> {
-        let key = file.to_string();
-        let slot = {
-            let mut known = lock(&self.0);
-            let fresh = || (file.clone(), Slot::default());
-            let entry = known.slots.entry(key.clone()).or_insert_with(fresh);
-            if entry.0 != *file {
-                *entry = fresh();
-            }
-            Arc::clone(&entry.1)
-        };
-        // Tasks that want the same footer wait here for the one that parses it.
-        let mut slot = lock(&slot);
-        if let Some(footer) = &*slot {
-            return Ok(Arc::clone(footer));
-        }
-        let footer = match open {
-            Some(open) => Footer::read(open, file.size()),
-            None => Footer::read(&file.open()?, file.size()),
-        };
-        let footer = slot.insert(Arc::new(footer.map_err(|error| in_file(error, file))?));
-        let bytes = footer.metadata.memory_size();
-        let mut known = lock(&self.0);
-        if known.kept_bytes + bytes <= KEPT_BYTES {
-            known.kept_bytes += bytes;
-        } else {
-            known.passing.push_back(key);
-            if known.passing.len() > rayon::current_num_threads() + 1
-                && let Some(oldest) = known.passing.pop_front()
-            {
-                known.slots.remove(&oldest);
-            }
-        }
-        Ok(Arc::clone(footer))
-    }
 }

@@ -3,7 +3,7 @@
 use bytes::Bytes;
 use parquet::schema::types::ColumnDescriptor;
 
-use super::damaged;
+use super::{cut_off, damaged, varint};
 use crate::error::Result;
 
 /// The bits of a repetition level and of a definition level of `leaf`.
@@ -52,7 +52,7 @@ impl Runs {
     #[inline]
     fn reach_run(&mut self) -> Result<()> {
         while self.left == 0 {
-            self.start_run().ok_or_else(|| damaged("a page ends before its values"))?;
+            self.start_run().ok_or_else(cut_off)?;
         }
         Ok(())
     }
@@ -205,17 +205,8 @@ pub(super) fn encode<T: Copy + PartialEq + Into<u32>>(numbers: &[T], width: u8, 
 
 /// Appends a run of `count` times `value`.
 pub(super) fn repeat(value: u32, count: usize, width: u8, out: &mut Vec<u8>) {
-    varint(count << 1, out);
+    varint::write(count << 1, out);
     out.extend(&value.to_le_bytes()[..width.div_ceil(8).into()]);
-}
-
-/// Appends `number`, seven bits to a byte.
-pub(super) fn varint(mut number: usize, out: &mut Vec<u8>) {
-    while number >= 0x80 {
-        out.push(number as u8 | 0x80);
-        number >>= 7;
-    }
-    out.push(number as u8);
 }
 
 fn pack<T: Copy + Into<u32>>(numbers: &[T], width: u8, out: &mut Vec<u8>) {
@@ -223,7 +214,7 @@ fn pack<T: Copy + Into<u32>>(numbers: &[T], width: u8, out: &mut Vec<u8>) {
         return;
     }
     let (groups, width) = (numbers.len().div_ceil(8), usize::from(width));
-    varint(groups << 1 | 1, out);
+    varint::write(groups << 1 | 1, out);
     let (mut at, end) = (out.len(), out.len() + groups * width);
     out.resize(end + 16, 0);
     if width > 16 {

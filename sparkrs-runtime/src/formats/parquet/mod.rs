@@ -4,9 +4,11 @@
 //! Columns are decoded and encoded here, straight between pages and blocks. The crate's own Arrow
 //! reader and writer would add a third to the time of a user's clean build.
 
+mod errors;
 mod filter;
 mod flat;
 mod footer;
+mod footers;
 mod group;
 mod hybrid;
 mod nested;
@@ -21,19 +23,18 @@ mod survey;
 #[cfg(test)]
 mod tests;
 mod thrift;
+mod varint;
 mod write;
 
-use parquet::errors::ParquetError;
 use serde::{Deserialize, Serialize};
-pub use write::ParquetWrite;
-pub(crate) use write::join;
+pub(crate) use write::{ParquetWrite, join};
 
-use self::footer::Footers;
+use self::errors::{cut_off, damaged, from_parquet, guarded, in_file, to_parquet};
+use self::footers::Footers;
 use super::arrow::{Absences, merge};
 use super::{ReadFormat, ScanRequest, Split, Splitting};
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::Result;
 use crate::schema::{Field, Schema};
-use crate::stage::catching;
 use crate::stores::InputFile;
 use crate::task::{BoxStream, Task, stream};
 
@@ -119,47 +120,4 @@ impl ReadFormat for ParquetRead {
             .map_err(|error| in_file(error, file))?;
         Ok(stream::from_fn(move || scan.next_block().map_err(|error| in_file(error, file))))
     }
-}
-
-/// Names `file` in an error that does not name it yet.
-fn in_file(error: Error, file: &InputFile) -> Error {
-    let named =
-        error.kind() == ErrorKind::Cancelled || error.to_string().contains(&file.to_string());
-    if named { error } else { error.at(file) }
-}
-
-/// The error for bytes that break the format's rules.
-#[cold]
-fn damaged(what: impl std::fmt::Display) -> Error {
-    Error::new(ErrorKind::Corrupt, format!("the Parquet data is damaged or encrypted ({what})"))
-}
-
-/// An error of the parquet crate's as one of ours. Ours pass through that crate whole.
-fn from_parquet(error: ParquetError) -> Error {
-    match error {
-        ParquetError::External(source) => match source.downcast::<Error>() {
-            Ok(ours) => *ours,
-            Err(other) => match other.downcast::<std::io::Error>() {
-                Ok(io) if io.get_ref().is_some_and(|inner| inner.is::<Error>()) => (*io).into(),
-                Ok(io) if io.raw_os_error().is_some() => (*io).into(),
-                Ok(io) => damaged(io),
-                Err(other) => damaged(other),
-            },
-        },
-        ParquetError::NYI(what) => Error::new(ErrorKind::Unsupported, what),
-        ParquetError::General(what) | ParquetError::EOF(what) => damaged(what),
-        other => damaged(other),
-    }
-}
-
-/// Makes a call into the parquet crate, which panics at some damage that it does not check for.
-fn guarded<T>(call: impl FnOnce() -> Result<T, ParquetError>) -> Result<T, ParquetError> {
-    catching(|| Ok(call())).unwrap_or_else(|panic| {
-        let message = panic.to_string();
-        Err(ParquetError::General(message.lines().next().unwrap_or_default().to_owned()))
-    })
-}
-
-fn to_parquet(error: Error) -> ParquetError {
-    ParquetError::External(Box::new(error))
 }

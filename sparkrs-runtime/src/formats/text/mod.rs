@@ -4,4 +4,4 @@ mod read;
 mod write;
 
 pub use read::TextRead;
-pub use write::TextWrite;
+pub(crate) use write::TextWrite;

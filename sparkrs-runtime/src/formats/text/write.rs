@@ -11,7 +11,7 @@ use crate::schema::{Field, Schema};
 
 /// Writes each value of one column as it is, and then an LF. A null is an empty line.
 #[derive(Debug, Serialize, Deserialize)]
-pub struct TextWrite(TextWriteOptions);
+pub(crate) struct TextWrite(TextWriteOptions);
 
 impl TextWrite {
     /// A writer with these options, of which it uses `compression`.

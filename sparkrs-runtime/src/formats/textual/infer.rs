@@ -2,17 +2,11 @@
 //!
 //! A type is chosen only if it loses nothing: `007` and `192.168.100.200` stay text.
 
-use std::ops::Range;
-
 use super::Cells;
 use super::numbers::{plain, short_decimal, short_integer};
 use super::parse::{Spelling, float, means_missing};
 use crate::schema::DataType;
-use crate::stores::InputFile;
 use crate::values::text;
-
-/// The part of a file that one thread looks at.
-const SHARE_BYTES: u64 = 16 << 20;
 
 const BOOLEAN: u8 = 1;
 const INTEGER: u8 = 1 << 1;
@@ -153,7 +147,7 @@ fn whole_types(value: i128) -> u8 {
 }
 
 /// The narrowest type that holds all of `values`, such as those of a Hive folder's column.
-pub fn infer_type<'a>(values: impl IntoIterator<Item = &'a str>) -> DataType {
+pub(crate) fn infer_type<'a>(values: impl IntoIterator<Item = &'a str>) -> DataType {
     let (mut evidence, spelling, mut scratch) = <(Evidence, Spelling, Vec<u8>)>::default();
     for value in values {
         if means_missing(value.trim().as_bytes()) {
@@ -162,14 +156,4 @@ pub fn infer_type<'a>(values: impl IntoIterator<Item = &'a str>) -> DataType {
         evidence.observe(value.as_bytes(), &spelling, &mut scratch);
     }
     evidence.data_type()
-}
-
-/// The offsets at which `file` is shared among threads, with its start and its end.
-pub(crate) fn shares(file: &InputFile) -> Vec<u64> {
-    (0..file.size()).step_by(SHARE_BYTES as usize).chain([file.size()]).collect()
-}
-
-/// The ranges between neighbouring `cuts`.
-pub(crate) fn between(cuts: &[u64]) -> Vec<Range<u64>> {
-    cuts.windows(2).map(|pair| pair[0]..pair[1]).collect()
 }

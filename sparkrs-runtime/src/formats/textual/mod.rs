@@ -21,7 +21,7 @@ pub(super) use cells::{Cells, Checked};
 pub(super) use decode::{BadRecord, Decoder, Records};
 pub(crate) use faults::Fault;
 pub(super) use faults::{excerpt, readable};
-pub use infer::infer_type;
+pub(crate) use infer::infer_type;
 pub use options::{TextOptions, TextWriteOptions};
 pub(super) use parse::Spelling;
 pub use parse::parse_value;
@@ -29,6 +29,6 @@ pub use parse::parse_value;
 pub(crate) use parse::parse_values;
 pub(super) use pieces::{MAX_RECORD_BYTES, Pieces, Reading};
 pub(super) use profile::Profile;
-pub use render::render_value;
+pub(crate) use render::render_value;
 #[cfg(feature = "kafka")]
 pub(crate) use render::render_values;

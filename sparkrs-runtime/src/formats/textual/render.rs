@@ -199,7 +199,7 @@ pub(crate) fn render_values(column: &Column, field: &Field) -> Result<Column> {
 }
 
 /// The text of one value, as [`parse_value`](super::parse_value) reads it. `None` is null.
-pub fn render_value(column: &Column, row: usize, field: &Field) -> Result<Option<String>> {
+pub(crate) fn render_value(column: &Column, row: usize, field: &Field) -> Result<Option<String>> {
     let mut text = Vec::new();
     let present = Renderer::new(column, field)?.append(row, &mut text)?;
     Ok(present.then(|| super::readable(&text)))

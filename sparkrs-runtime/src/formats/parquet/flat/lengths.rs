@@ -2,12 +2,11 @@
 
 use bytes::Bytes;
 
-use super::plain::cut_off;
 use super::rare::Decoder;
 use crate::column::{Buffer, Span, Strings};
 use crate::error::Result;
-use crate::formats::parquet::damaged;
 use crate::formats::parquet::hybrid::unpacker;
+use crate::formats::parquet::{cut_off, damaged, varint};
 
 /// Decodes `bytes`, which hold up to `most` values. The values stay where they are.
 pub(super) fn decoder(bytes: Bytes, most: usize) -> Result<Decoder> {
@@ -30,25 +29,16 @@ pub(super) fn decoder(bytes: Bytes, most: usize) -> Result<Decoder> {
     }))
 }
 
-fn varint(bytes: &mut &[u8]) -> Option<u64> {
-    let own = bytes.split_off(..bytes.iter().take(10).position(|byte| byte & 0x80 == 0)? + 1)?;
-    Some(own.iter().rfold(0, |sum, byte| sum << 7 | u64::from(byte & 0x7F)))
-}
-
-fn zigzag(bytes: &mut &[u8]) -> Option<u32> {
-    varint(bytes).map(|number| (number >> 1 ^ (number & 1).wrapping_neg()) as u32)
-}
-
 /// Takes the lengths off the front of `bytes`.
 fn lengths(bytes: &mut &[u8], most: usize) -> Option<Vec<u32>> {
-    let mut size = || usize::try_from(varint(bytes)?).ok();
+    let mut size = || usize::try_from(varint::unsigned(bytes)?).ok();
     let (block, parts, count) = (size()?, size()?, size().filter(|&count| count <= most)?);
     let part = block.checked_div(parts).filter(|&part| part > 0 && part % 8 == 0)?;
-    let mut last = zigzag(bytes)?;
+    let mut last = varint::signed(bytes)? as u32;
     let mut lengths = vec![last; count];
     let mut chunks = lengths.get_mut(1..).unwrap_or_default().chunks_mut(part).peekable();
     while chunks.peek().is_some() {
-        let least = zigzag(bytes)?;
+        let least = varint::signed(bytes)? as u32;
         for (&width, chunk) in bytes.split_off(..parts)?.iter().zip(&mut chunks) {
             let (width, packed) = (Some(usize::from(width)).filter(|&width| width <= 32)?, *bytes);
             bytes.split_off(..width.checked_mul(part / 8)?)?;

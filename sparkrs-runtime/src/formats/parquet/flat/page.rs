@@ -5,13 +5,12 @@ use parquet::basic::{Encoding, Type as Physical};
 use parquet::column::page::Page;
 use parquet::schema::types::ColumnDescriptor;
 
-use super::plain::{self, cut_off};
-use super::rare;
+use super::{plain, rare};
 use crate::column::{BLOCK_ROWS, Buffer, Column, Span, Strings, count};
 use crate::error::Result;
-use crate::formats::parquet::damaged;
 use crate::formats::parquet::hybrid::{self, Runs};
 use crate::formats::parquet::pages::{LongPage, LongValues};
+use crate::formats::parquet::{cut_off, damaged};
 
 /// What is left of a page.
 pub(in crate::formats::parquet) struct OpenPage {

@@ -8,7 +8,7 @@ use parquet::schema::types::ColumnDescriptor;
 use crate::column::{Column, Data, Native, Span, Strings};
 use crate::error::Result;
 use crate::formats::arrow::Found;
-use crate::formats::parquet::damaged;
+use crate::formats::parquet::{cut_off, damaged};
 use crate::schema::DataType;
 use crate::simd::prefetch;
 
@@ -89,10 +89,6 @@ pub(super) fn walk(
     }
     *at = next;
     if next <= bytes.len() { Ok(()) } else { Err(cut_off()) }
-}
-
-pub(super) fn cut_off() -> crate::error::Error {
-    damaged("a page ends before its values")
 }
 
 /// Values of a physical type, without nulls, stored as their meaning `found` requires.

@@ -10,10 +10,9 @@ use parquet::data_type::{self as types, AsBytes, DataType};
 use parquet::errors::Result as ParquetResult;
 use parquet::schema::types::ColumnDescriptor;
 
-use super::plain::cut_off;
 use crate::column::{Column, Native, StringsBuilder};
 use crate::error::{Error, ErrorKind, Result};
-use crate::formats::parquet::{from_parquet, guarded};
+use crate::formats::parquet::{cut_off, from_parquet, guarded};
 
 /// Gives a page's next values, as many as it is asked for.
 pub(super) type Decoder = Box<dyn FnMut(usize) -> Result<Column>>;

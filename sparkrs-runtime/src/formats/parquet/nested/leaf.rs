@@ -50,6 +50,12 @@ fn append_levels(runs: &mut Option<Runs>, count: usize, levels: &mut Vec<u32>) -
     runs.as_mut().map_or(Ok(()), |runs| runs.read(&mut levels[known..]))
 }
 
+/// `dictionary`, known to be text if it is, so that no window has to find that out.
+fn checked(dictionary: Column) -> Column {
+    let text = dictionary.strings().and_then(|strings| strings.to_text().ok());
+    text.map_or(dictionary, Column::from)
+}
+
 impl LeafReader {
     pub fn new(pages: Pages, leaf: ColumnDescPtr, keeps_codes: bool) -> Self {
         let (dictionary, page, repetitions) = Default::default();
@@ -90,8 +96,7 @@ impl LeafReader {
             match self.pages.get_next_page().map_err(from_parquet)? {
                 None => return Ok(false),
                 Some(page) if page.is_dictionary_page() => {
-                    self.dictionary = Some(OpenPage::dictionary(page, &self.leaf)?);
-                    self.check_dictionary();
+                    self.dictionary = Some(checked(OpenPage::dictionary(page, &self.leaf)?));
                 }
                 Some(page) => {
                     self.undecoded = page.num_values() as usize;
@@ -106,14 +111,6 @@ impl LeafReader {
         append_levels(&mut page.repetitions, count, &mut self.repetitions)?;
         (self.undecoded, self.ahead) = (self.undecoded - count, 0..count);
         Ok(true)
-    }
-
-    /// Finds once whether the dictionary is text, so that no window has to.
-    fn check_dictionary(&mut self) {
-        let strings = self.dictionary.as_ref().and_then(Column::strings);
-        if let Some(text) = strings.and_then(|strings| strings.to_text().ok()) {
-            self.dictionary = Some(text.into());
-        }
     }
 
     fn next_rows(&mut self, count: usize) -> Result<Entries> {
@@ -160,8 +157,7 @@ impl LeafReader {
             }
             Values::Codes { codes, bound } => {
                 if self.dictionary.is_none() {
-                    self.dictionary = Some(dictionary_of(&mut self.pages, &self.leaf)?);
-                    self.check_dictionary();
+                    self.dictionary = Some(checked(dictionary_of(&mut self.pages, &self.leaf)?));
                 }
                 let dictionary = self.dictionary.get_or_insert_default();
                 check_codes(&codes, bound, dictionary.len)?;

@@ -34,7 +34,7 @@ impl Random {
             8 => Array(self.field("element", depth - 1).into(), ArrayKind::List),
             9 => Array(self.field("element", depth - 1).into(), ArrayKind::Fixed(2)),
             10 => Map(Field::new("key", String).into(), self.field("value", depth - 1).into()),
-            11.. => Field::structure(self.fields(depth - 1)).data_type,
+            11.. => DataType::structure(self.fields(depth - 1)),
             _ => match self.below(4) {
                 0 => self.pick(&[Byte, Short, Integer, Long, Date, Timestamp, Boolean]),
                 1 => self.pick(&[UnsignedByte, UnsignedShort, UnsignedInteger, UnsignedLong]),

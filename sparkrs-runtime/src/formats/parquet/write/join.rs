@@ -11,8 +11,8 @@ use parquet::file::properties::WriterProperties;
 use parquet::file::reader::{ChunkReader, Length};
 use parquet::file::writer::SerializedFileWriter;
 
-use super::super::{from_parquet, to_parquet};
 use crate::error::Result;
+use crate::formats::parquet::{from_parquet, to_parquet};
 use crate::stores::{InputFile, OpenFile};
 
 /// The bytes of a file up to `end`.

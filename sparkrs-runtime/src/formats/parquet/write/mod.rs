@@ -44,7 +44,7 @@ const SPARK_VERSION: (&str, &str) = ("org.apache.spark.version", "3.5.3");
 
 /// Writes Parquet files.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct ParquetWrite {
+pub(crate) struct ParquetWrite {
     compression: Compression,
 }
 

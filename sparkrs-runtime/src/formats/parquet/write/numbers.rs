@@ -38,7 +38,7 @@ impl Cut {
 /// Compresses `page` into `out`, and gives the length of the result.
 pub(super) fn compress(page: &[u8], cut: Cut, out: &mut [u8]) -> usize {
     let mut header = Vec::new();
-    crate::formats::parquet::hybrid::varint(page.len(), &mut header);
+    crate::formats::parquet::varint::write(page.len(), &mut header);
     out[..header.len()].copy_from_slice(&header);
     let (head, rest) = page.split_at(cut.start.min(page.len()));
     let (units, tail) = rest.as_chunks::<8>();

@@ -1,5 +1,8 @@
 //! Bit masks over 64 bytes at a time, with the widest instructions that the processor has.
 
+#[cfg(target_arch = "x86_64")]
+mod x86;
+
 use std::sync::LazyLock;
 
 /// The operations on 64 bytes. A value of the type proves that the processor has its instructions.
@@ -228,119 +231,4 @@ pub(crate) fn equal_bytes(word: u64, byte: u8) -> u64 {
     const LOW: u64 = u64::from_le_bytes([0x7f; 8]);
     let difference = word ^ u64::from_le_bytes([byte; 8]);
     !(((difference & LOW) + LOW) | difference | LOW)
-}
-
-#[cfg(target_arch = "x86_64")]
-mod x86 {
-    use std::arch::x86_64::*;
-
-    use super::{Kernel, Lanes};
-
-    pub fn has_avx2() -> bool {
-        is_x86_feature_detected!("avx2")
-            && is_x86_feature_detected!("bmi1")
-            && is_x86_feature_detected!("bmi2")
-            && is_x86_feature_detected!("popcnt")
-            && is_x86_feature_detected!("pclmulqdq")
-    }
-
-    pub fn has_avx512() -> bool {
-        has_avx2()
-            && is_x86_feature_detected!("avx512bw")
-            && is_x86_feature_detected!("avx512vbmi2")
-    }
-
-    #[target_feature(enable = "avx2,bmi1,bmi2,popcnt,pclmulqdq")]
-    pub fn run_avx2(kernel: &mut impl Kernel) {
-        kernel.run(Avx2);
-    }
-
-    #[target_feature(enable = "avx2,bmi1,bmi2,popcnt,pclmulqdq,avx512bw,avx512vbmi2")]
-    pub fn run_avx512(kernel: &mut impl Kernel) {
-        kernel.run(Avx512);
-    }
-
-    #[derive(Clone, Copy)]
-    struct Avx2;
-
-    impl Lanes for Avx2 {
-        type Chunk = [__m256i; 2];
-
-        #[inline(always)]
-        fn load(self, bytes: &[u8; 64]) -> Self::Chunk {
-            // SAFETY: any 64 bytes are two vectors.
-            unsafe { std::mem::transmute::<[u8; 64], Self::Chunk>(*bytes) }
-        }
-
-        #[inline(always)]
-        fn equal(self, [low, high]: Self::Chunk, byte: u8) -> u64 {
-            // SAFETY: `self` proves that the processor has these instructions.
-            unsafe {
-                let byte = _mm256_set1_epi8(byte as i8);
-                let low = _mm256_movemask_epi8(_mm256_cmpeq_epi8(low, byte)) as u32;
-                let high = _mm256_movemask_epi8(_mm256_cmpeq_epi8(high, byte)) as u32;
-                u64::from(high) << 32 | u64::from(low)
-            }
-        }
-
-        #[inline(always)]
-        fn prefix_xor(self, mask: u64) -> u64 {
-            // SAFETY: `self` proves that the processor has these instructions.
-            unsafe {
-                let (mask, ones) = (_mm_cvtsi64_si128(mask as i64), _mm_set1_epi8(-1));
-                _mm_cvtsi128_si64(_mm_clmulepi64_si128::<0>(mask, ones)) as u64
-            }
-        }
-    }
-
-    #[derive(Clone, Copy)]
-    struct Avx512;
-
-    const COUNTING: [u8; 64] = {
-        let (mut bytes, mut index) = ([0; 64], 0);
-        while index < 64 {
-            bytes[index] = index as u8;
-            index += 1;
-        }
-        bytes
-    };
-
-    impl Lanes for Avx512 {
-        type Chunk = __m512i;
-
-        #[inline(always)]
-        fn load(self, bytes: &[u8; 64]) -> __m512i {
-            // SAFETY: any 64 bytes are a vector.
-            unsafe { std::mem::transmute::<[u8; 64], __m512i>(*bytes) }
-        }
-
-        #[inline(always)]
-        fn equal(self, chunk: __m512i, byte: u8) -> u64 {
-            // SAFETY: `self` proves that the processor has these instructions.
-            unsafe { _mm512_cmpeq_epi8_mask(chunk, _mm512_set1_epi8(byte as i8)) }
-        }
-
-        #[inline(always)]
-        fn prefix_xor(self, mask: u64) -> u64 {
-            Avx2.prefix_xor(mask)
-        }
-
-        #[inline(always)]
-        fn positions(self, mask: u64, base: u32, _: usize, out: &mut [u32; 64]) {
-            // SAFETY: `self` proves that the processor has these instructions, and each store
-            // fills one group of 16 slots.
-            unsafe {
-                let mut packed = _mm512_maskz_compress_epi8(mask, self.load(&COUNTING));
-                let (base, count) = (_mm512_set1_epi32(base as i32), mask.count_ones() as usize);
-                for (index, group) in out.as_chunks_mut::<16>().0.iter_mut().enumerate() {
-                    let wide = _mm512_cvtepu8_epi32(_mm512_castsi512_si128(packed));
-                    _mm512_storeu_si512(group.as_mut_ptr().cast(), _mm512_add_epi32(wide, base));
-                    if count <= 16 * (index + 1) {
-                        break;
-                    }
-                    packed = _mm512_alignr_epi32::<4>(packed, packed);
-                }
-            }
-        }
-    }
 }

@@ -1,0 +1,76 @@
+//! The footers that the parquet crate cannot take as they are.
+
+use super::{I32, LIST, STRUCT, Thrift};
+
+/// The numbers of the fields `FileMetaData.schema` and `SchemaElement.num_children`.
+const SCHEMA: i64 = 2;
+const CHILDREN: i64 = 5;
+
+/// The fields that lead to `ColumnMetaData.bloom_filter_length`.
+const BLOOM_LENGTH: [i64; 4] = [4, 1, 3, 15];
+
+/// Whether the schema in `footer` has more than `limit` levels below its root, or `None` if the
+/// footer is damaged. The crate builds a schema recursively, and would overflow the stack.
+pub(in crate::formats::parquet) fn is_deeper(footer: &[u8], limit: usize) -> Option<bool> {
+    let (mut input, mut id) = (Thrift(footer), 0);
+    loop {
+        match input.field(&mut id)? {
+            LIST if id == SCHEMA => break,
+            kind => input.skip(kind, 0)?,
+        }
+    }
+    // For each group that is not finished, the children that it has left.
+    let mut open = Vec::<i64>::new();
+    for _ in 0..input.list()?.0 {
+        let (mut id, mut children) = (0, 0);
+        loop {
+            match input.field(&mut id)? {
+                0 => break,
+                I32 if id == CHILDREN => children = input.signed()?,
+                kind => input.skip(kind, 0)?,
+            }
+        }
+        if open.len() > limit {
+            return Some(true);
+        }
+        open.push(children);
+        while open.pop_if(|left| *left <= 0).is_some() {
+            if let Some(left) = open.last_mut() {
+                *left -= 1;
+            }
+        }
+    }
+    Some(false)
+}
+
+/// `footer` without the list that Dremio put in a field which Parquet later gave to a number, if it
+/// has any. The list gets a field's number that no reader knows.
+pub(in crate::formats::parquet) fn without_foreign_lists(footer: &[u8]) -> Option<Vec<u8>> {
+    let mut distances = Vec::new();
+    Thrift(footer).find_lists(&BLOOM_LENGTH, &mut distances)?;
+    let mut repaired = Some(footer.to_vec()).filter(|_| !distances.is_empty())?;
+    distances.iter().for_each(|distance| repaired[footer.len() - distance] |= 0xF0);
+    Some(repaired)
+}
+
+impl Thrift<'_> {
+    /// Passes a struct, and notes how far from the end each list at `path` has its field's header.
+    fn find_lists(&mut self, path: &[i64], distances: &mut Vec<usize>) -> Option<()> {
+        let ((&wanted, inner), mut id) = (path.split_first()?, 0);
+        loop {
+            let distance = self.0.len();
+            match self.field(&mut id)? {
+                0 => return Some(()),
+                LIST if id == wanted && inner.is_empty() => {
+                    distances.push(distance);
+                    self.skip(LIST, 0)?;
+                }
+                LIST if id == wanted => {
+                    (0..self.list()?.0).try_for_each(|_| self.find_lists(inner, distances))?
+                }
+                STRUCT if id == wanted => self.find_lists(inner, distances)?,
+                kind => self.skip(kind, 0)?,
+            }
+        }
+    }
+}
