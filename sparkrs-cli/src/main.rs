@@ -22,16 +22,22 @@ use self::input::Input;
 /// An input of up to this size is read whole for its struct, which takes a fraction of a second.
 const STRUCT_BYTES: u64 = 64 << 20;
 
-/// The same for showing its first rows.
+/// The same for a look at its first rows, which should take no time.
 const SHOW_BYTES: u64 = 4 << 20;
+
 /// A sample holds the first rows; more than these may lie beyond it.
 const SAMPLED_ROWS: usize = 1000;
 
 fn main() -> ExitCode {
-    match run(Arguments::parse().command) {
+    let command = Arguments::parse().command;
+    let (Command::Schema { reading, .. }
+    | Command::Show { reading, .. }
+    | Command::New { reading, .. }) = &command;
+    let skipping = reading.skip_bad_rows;
+    match run(command) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
-            terminal::report(&error);
+            terminal::report(&error, skipping);
             ExitCode::FAILURE
         }
     }

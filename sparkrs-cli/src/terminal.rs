@@ -6,7 +6,7 @@ use sparkrs_runtime::display::escaped;
 use sparkrs_runtime::error::{Error, ErrorKind, Result};
 
 /// The reader's options as the runtime's messages advise them, and the flags that set them.
-const FLAGS: [(&str, &str); 12] = [
+const FLAGS: [(&str, &str); 13] = [
     (".header(true)", "--header"),
     (".header(false)", "--no-header"),
     (".decimal_comma(true)", "--decimal-comma"),
@@ -16,6 +16,7 @@ const FLAGS: [(&str, &str); 12] = [
     (".encoding(\"utf-16le\")", "--encoding utf-16le"),
     (".encoding(\"utf-16be\")", "--encoding utf-16be"),
     (".escape('\\\\')", "--escape '\\'"),
+    (".null_values(…)", "--null-value"),
     (".skip_lines(…)", "--skip-lines"),
     (".parquet(…)", "--format parquet"),
     (
@@ -44,11 +45,12 @@ pub fn note(message: &str) {
     say("note", message);
 }
 
-pub fn report(error: &Error) {
+/// Tells of `error`, and of skipping bad rows unless that was asked for.
+pub fn report(error: &Error, skipping: bool) {
     let message = error.to_string();
     say("error", &message);
     // Skipping is no way to read a file that needs an option.
-    if error.kind() == ErrorKind::BadRow && reworded(&message) == escaped(&message) {
+    if error.kind() == ErrorKind::BadRow && !skipping && reworded(&message) == escaped(&message) {
         note("`--skip-bad-rows` leaves out single rows that cannot be read.");
     }
 }

@@ -43,6 +43,7 @@ fn the_format_is_told_from_the_bytes_of_a_file_without_an_ending() {
         ("a;b\n1;2\n", ".csv("),
         ("{\"a\": 1}\n", ".json("),
         ("[\n  {\"a\": 1}\n]", ".json("),
+        ("padded\0\nplain text\n", ".text("),
         ("[INFO] up, at last\n[WARN] slow\n[INFO] down\n", ".text("),
     ];
     for (text, call) in formats {
@@ -85,11 +86,29 @@ fn a_decimal_mark_is_set_only_if_the_values_leave_one() {
     assert_has(&german, &["price: f64", "count: i64", ".decimal_comma(true)"]);
     let english = schema("a.csv", "price,count\n12.5,\"1,234\"\n3.25,17\n");
     assert_has(&english, &["price: f64", "count: i64", ".decimal_comma(false)"]);
+    let tabs = schema("a.tsv", "price\tcount\n1.250,5\t1.200\n3,25\t17\n");
+    assert_has(&tabs, &["price: f64", "count: i64", ".decimal_comma(true)"]);
+    let french =
+        schema("a.csv", "price;count;phone\n1 250,5;1\u{a0}200;555 123 456\n3;17;555 123 457\n");
+    assert_has(&french, &["price: f64", "count: i64", "phone: String"]);
     let open = schema("a.csv", "name,count\nx,\"1,234\"\ny,17\n");
     assert_has(&open, &["count: String", "`--decimal-comma`", "read().csv("]);
     // A comma as the mark would make the weights a thousand times as great.
     let lists = schema("a.tsv", "weight\tlist\n1.234\t1,2\n2.500\t3,4\n");
     assert_has(&lists, &["weight: f64", "list: String", "read().csv("]);
+}
+
+#[test]
+fn the_one_value_that_makes_numbers_text_is_named() {
+    let folder =
+        Folder::with("a.csv", "id,share,code\n1,0.5,1\n2,#DIV/0!,2\n3,2,A3\nTotal,2.5,B4\n");
+    let printed = folder.run(&["schema", "a.csv"]);
+    assert_has(&printed, &["because of \"Total\"", "because of \"#DIV/0!\"", "`--null-value`"]);
+    assert!(!printed.contains("\"code\""), "{printed}");
+    assert_has(
+        &folder.run(&["schema", "a.csv", "--null-value", "#DIV/0!"]),
+        &["share: Option<f64>"],
+    );
 }
 
 #[test]

@@ -84,11 +84,17 @@ impl Format {
             | (_, Some(b'{'), Some(b'"' | b'}'))
             | (_, Some(b'['), Some(b'{')) => Some(Self::Json),
             ("log" | "md", ..) => Some(Self::Text),
-            _ if head.contains(&0) => {
+            _ if is_binary(head) => {
                 let message = format!("cannot read {file}: it is neither Parquet nor text");
                 return Err(Error::new(ErrorKind::Unsupported, message));
             }
             _ => None,
         })
     }
+}
+
+/// Text may have a stray NUL, and `head` may end inside a character.
+fn is_binary(head: &[u8]) -> bool {
+    let zeros = head.iter().filter(|&&byte| byte == 0).count();
+    zeros > 0 && (4 * zeros > head.len() || head.utf8_chunks().count() > 2)
 }

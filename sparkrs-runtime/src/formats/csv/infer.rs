@@ -127,7 +127,8 @@ fn merged(shares: impl Iterator<Item = Observed>) -> Observed {
             positions.insert(name.clone(), position);
             match (columns.get_mut(position), lacked.get_mut(position)) {
                 (Some((_, earlier)), Some(lacked)) => {
-                    (*earlier, *lacked) = (earlier.merge(profile), false);
+                    earlier.merge(profile);
+                    *lacked = false;
                 }
                 _ => columns.push((name, profile)),
             }

@@ -81,7 +81,12 @@ impl CsvRead {
         let mut columns = Vec::new();
         for (name, profile) in &seen.columns {
             let mut data_type = profile.evidence.data_type();
-            if data_type == DataType::String {
+            if data_type == DataType::Double && given.is_none() && comma == Some(!usual) {
+                data_type = profile.as_numbers(!usual).unwrap_or(data_type);
+                if profile.as_numbers(usual).is_some() {
+                    options.decimal_comma = comma;
+                }
+            } else if data_type == DataType::String {
                 if let Some(number) = comma.and_then(|comma| profile.as_numbers(comma)) {
                     (data_type, options.decimal_comma) = (number, comma);
                 } else if given.is_none()
@@ -130,17 +135,19 @@ impl CsvRead {
     }
 }
 
-/// Whether the decimal mark is the comma, if a column has no other reading and no column that is
-/// read as numbers with the `usual` mark would change.
+/// Whether the decimal mark is the comma, if a column has no other reading. Columns that are read
+/// as numbers with the `usual` mark change only for a value with both marks, as `1,2` may be a list.
 fn decimal_comma(columns: &[(String, Profile)], usual: bool) -> Option<bool> {
     let profiles = || columns.iter().map(|(_, profile)| profile);
     let holds = |&comma: &bool| {
         let reads = |profile: &Profile, comma| profile.as_numbers(comma).is_some();
+        let telling = || profiles().filter(|p| reads(p, comma) && !reads(p, !comma));
+        let is_certain = comma == usual || telling().any(|profile| profile.has_both_marks);
         let keeps = |profile: &Profile| match profile.evidence.data_type() {
-            DataType::Double => reads(profile, comma) && (comma == usual || !reads(profile, usual)),
+            DataType::Double => reads(profile, comma) && (is_certain || !reads(profile, usual)),
             _ => true,
         };
-        profiles().all(keeps) && profiles().any(|p| reads(p, comma) && !reads(p, !comma))
+        profiles().all(keeps) && telling().next().is_some()
     };
     match [false, true].map(|comma| holds(&comma)) {
         [point, comma] if point != comma => Some(comma),

@@ -158,9 +158,8 @@ impl Kind {
             (Self::Whole(..=53) | Self::Fraction, Self::Whole(..=53) | Self::Fraction) => {
                 *self = Self::Fraction;
             }
-            (Self::String(profile), Self::String(more)) => {
-                *profile = profile.zip(more).map(|(profile, more)| profile.merge(more));
-            }
+            (Self::String(Some(profile)), Self::String(Some(more))) => profile.merge(more),
+            (Self::String(profile), Self::String(_)) => *profile = None,
             (Self::Array(item), Self::Array(more)) => item.merge(*more),
             (Self::Object(keys), Self::Object(more)) => {
                 let known = keys.values().map(|seen| seen.rank + 1).max().unwrap_or(0);

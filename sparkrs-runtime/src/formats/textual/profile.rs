@@ -3,10 +3,10 @@
 
 use std::sync::LazyLock;
 
-use super::Cells;
 use super::infer::{Evidence, is_code};
 use super::numbers::{DecimalMark, plain};
 use super::parse::{Spelling, float, means_missing};
+use super::{Cells, excerpt};
 use crate::schema::{DataType, Field};
 use crate::values::text;
 
@@ -31,8 +31,27 @@ enum Numbers {
     Not,
 }
 
+/// The values that do not look like numbers.
+#[derive(Clone, Debug, PartialEq, Eq)]
+enum Others {
+    None,
+    /// They are all this text, such as `#DIV/0!` or `Total`.
+    Only(Box<[u8]>),
+    Various,
+}
+
+impl Others {
+    fn add(&mut self, text: &[u8]) {
+        match self {
+            Self::None => *self = Self::Only(text.into()),
+            Self::Only(only) if **only == *text => {}
+            _ => *self = Self::Various,
+        }
+    }
+}
+
 /// What is known of a column.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Profile {
     pub evidence: Evidence,
     /// Some value is null whatever the type.
@@ -41,6 +60,11 @@ pub(crate) struct Profile {
     filled: bool,
     /// With a point, and with a comma.
     numbers: [Numbers; 2],
+    /// Some number has both marks, and so is no list.
+    pub has_both_marks: bool,
+    /// How many values look like numbers, as long as the `others` are not various.
+    numerals: u64,
+    others: Others,
     /// A bit for each of [`PATTERNS`] that every value follows.
     patterns: u64,
 }
@@ -49,7 +73,17 @@ impl Default for Profile {
     fn default() -> Self {
         let (evidence, numbers) = (Evidence::default(), [Numbers::Whole; 2]);
         let patterns = (1 << PATTERNS.len()) - 1;
-        Self { evidence, nulls: false, filled: false, numbers, patterns }
+        let (nulls, filled, has_both_marks) = (false, false, false);
+        Self {
+            evidence,
+            nulls,
+            filled,
+            numbers,
+            has_both_marks,
+            numerals: 0,
+            others: Others::None,
+            patterns,
+        }
     }
 }
 
@@ -61,7 +95,7 @@ impl Profile {
             || cells.valid.as_ref().is_some_and(|valid| valid.contains(&false))
             || !spelling.null_values.is_empty() && found.clone().any(|x| spelling.is_null_value(x));
         let mut scratch = Vec::new();
-        while (self.patterns != 0 || self.numbers != [Numbers::Not; 2])
+        while (self.patterns != 0 || self.others != Others::Various)
             && let Some(found) = found.next()
         {
             self.try_readings(found, spelling, &mut scratch);
@@ -70,7 +104,7 @@ impl Profile {
 
     /// Takes in one value that its format says is text, and so is no number.
     pub fn observe_text(&mut self, found: &[u8], spelling: &Spelling) {
-        self.numbers = [Numbers::Not; 2];
+        (self.numbers, self.others) = ([Numbers::Not; 2], Others::Various);
         self.evidence.observe(found, spelling, &mut Vec::new());
         self.try_readings(found, spelling, &mut Vec::new());
     }
@@ -83,14 +117,19 @@ impl Profile {
         }
         self.filled = true;
         if text.len() < 16 && text.iter().all(u8::is_ascii_digit) && !is_code(text) {
-            self.patterns = 0;
+            (self.patterns, self.numerals) = (0, self.numerals + 1);
             return;
         }
-        for (numbers, mark) in self.numbers.iter_mut().zip([DecimalMark::Point, DecimalMark::Comma])
-        {
-            if *numbers != Numbers::Not {
+        if is_numeral(text) {
+            self.numerals += 1;
+            self.has_both_marks |= text.contains(&b'.') && text.contains(&b',');
+            let marks = self.numbers.iter_mut().zip([DecimalMark::Point, DecimalMark::Comma]);
+            for (numbers, mark) in marks.filter(|(numbers, _)| **numbers != Numbers::Not) {
                 *numbers = number(text, mark, scratch).max(*numbers);
             }
+        } else {
+            self.numbers = [Numbers::Not; 2];
+            self.others.add(text);
         }
         let mut untried = self.patterns;
         while untried != 0 {
@@ -103,14 +142,18 @@ impl Profile {
         }
     }
 
-    #[must_use]
-    pub fn merge(self, other: Self) -> Self {
-        Self {
-            evidence: self.evidence.merge(other.evidence),
-            nulls: self.nulls | other.nulls,
-            filled: self.filled | other.filled,
-            numbers: [0, 1].map(|mark| self.numbers[mark].max(other.numbers[mark])),
-            patterns: self.patterns & other.patterns,
+    pub fn merge(&mut self, other: Self) {
+        self.evidence = self.evidence.merge(other.evidence);
+        self.nulls |= other.nulls;
+        self.filled |= other.filled;
+        self.numbers = [0, 1].map(|mark| self.numbers[mark].max(other.numbers[mark]));
+        self.has_both_marks |= other.has_both_marks;
+        self.numerals += other.numerals;
+        self.patterns &= other.patterns;
+        match other.others {
+            Others::None => {}
+            Others::Only(text) => self.others.add(&text),
+            Others::Various => self.others = Others::Various,
         }
     }
 
@@ -149,23 +192,42 @@ impl Profile {
                 ));
             }
         }
+        if let (DataType::String, Others::Only(other), 2..) =
+            (&field.data_type, &self.others, self.numerals)
+        {
+            notes.push(format!(
+                "{name:?} is text only because of {} among its numbers. If that means null, say \
+                 `.null_values(…)`; if its row is a total or holds units, filter that out.",
+                excerpt(other)
+            ));
+        }
         field.nullable = self.nulls || self.evidence.missing && field.data_type != DataType::String;
         field
     }
 }
 
-/// What `text` is with `mark`, if a number keeps all of it.
+/// Whether `text` has only digits and what stands between them in numbers, and is no code.
+fn is_numeral(text: &[u8]) -> bool {
+    let Ok(unsigned) = str::from_utf8(text.strip_prefix(b"-").unwrap_or(text)) else {
+        return false;
+    };
+    // A whole number with plain spaces is more likely a telephone's.
+    let fits = |character| match character {
+        ' ' => unsigned.contains(['.', ',']),
+        _ => matches!(character, '0'..='9' | '.' | ',' | '\'' | '’' | '\u{a0}' | '\u{202f}'),
+    };
+    unsigned.chars().all(fits)
+        && text.iter().any(u8::is_ascii_digit)
+        && !is_code(unsigned.as_bytes())
+}
+
+/// What the numeral `text` is with `mark`.
 fn number(text: &[u8], mark: DecimalMark, scratch: &mut Vec<u8>) -> Numbers {
-    let unsigned = text.strip_prefix(b"-").unwrap_or(text);
-    let digits = unsigned.iter().filter(|byte| byte.is_ascii_digit()).count();
-    let marks = unsigned.iter().filter(|byte| b".,".contains(byte)).count();
-    if digits + marks < unsigned.len() || is_code(unsigned) {
-        return Numbers::Not;
-    }
     match plain(text, mark, scratch) {
         Ok(number) if float::<f64>(number).is_err() => Numbers::Not,
         Ok(number) if number.contains(&b'.') => Numbers::Fractions,
-        Ok(_) if digits < 16 => Numbers::Whole,
+        // A float holds it too, as it must among fractions.
+        Ok(number) if number.len() < 16 => Numbers::Whole,
         _ => Numbers::Not,
     }
 }
