@@ -37,6 +37,7 @@ pub mod stores;
 mod tables;
 pub mod task;
 pub mod testing;
+mod unique;
 pub mod values;
 pub mod window;
 pub mod write;

@@ -9,13 +9,12 @@ use super::typed::Calls;
 use super::{Call, Function, Operand};
 use crate::dataset::Rows;
 use crate::error::Result;
-use crate::operators::fetch;
 use crate::plan::{Estimate, Logical, Planned, Route};
 use crate::predicate::Test;
 use crate::schema::{ArrayKind, DataType, Field, Fields, Path};
 use crate::session::Job;
 use crate::ship::part;
-use crate::shuffle::Buckets;
+use crate::shuffle::{Buckets, fetch};
 use crate::stage::{Operator, Partitioning, Pipeline, Site};
 
 /// One row for each key, made of the key and the results of some calls.

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use bytes::Bytes;
+use uuid::Uuid;
 
 use super::{Buffer, Slabs};
 
@@ -252,6 +253,12 @@ impl StringsBuilder {
     #[inline]
     pub fn push_str(&mut self, value: &str) {
         self.append(value.as_bytes());
+    }
+
+    /// Adds a UUID in lower case with hyphens: in one spelling, as joins and groups compare text.
+    #[inline]
+    pub fn push_uuid(&mut self, uuid: Uuid) {
+        self.push_str(uuid.hyphenated().encode_lower(&mut Uuid::encode_buffer()));
     }
 
     /// Adds bytes, which makes the column binary.

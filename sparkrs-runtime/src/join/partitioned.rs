@@ -10,10 +10,9 @@ use super::matching::Matching;
 use super::probe::Prober;
 use crate::column::BLOCK_ROWS;
 use crate::error::Result;
-use crate::operators::fetch;
 use crate::session::Job;
 use crate::ship::part;
-use crate::shuffle::{Buckets, HashScatter, for_each_batch};
+use crate::shuffle::{Buckets, HashScatter, fetch, for_each_batch};
 use crate::stage::{Inputs, Operator, Pipeline};
 use crate::task::{BoxStream, Stored, StoredId, Task, stream};
 

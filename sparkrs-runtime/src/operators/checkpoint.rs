@@ -15,8 +15,8 @@ use crate::schema::{ArrayKind, DataType, Field, Fields, layout};
 use crate::session::Job;
 use crate::ship::part;
 use crate::stage::{Inputs, Operator, Pipeline, Site};
-use crate::tables::names::random;
 use crate::task::{BoxStream, Task, stream};
+use crate::unique;
 use crate::values::Dec;
 
 impl<T: Encoder> Dataset<T> {
@@ -34,7 +34,7 @@ impl<T: Encoder> Dataset<T> {
     /// ```
     #[track_caller]
     pub fn checkpoint(&self, path: impl AsRef<Path>) -> Result<Self> {
-        let table = path.as_ref().join(format!("checkpoint-{:016x}", random()));
+        let table = path.as_ref().join(format!("checkpoint-{:016x}", unique::number()));
         let row = T::field();
         // A row that is itself a null struct would look like one of nulls.
         let wraps = row.nullable && matches!(row.data_type, DataType::Struct(_));

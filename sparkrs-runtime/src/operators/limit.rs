@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::fetch::fetch;
 use crate::dataset::{Dataset, Rows};
 use crate::encoder::Encoder;
 use crate::error::Result;
@@ -12,6 +11,7 @@ use crate::plan::{Estimate, Logical, Planned};
 use crate::schema::Fields;
 use crate::session::Job;
 use crate::ship::part;
+use crate::shuffle::fetch;
 use crate::stage::{Inputs, Operator, Pipeline, Site};
 use crate::task::{BoxStream, Stop, Task, stream};
 

@@ -9,7 +9,6 @@ mod collect;
 mod count;
 mod describe;
 mod distinct;
-mod fetch;
 mod filter;
 mod flat_map_groups;
 mod foreach;
@@ -36,7 +35,6 @@ mod union;
 mod window;
 mod zip_with_index;
 
-pub use fetch::fetch;
 pub use group_by::Grouped;
 pub use iter::Iter;
 pub use join::{Append, SameKey, key_types};

@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use super::fetch::stored_partitions;
 use crate::dataset::Dataset;
 use crate::encoder::Encoder;
 use crate::error::Result;
 use crate::plan::{Logical, Node, Planned, StorageLevel};
 use crate::schema::Fields;
 use crate::session::Job;
+use crate::shuffle::stored_partitions;
 use crate::stage::{Pipeline, Site};
 
 impl<T: Encoder> Dataset<T> {

@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::fetch;
 use crate::closure::{BoundRun, Expr, Func, InPipeline};
 use crate::column::{BLOCK_ROWS, Column};
 use crate::dataset::{Dataset, Rows};
@@ -15,7 +14,7 @@ use crate::predicate::Test;
 use crate::schema::{Field, Fields};
 use crate::session::Job;
 use crate::ship::part;
-use crate::shuffle::{Buckets, HashScatter, Scatter};
+use crate::shuffle::{Buckets, HashScatter, Scatter, fetch};
 use crate::stage::{Inputs, Operator, Partitioning, Pipeline, Site};
 use crate::task::{BoxStream, Task, stream};
 

@@ -5,7 +5,6 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::fetch;
 use crate::closure::{Expr, FnInPipeline, Func};
 use crate::column::Block;
 use crate::dataset::{Dataset, Rows};
@@ -16,7 +15,7 @@ use crate::predicate::Test;
 use crate::schema::Fields;
 use crate::session::Job;
 use crate::ship::part;
-use crate::shuffle::{Buckets, Keyed, Measured, compacted, open_all, rows_per_block};
+use crate::shuffle::{Buckets, Keyed, Measured, compacted, fetch, open_all, rows_per_block};
 use crate::sort::{Spread, Top, sorted};
 use crate::stage::{Inputs, Operator, Pipeline, Site};
 use crate::task::{BoxStream, Task, stream};

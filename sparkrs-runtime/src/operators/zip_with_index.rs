@@ -2,7 +2,6 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::fetch::stored_partitions;
 use crate::column::Column;
 use crate::dataset::Dataset;
 use crate::encoder::Encoder;
@@ -11,6 +10,7 @@ use crate::plan::{Logical, Planned};
 use crate::schema::{Field, Fields};
 use crate::session::Job;
 use crate::ship::part;
+use crate::shuffle::stored_partitions;
 use crate::stage::{Inputs, Operator, Pipeline, Site};
 use crate::task::{BoxStream, Task, stream};
 

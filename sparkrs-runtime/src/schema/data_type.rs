@@ -111,7 +111,7 @@ pub struct FieldOptions {
     pub format: Option<String>,
     /// An unsigned integer is written as unsigned.
     pub unsigned: bool,
-    /// The text is a UUID. Whatever reads it must check it, and store it with `text::push_uuid`.
+    /// The text is a UUID. Whatever reads it must check it, and store it with `push_uuid`.
     pub uuid: bool,
     /// The field holds the path that the row came from.
     pub source_file: bool,

@@ -2,6 +2,7 @@
 
 mod batch;
 mod buckets;
+mod fetch;
 mod keyed;
 mod measured;
 mod partitioning;
@@ -10,6 +11,7 @@ mod scatter;
 
 pub use batch::{bounded, compacted, for_each_batch, in_blocks, rows_per_block};
 pub use buckets::{Buckets, share};
+pub use fetch::{fetch, stored_partitions};
 pub use keyed::Keyed;
 pub(crate) use measured::{Measured, open_all};
 pub use pile::{MAX_CUTS, Pile};

@@ -8,10 +8,9 @@ use serde::{Deserialize, Serialize};
 use super::sample::shortened;
 use super::{Cuts, Sample, range_count};
 use crate::error::Result;
-use crate::operators::fetch;
 use crate::session::Job;
 use crate::ship::part;
-use crate::shuffle::{Buckets, Keyed, Measured};
+use crate::shuffle::{Buckets, Keyed, Measured, fetch};
 use crate::stage::{Inputs, Operator, Pipeline};
 use crate::task::{BoxStream, Stored, StoredId, Task, stream};
 

@@ -15,6 +15,7 @@ use super::names::{self, SUCCESS};
 use super::workspace::{self, Workspace};
 use crate::error::{Error, ErrorKind, Result};
 use crate::stores::{self, Entry, Lock, Store, local};
+use crate::unique;
 
 /// The only writer of a table. Dropped before its commit, it leaves the table as it was.
 pub(crate) struct TableWrite {
@@ -74,7 +75,7 @@ impl TableWrite {
         if let Some(left) = Journal::read(store, table)? {
             left.resolve(store, table)?;
         }
-        let journal = Journal { id: names::unique_id(), state: State::Pending };
+        let journal = Journal { id: unique::id(), state: State::Pending };
         Ok(Self { store, table: table.to_owned(), journal, journaled: false, place })
     }
 

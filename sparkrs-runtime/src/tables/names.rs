@@ -1,7 +1,5 @@
 //! What the names in a table's folder mean.
 
-use std::hash::{BuildHasher, RandomState};
-
 /// Says that a write finished. It is empty, because Polars would read it otherwise.
 pub(crate) const SUCCESS: &str = "_SUCCESS";
 
@@ -54,14 +52,4 @@ pub(crate) fn part_number(name: &str) -> Option<usize> {
     let rest = name.strip_prefix("part-")?;
     let digits = rest.split(['-', '.']).next().filter(|digits| digits.len() >= 5)?;
     digits.parse::<u32>().ok().map(|number| number as usize)
-}
-
-/// A number that no other call gives, in any process.
-pub(crate) fn random() -> u64 {
-    RandomState::new().hash_one((std::time::SystemTime::now(), std::process::id()))
-}
-
-/// 32 hexadecimal digits that no other write has.
-pub(crate) fn unique_id() -> String {
-    format!("{:016x}{:016x}", random(), random())
 }

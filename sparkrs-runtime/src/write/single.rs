@@ -12,7 +12,8 @@ use crate::formats::{Compression, TextWriteOptions, WriteFormat, parquet};
 use crate::schema::{Fields, Schema, layout};
 use crate::stage::Site;
 use crate::stores::{self, InputFile, Store, local};
-use crate::tables::{self, Workspace, names};
+use crate::tables::{self, Workspace};
+use crate::unique;
 
 /// The bytes that are copied at a time.
 const COPY_BYTES: u64 = 1 << 20;
@@ -65,7 +66,7 @@ impl Write {
                 partition_by: Vec::new(),
                 replaced: Vec::new(),
                 folder: workspace.staging(),
-                id: names::unique_id(),
+                id: unique::id(),
                 first_number: 0,
                 digits: 5,
             };

@@ -7,7 +7,7 @@ use crate::encoder::holds::Holds;
 use crate::encoder::stored_as::stored_as;
 use crate::encoder::{Encoder, Reads, View};
 use crate::schema::Field;
-use crate::values::text::{parse_uuid, push_uuid};
+use crate::values::text::parse_uuid;
 
 #[diagnostic::do_not_recommend]
 impl View for Uuid {
@@ -15,7 +15,7 @@ impl View for Uuid {
 
     #[inline]
     fn put(&self, writer: &mut StringsBuilder) {
-        push_uuid(*self, writer);
+        writer.push_uuid(*self);
     }
 }
 

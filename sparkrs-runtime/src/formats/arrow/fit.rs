@@ -8,7 +8,7 @@ use super::types::{Found, type_name};
 use crate::column::{Column, Data, Native, Strings, StringsBuilder};
 use crate::schema::{DataType, Field};
 use crate::values::Dec;
-use crate::values::text::{parse_uuid, push_uuid};
+use crate::values::text::parse_uuid;
 
 /// A value that does not fit its field.
 #[derive(Debug)]
@@ -127,7 +127,7 @@ fn uuids(stored: &Strings, bad: &mut Vec<u32>, read: impl Fn(&[u8]) -> Option<Uu
             bad.push(row as u32);
             Uuid::nil()
         });
-        push_uuid(uuid, &mut builder);
+        builder.push_uuid(uuid);
     }
     builder.finish().into()
 }

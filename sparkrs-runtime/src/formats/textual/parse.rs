@@ -310,7 +310,7 @@ impl Outcome<'_> {
         let mut values = StringsBuilder::with_capacity(spans.len());
         let parse = &mut |text: &[u8]| text::parse_uuid(text).map_err(why);
         for (cell, span) in spans.iter().enumerate() {
-            text::push_uuid(self.unusual(cell, &bytes[span.range()], parse), &mut values);
+            values.push_uuid(self.unusual(cell, &bytes[span.range()], parse));
         }
         values.finish().into()
     }

@@ -19,8 +19,8 @@ use crate::schema::{Field, Fields, Schema, layout};
 use crate::ship::part;
 use crate::stage::{Inputs, Operator, Site};
 use crate::tables::guard;
-use crate::tables::names::random;
 use crate::task::{BoxStream, Task, stream};
+use crate::unique;
 use crate::write::{SaveMode, distinct_columns, flat_blocks, mixed_rows, sources};
 
 /// Writes `rows` to `table`.
@@ -125,7 +125,7 @@ impl Operator for Load {
         if row != self.row {
             return Err(mixed_rows(&self.row, &row));
         }
-        let (schema, attempt) = (Schema::of_row(&row), random().cast_signed());
+        let (schema, attempt) = (Schema::of_row(&row), unique::number().cast_signed());
         let width = (1 + schema.fields().len() as i16).to_be_bytes();
         let row_start = [&width[..], &8_i32.to_be_bytes(), &attempt.to_be_bytes()].concat();
         let mut client = self.database.connect()?;

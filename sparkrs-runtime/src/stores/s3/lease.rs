@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 use super::client::Object;
 use crate::error::{Error, ErrorKind, Result};
 use crate::stores::Lock;
-use crate::tables::names::unique_id;
+use crate::unique;
 
 const DEFAULT_TERM: Duration = Duration::from_secs(30);
 const MAX_TERM: Duration = Duration::from_secs(3600);
@@ -79,7 +79,7 @@ impl Lease {
     /// `None` if a living process holds the lease.
     pub(super) fn take(object: Object) -> Result<Option<Self>> {
         let term = own_term()?;
-        let name = format!("{} {}", term.as_secs_f64(), unique_id());
+        let name = format!("{} {}", term.as_secs_f64(), unique::id());
         let holder = Arc::new(Holder { object, name, renewals: Mutex::new(0) });
         if !holder.take()? {
             return Ok(None);

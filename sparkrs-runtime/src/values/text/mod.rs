@@ -29,6 +29,6 @@ pub(super) use pattern::formatted;
 pub use pattern::{parse_date_with, parse_timestamp_with, write_date_with, write_timestamp_with};
 pub(super) use spelling::{parse_zone, read_date, read_moment};
 pub use unreadable::Unreadable;
-pub use uuid::{parse_uuid, push_uuid};
+pub use uuid::parse_uuid;
 pub(super) use write::{Short, Sink};
 pub use write::{write_date, write_decimal, write_timestamp, write_timestamp_iso};
