@@ -4,8 +4,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use sparkrs_runtime::display::escaped;
 use sparkrs_runtime::error::{Error, ErrorKind, Result};
+use sparkrs_runtime::values::text::escaped;
 use toml_writer::{ToTomlValue, TomlStringBuilder};
 
 use crate::arguments::Dependency;

@@ -10,6 +10,7 @@ use crate::plan::{Logical, Node, Plan};
 use crate::schema::{Field, Fields, Schema};
 use crate::session::{Job, Session};
 use crate::stage::{Pipeline, Site};
+use crate::values::text::escaped;
 
 /// Rows of type `T` in partitions, computed only when an action asks for them.
 ///
@@ -154,7 +155,7 @@ impl<T> Clone for Dataset<T> {
 impl<T> fmt::Debug for Dataset<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let schema = Schema::of_row(&self.rows.node.row);
-        let column = |field: &Field| format!("{}: {}", field.name, field.data_type);
+        let column = |field: &Field| format!("{}: {}", escaped(&field.name), field.data_type);
         write!(f, "Dataset[{}]", schema.fields().iter().map(column).collect::<Vec<_>>().join(", "))
     }
 }

@@ -7,6 +7,19 @@ use sparkrs::prelude::*;
 use crate::support::{Order, orders, session};
 
 #[test]
+fn a_name_from_a_file_cannot_steer_the_terminal_wherever_it_is_printed() -> sparkrs::Result<()> {
+    let folder = tempfile::tempdir()?;
+    let path = folder.path().join("\x1b[2J.csv");
+    std::fs::write(&path, "\x1b[31m\u{202e}name\nx\n")?;
+    let rows = session().read().csv::<Row>(&path)?;
+    let shown = rows.show_string(1, false)?;
+    for text in [shown, rows.schema().tree_string(), rows.explain_string(), format!("{rows:?}")] {
+        assert!(text.contains("\\u{1b}[31m\\u{202e}name") && !text.contains('\x1b'), "{text:?}");
+    }
+    Ok(())
+}
+
+#[test]
 fn values_are_shown_as_spark_shows_them() {
     let price: Decimal<4, 2> = dec!(12.5).round();
     let row = (

@@ -4,6 +4,6 @@ mod cell;
 mod progress;
 mod table;
 
-pub use cell::{Style, cell, escaped};
+pub use cell::{Style, cell};
 pub use progress::ProgressBar;
 pub use table::table;

@@ -2,7 +2,7 @@
 
 use unicode_width::UnicodeWidthStr;
 
-use super::escaped;
+use crate::values::text::escaped;
 
 /// Spark's narrowest column.
 const MIN_WIDTH: usize = 3;

@@ -17,6 +17,7 @@ use crate::ship::{Part, part};
 use crate::stage::{Operator, Pipeline, Site};
 use crate::stores::InputFile;
 use crate::tables::{self, TableFile};
+use crate::values::text::escaped;
 
 /// Listed files, bound to a row type.
 pub(crate) struct FileSource {
@@ -205,15 +206,14 @@ impl Logical for FileSource {
         let flat = layout::flat_fields(&read, &self.row);
         let (all, names) = (self.bound.origins.len(), read.names(&self.row).join(", "));
         let count = (0..all).filter(|&index| !flat.child(index).is_none()).count();
-        let names =
-            if count == 0 { "none".into() } else { names.replace(char::is_control, "\u{fffd}") };
+        let names = if count == 0 { "none".into() } else { escaped(&names) };
         let listed = self.files.len();
         let kept = self
             .apply(&planned.tests)
             .map_or(listed, |(_, kept)| kept.iter().filter(|kept| **kept).count());
         let files = if kept < listed { format!("{kept} of {listed}") } else { listed.to_string() };
         vec![
-            format!("files: {} ({files})", self.origin),
+            format!("files: {} ({files})", escaped(&self.origin)),
             format!("columns: {names} ({count} of {all})"),
         ]
     }

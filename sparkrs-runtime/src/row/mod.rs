@@ -131,7 +131,7 @@ impl fmt::Debug for Row {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut row = f.debug_struct("Row");
         for (name, value) in self.cells() {
-            row.field(&crate::display::escaped(&name), &format_args!("{value}"));
+            row.field(&crate::values::text::escaped(&name), &format_args!("{value}"));
         }
         row.finish()
     }

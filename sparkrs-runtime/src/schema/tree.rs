@@ -5,6 +5,7 @@ use std::fmt::{self, Write};
 use serde::{Deserialize, Serialize};
 
 use super::{DataType, Field, StructType};
+use crate::values::text::escaped;
 
 /// The columns of a dataset.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -80,15 +81,7 @@ fn line(
     field: &Field,
     nulls: Option<&str>,
 ) -> fmt::Result {
-    write!(f, " |{}-- ", "    |".repeat(depth))?;
-    for character in name.chars() {
-        if character.is_control() {
-            write!(f, "{}", character.escape_default())?;
-        } else {
-            f.write_char(character)?;
-        }
-    }
-    write!(f, ": {}", field.data_type)?;
+    write!(f, " |{}-- {}: {}", "    |".repeat(depth), escaped(name), field.data_type)?;
     if let Some(label) = nulls {
         write!(f, " ({label} = {})", field.nullable)?;
     }

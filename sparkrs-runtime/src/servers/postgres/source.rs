@@ -19,7 +19,7 @@ use crate::schema::{ArrayKind, DataType, Field, Fields, Schema, StructType, layo
 use crate::session::{Job, Session};
 use crate::ship::part;
 use crate::stage::{Operator, Pipeline, Site};
-use crate::values::text::{write_date, write_timestamp};
+use crate::values::text::{escaped, write_date, write_timestamp};
 
 const DAY_MICROS: i128 = 86_400_000_000;
 
@@ -323,8 +323,12 @@ impl Logical for PostgresSource {
 
     fn details(&self, planned: &Planned) -> Vec<String> {
         let names = self.read_fields(planned).names(&self.row);
-        let columns =
-            format!("columns: {} ({} of {})", names.join(", "), names.len(), self.columns.len());
+        let columns = format!(
+            "columns: {} ({} of {})",
+            escaped(&names.join(", ")),
+            names.len(),
+            self.columns.len()
+        );
         let sent = planned.tests.iter().filter(|test| self.condition(test).is_some());
         let sent = sent.map(|test| format!("in the server: {}", test.text));
         [format!("from: {}", self.database), columns].into_iter().chain(sent).collect()

@@ -14,6 +14,7 @@ macro_rules! attempt {
 }
 
 mod cursor;
+mod escape;
 mod iso;
 mod number;
 mod pattern;
@@ -23,6 +24,7 @@ mod unreadable;
 mod uuid;
 mod write;
 
+pub use escape::escaped;
 pub use iso::{parse_date, parse_timestamp};
 pub use number::{parse_dec, parse_decimal};
 pub(super) use pattern::formatted;
