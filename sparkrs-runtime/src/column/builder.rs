@@ -70,7 +70,7 @@ macro_rules! values {
                     Self::List { offsets, items } => {
                         offsets.resize(offsets.len() + count, items.len as u32);
                     }
-                    Self::Struct(children) => children.iter_mut().for_each(|to| to.pad(count, true)),
+                    Self::Struct(children) => children.iter_mut().for_each(|to| to.pad(count)),
                 }
             }
 
@@ -181,17 +181,11 @@ impl ColumnBuilder {
         self.append_rows(source, Rows::At(indices));
     }
 
-    /// Adds `count` nulls.
-    pub fn append_nulls(&mut self, count: usize) {
-        self.valid.get_or_insert_with(|| vec![true; self.len]);
-        self.pad(count, false);
-    }
-
-    fn pad(&mut self, count: usize, valid: bool) {
+    fn pad(&mut self, count: usize) {
         self.len += count;
         self.values.pad(count);
         if let Some(own) = &mut self.valid {
-            own.resize(self.len, valid);
+            own.resize(self.len, true);
         }
     }
 

@@ -4,7 +4,7 @@ use crate::dataset::{Dataset, Rows};
 use crate::driver_threads;
 use crate::encoder::{Encoder, decode};
 use crate::error::{Error, ErrorKind, Result};
-use crate::schema::Fields;
+use crate::schema::{Field, Fields, layout};
 use crate::session::StageOutput;
 use crate::stage::{ResultLimit, Site};
 
@@ -13,6 +13,15 @@ fn miscounted() -> Error {
 }
 
 impl Rows {
+    /// The type of the rows. That of computed `Row`s takes a job, and is `None` if there are none.
+    pub(crate) fn resolved_row(&self, site: &Site) -> Result<Option<Field>> {
+        if !layout::is_dynamic(&self.node.row) {
+            return Ok(Some(Field::clone(&self.node.row)));
+        }
+        let first = self.limit(site.clone(), 1).collect(site.clone(), 0)?.into_blocks().next();
+        Ok(first.transpose()?.map(|block| layout::resolve(&self.node.row, &block)))
+    }
+
     /// Runs a job for all the rows. Once decoded, each takes `bytes_per_row` on top of its columns.
     pub fn collect(&self, site: Site, bytes_per_row: usize) -> Result<StageOutput> {
         self.run(site, &Fields::All, |pipeline, job| {

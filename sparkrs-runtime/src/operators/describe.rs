@@ -46,11 +46,8 @@ impl<T: Encoder> Dataset<T> {
 
 impl Rows {
     fn describe(&self, site: &Site) -> Result<Dataset<Row>> {
-        let mut row = Field::clone(&self.node.row);
-        if layout::is_dynamic(&row) {
-            let first = self.limit(site.clone(), 1).collect(site.clone(), 0)?.into_blocks().next();
-            row = layout::resolve(&row, &first.transpose()?.unwrap_or_default());
-        }
+        let row = self.resolved_row(site)?;
+        let row = row.unwrap_or_else(|| layout::resolve(&self.node.row, &Column::default()));
         let measure = Measure {
             row: Field::clone(&self.node.row),
             columns: Schema::of_row(&row).fields().to_vec(),

@@ -26,7 +26,7 @@ use crate::formats::csv::CsvWrite;
 use crate::formats::json::JsonWrite;
 use crate::formats::parquet::ParquetWrite;
 use crate::formats::text::TextWrite;
-use crate::formats::{Compression, TextWriteOptions, WriteFormat};
+use crate::formats::{Compression, Format, TextWriteOptions, WriteFormat};
 use crate::ship::{Part, part};
 use crate::stage::Site;
 use crate::stores;
@@ -70,14 +70,6 @@ struct Write {
     text: TextWriteOptions,
     #[cfg(feature = "kafka")]
     kafka: crate::servers::kafka::KafkaOptions,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Format {
-    Parquet,
-    Csv,
-    Json,
-    Text,
 }
 
 impl<T: Encoder> Dataset<T> {

@@ -6,9 +6,9 @@ use std::path::Path;
 
 use super::files::WriteFiles;
 use super::shape::Shape;
-use super::{Format, SaveMode, Write, invalid, lost_columns};
+use super::{SaveMode, Write, invalid, lost_columns};
 use crate::error::{Error, ErrorKind, Result};
-use crate::formats::{Compression, TextWriteOptions, WriteFormat, parquet};
+use crate::formats::{Compression, Format, TextWriteOptions, WriteFormat, parquet};
 use crate::schema::{Fields, Schema, layout};
 use crate::stage::Site;
 use crate::stores::{self, InputFile, Store, local};

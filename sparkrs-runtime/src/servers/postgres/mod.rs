@@ -1,5 +1,6 @@
 //! PostgreSQL as a source and a sink. Rows travel both ways by binary `COPY`.
 
+mod conditions;
 mod connection;
 mod decode;
 mod encode;
@@ -8,6 +9,7 @@ mod publish;
 mod scan;
 mod sink;
 mod source;
+mod types;
 
 pub(crate) use sink::write;
 pub(crate) use source::read;

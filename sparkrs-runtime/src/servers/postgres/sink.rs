@@ -15,7 +15,7 @@ use super::{COPY_END, COPY_HEADER, encode};
 use crate::dataset::Rows;
 use crate::error::{Error, ErrorKind, Result};
 use crate::formats::position_of;
-use crate::schema::{Field, Fields, Schema, layout};
+use crate::schema::{Field, Fields, Schema};
 use crate::ship::part;
 use crate::stage::{Inputs, Operator, Site};
 use crate::tables::guard;
@@ -36,7 +36,9 @@ pub(crate) fn write(
     if target.oid.is_some() && !mode.may_change(format_args!("{database}: {}", target.name))? {
         return Ok(());
     }
-    let row = resolved_row(rows, &site)?;
+    let unknown =
+        "there are no rows, so the columns of these `Row`s are not known; use `as_typed` first";
+    let row = rows.resolved_row(&site)?.ok_or_else(|| Error::new(ErrorKind::Schema, unknown))?;
     let schema = distinct_columns(&row)?;
     if schema.fields().is_empty() {
         return Err(Error::new(ErrorKind::Schema, "cannot write rows that have no columns"));
@@ -58,21 +60,6 @@ pub(crate) fn write(
         job.publish_quarantine()?;
         target.publish(&schema, &attempts, counts.iter().sum(), mode == SaveMode::Overwrite)
     })
-}
-
-/// The type of `rows`. Only their first can tell that of computed `Row`s.
-fn resolved_row(rows: &Rows, site: &Site) -> Result<Field> {
-    if !layout::is_dynamic(&rows.node.row) {
-        return Ok(Field::clone(&rows.node.row));
-    }
-    let first =
-        rows.limit(site.clone(), 1).collect(site.clone(), 0)?.into_blocks().next().transpose()?;
-    let unknown =
-        "there are no rows, so the columns of these `Row`s are not known; use `as_typed` first";
-    Ok(layout::resolve(
-        &rows.node.row,
-        &first.ok_or_else(|| Error::new(ErrorKind::Schema, unknown))?,
-    ))
 }
 
 /// Fails if the job reads the table that it overwrites, and the new rows lack one of its columns.

@@ -1,107 +1,37 @@
-//! A table or a query as the planner sees it: its columns, its splits and the tests it can run.
+//! A table or a query as the planner sees it: its columns, and the scan that reads them.
 
-use std::ops::Bound;
 use std::sync::{Arc, Mutex};
 
-use postgres::Client;
-use postgres::types::{Kind, Type};
-
+use super::conditions::literal;
 use super::connection::Database;
-use super::decode::{Matched, is_binary};
-use super::names::{quoted, relation, text_literal};
+use super::decode::Matched;
+use super::names::relation;
 use super::scan::Scan;
+use super::types::{may_fit, natural};
 use crate::dataset::Rows;
 use crate::error::{Error, ErrorKind, Result};
-use crate::formats::{BadRows, missing_column, parse_value, position_of};
+use crate::formats::{BadRows, missing_column, position_of};
 use crate::plan::{Logical, Node, Planned, Route};
-use crate::predicate::{Scalar, Test, Tests};
-use crate::schema::{ArrayKind, DataType, Field, Fields, Schema, StructType, layout};
+use crate::predicate::{Test, Tests};
+use crate::schema::{DataType, Field, Fields, Schema, StructType, layout};
 use crate::session::{Job, Session};
 use crate::ship::part;
 use crate::stage::{Operator, Pipeline, Site};
-use crate::values::text::{escaped, write_date, write_timestamp};
-
-const DAY_MICROS: i128 = 86_400_000_000;
-
-/// The days from the year 1 to 9999, which the server spells as we do.
-const PLAIN_DAYS: std::ops::RangeInclusive<i128> = -719_162..=2_932_896;
+use crate::values::text::escaped;
 
 pub(super) struct PostgresSource {
     pub(super) database: Database,
     /// The tables that the query's columns come from.
     pub(super) tables: Vec<u32>,
     /// What follows `FROM`.
-    relation: String,
-    row: Field,
+    pub(super) relation: String,
+    pub(super) row: Field,
     dynamic: Option<StructType>,
     /// One for each flat column; `None` if the database lacks it.
-    columns: Vec<Option<(Matched, DataType)>>,
+    pub(super) columns: Vec<Option<(Matched, DataType)>>,
     /// The column whose values are cut into ranges.
     split: Option<(String, DataType)>,
-    bad_rows: BadRows,
-}
-
-/// The type that a `Row` gives a column of the server's type `of`.
-fn natural(of: &Type, modifier: i32) -> DataType {
-    let (precision, scale) = ((modifier - 4) >> 16, (modifier - 4) & 0xffff);
-    match (of, of.kind()) {
-        (_, Kind::Domain(base)) => natural(base, modifier),
-        (_, Kind::Array(item)) => DataType::Array(
-            Box::new(Field::value(natural(item, modifier)).nullable()),
-            ArrayKind::List,
-        ),
-        (&Type::BOOL, _) => DataType::Boolean,
-        (&Type::INT2, _) => DataType::Short,
-        (&Type::INT4, _) => DataType::Integer,
-        (&Type::INT8, _) => DataType::Long,
-        (&Type::FLOAT4, _) => DataType::Float,
-        (&Type::FLOAT8, _) => DataType::Double,
-        (&Type::NUMERIC, _) if (1..=38).contains(&precision) && scale <= precision => {
-            DataType::Decimal { precision: precision as u8, scale: scale as u8 }
-        }
-        (&Type::NUMERIC, _) => DataType::Dec,
-        (&Type::BYTEA, _) => DataType::Binary,
-        (&Type::DATE, _) => DataType::Date,
-        (&Type::TIMESTAMP | &Type::TIMESTAMPTZ, _) => DataType::Timestamp,
-        _ => DataType::String,
-    }
-}
-
-fn is_integer(data_type: &DataType) -> bool {
-    use DataType::*;
-    matches!(
-        data_type,
-        Byte | Short
-            | Integer
-            | Long
-            | UnsignedByte
-            | UnsignedShort
-            | UnsignedInteger
-            | UnsignedLong
-    )
-}
-
-/// Whether some value of type `found` could be read into `field`.
-fn may_fit(found: &DataType, field: &Field) -> bool {
-    match (found, &field.data_type) {
-        (DataType::Array(found, _), DataType::Array(item, _)) => {
-            !item.data_type.is_nested() && may_fit(&found.data_type, item)
-        }
-        (_, wanted) => !wanted.is_nested() && is_binary(field) == (*found == DataType::Binary),
-    }
-}
-
-/// `value`, as a column of type `of` stores it, as a literal.
-fn literal(value: i128, of: &DataType) -> Option<String> {
-    let mut text = Vec::new();
-    match of {
-        DataType::Date if PLAIN_DAYS.contains(&value) => write_date(value as i32, &mut text),
-        DataType::Timestamp if PLAIN_DAYS.contains(&value.div_euclid(DAY_MICROS)) => {
-            write_timestamp(value as i64, &mut text)
-        }
-        _ => return is_integer(of).then(|| value.to_string()),
-    }
-    text_literal(&text)
+    pub(super) bad_rows: BadRows,
 }
 
 /// The rows of `source`, a table or a query, as rows of type `row`.
@@ -183,84 +113,6 @@ pub(crate) fn read(
 }
 
 impl PostgresSource {
-    /// A condition that every row which passes `test` meets.
-    fn condition(&self, test: &Test) -> Option<String> {
-        // Other policies count the bad rows among those that a test drops.
-        let range =
-            test.range.as_ref().filter(|range| !range.negated && self.bad_rows == BadRows::Fail)?;
-        let [at] = layout::flat_path(test.inputs.first()?, &self.row)?[..] else { return None };
-        let (Matched { name, field }, found) = self.columns[at].as_ref()?;
-        let name = quoted(name);
-        let alike = field.data_type == *found && !field.options.uuid
-            || is_integer(&field.data_type) && is_integer(found);
-        let condition = match (&range.low, &range.high) {
-            _ if !alike => return None,
-            // The server orders text in its own way, but agrees on what is equal.
-            (Bound::Included(Scalar::Bytes(low)), Bound::Included(Scalar::Bytes(high)))
-                if low == high && *found == DataType::String =>
-            {
-                format!("{name}::text = {}", text_literal(low)?)
-            }
-            (low, high) => {
-                let side = |bound: &Bound<Scalar>, operator: &str| match bound {
-                    Bound::Included(Scalar::Int(value)) => {
-                        Some(format!("{name} {operator}= {}", literal(*value, found)?))
-                    }
-                    Bound::Excluded(Scalar::Int(value)) => {
-                        Some(format!("{name} {operator} {}", literal(*value, found)?))
-                    }
-                    _ => None,
-                };
-                side(low, ">")
-                    .into_iter()
-                    .chain(side(high, "<"))
-                    .reduce(|low, high| format!("{low} AND {high}"))?
-            }
-        };
-        Some(if range.null { format!("({condition} OR {name} IS NULL)") } else { condition })
-    }
-
-    /// Conditions that share out all rows, also those with a null, among `count` partitions.
-    fn ranges(
-        &self,
-        client: &mut Client,
-        (column, of): &(String, DataType),
-        count: usize,
-    ) -> Result<Vec<String>> {
-        let name = quoted(column);
-        // Infinite times go to the first and the last partition.
-        let finite = if is_integer(of) { "true".to_owned() } else { format!("isfinite({name})") };
-        let query = format!(
-            "SELECT min({name})::text, max({name})::text FROM {} WHERE {finite}",
-            self.relation
-        );
-        let ends = client.query_one(&query, &[]).map_err(self.database.failed())?;
-        let end = |at| {
-            let value = parse_value(ends.get(at), &Field::new(column, of.clone())).ok()?;
-            value
-                .values::<i32>()
-                .map(|value| i128::from(value[0]))
-                .or(value.values::<i64>().map(|value| value[0].into()))
-        };
-        let (low, high) = end(0).zip(end(1)).unwrap_or_default();
-        let cut =
-            |index: usize| literal(low + (high - low + 1) * index as i128 / count as i128, of);
-        let mut ranges = vec!["false".to_owned(); count];
-        let Some(cuts) = (1..count).map(cut).collect::<Option<Vec<_>>>() else {
-            ranges[0] = "true".to_owned();
-            return Ok(ranges);
-        };
-        for (index, range) in ranges.iter_mut().enumerate() {
-            *range = match (index.checked_sub(1).map(|before| &cuts[before]), cuts.get(index)) {
-                (None, None) => "true".to_owned(),
-                (None, Some(high)) => format!("({name} < {high} OR {name} IS NULL)"),
-                (Some(low), Some(high)) => format!("{name} >= {low} AND {name} < {high}"),
-                (Some(low), None) => format!("{name} >= {low}"),
-            };
-        }
-        Ok(ranges)
-    }
-
     fn read_fields(&self, planned: &Planned) -> Fields {
         match self.bad_rows {
             BadRows::Fail => planned.needed.union(&Tests::inputs(&planned.tests)),
