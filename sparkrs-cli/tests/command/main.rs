@@ -3,6 +3,8 @@
 mod compiled;
 mod failures;
 mod schema;
+#[cfg(feature = "server-tests")]
+mod servers;
 mod show;
 
 use std::ffi::OsStr;

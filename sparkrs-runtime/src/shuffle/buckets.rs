@@ -44,7 +44,7 @@ impl Buckets {
         partition * self.fanout..(partition + 1) * self.fanout
     }
 
-    /// The buckets of every partition, for [`fetch`](crate::operators::fetch).
+    /// The buckets of every partition, for [`fetch`](super::fetch()).
     pub fn ranges(self) -> Vec<Range<usize>> {
         (0..self.partitions).map(|partition| self.of_partition(partition)).collect()
     }
