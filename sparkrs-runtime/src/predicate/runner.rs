@@ -25,11 +25,6 @@ impl<'a> TestRunner<'a> {
         Self { test, dictionary: None }
     }
 
-    /// The test that this runs.
-    pub fn test(&self) -> &'a Test {
-        self.test
-    }
-
     /// Sets each of `passes` to the result for that row of `inputs`, the test's own fields.
     pub fn evaluate(&mut self, inputs: &[Column], passes: &mut [bool]) -> Result<()> {
         if let [column] = inputs
