@@ -40,6 +40,7 @@ impl Rows<'_> {
 macro_rules! values {
     ($($variant:ident($native:ty)),*) => {
         #[derive(Debug, Default)]
+        #[allow(clippy::large_enum_variant, reason = "a builder is made once for many rows")]
         enum Values {
             #[default]
             Absent,
