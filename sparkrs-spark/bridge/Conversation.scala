@@ -97,7 +97,9 @@ final class Conversation(stage: StageRDD, partitions: Range, context: TaskContex
   private def keep(): Unit = {
     val (cache, partition) = cachePlace()
     val blocks = pipe.blocks()
-    val kept = env.blockManager.putIterator(RDDBlockId(cache.id, partition), blocks, cache.getStorageLevel)
+    // A stage that is computed again after a loss may name a cache that has been released since.
+    val kept = cache.getStorageLevel.isValid &&
+      env.blockManager.putIterator(RDDBlockId(cache.id, partition), blocks, cache.getStorageLevel)
     talk {
       blocks.foreach(_ => ())
       pipe.send(if (kept) Tag.Done else Tag.Failed)
@@ -107,7 +109,6 @@ final class Conversation(stage: StageRDD, partitions: Range, context: TaskContex
   private def kept(): Unit = {
     val (cache, partition) = cachePlace()
     val found = env.blockManager.get[Array[Byte]](RDDBlockId(cache.id, partition))
-    talk(pipe.write(if (found.isEmpty) Tag.Failed else Tag.Done))
     found.foreach(_.data.foreach(block => talk(pipe.write(Tag.Block, 0, block))))
     talk(pipe.send(Tag.End))
   }

@@ -45,7 +45,7 @@ pub enum Tag {
     Fetch,
     /// Worker to executor: cache, partition, and then blocks. The answer is yes or no.
     Keep,
-    /// Worker to executor: cache, partition. The answer is yes or no, and then blocks.
+    /// Worker to executor: cache, partition. Its blocks follow, or none if it is gone.
     Kept,
     /// Executor to worker: bucket, block. Worker to executor: block.
     Block,

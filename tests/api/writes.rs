@@ -466,3 +466,15 @@ kills! {
     a_killed_emptying_of_a_partition_leaves_the_old_table_or_the_new: EmptyPartition,
     a_killed_single_file_write_leaves_the_old_file_or_the_new: SingleFile,
 }
+
+#[test]
+fn a_partitions_zero_keeps_its_sign() -> sparkrs::Result<()> {
+    let (spark, folder) = (session(), tempfile::tempdir()?);
+    let (table, rows) =
+        (folder.path().join("table"), [(0.0, -0.0_f32, 0), (-0.0, 0.0, 1), (0.0, 0.0, 2)]);
+    spark.parallelize(rows, 1).write().partition_by(["_1", "_2"]).parquet(&table)?;
+    let mut read = spark.read().parquet::<(f64, f32, i32)>(&table)?.collect()?;
+    read.sort_by_key(|row| row.2);
+    assert_eq!(format!("{read:?}"), format!("{rows:?}"));
+    Ok(())
+}

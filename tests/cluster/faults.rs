@@ -88,8 +88,11 @@ fn what_a_killed_executor_held_is_computed_again_and_counts_once() -> sparkrs::R
         }))
     };
     let computed = || fs::metadata(&log).unwrap().len();
-    let (shuffled, cached) = (sum_by_key(&numbers().repartition(3)), numbers().cache());
+    let (released, cached) = (numbers().cache(), numbers().cache());
+    let shuffled = sum_by_key(&released.repartition(3));
     assert_eq!((shuffled.collect()?, cached.count()?, computed()), (sums(), ROWS as u64, 8));
+    released.unpersist();
+    until("one cache is left", || api("storage/rdd").as_array().unwrap().len() == 1);
 
     kill(places[0].executor);
     assert_eq!(shuffled.collect()?, sums());

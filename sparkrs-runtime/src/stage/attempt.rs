@@ -1,5 +1,6 @@
 //! What an attempt at a task did, for the job report.
 
+use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use super::meter::{self, Reading};
@@ -40,7 +41,8 @@ impl Attempt {
         let mut size = Size::default();
         let blocks = output.blocks.iter();
         let held = blocks.map(|(_, block)| Size { rows: block.rows(), bytes: block.bytes() });
-        held.chain(output.sent.values().copied()).for_each(|more| size += more);
+        held.chain(output.sent.iter().flat_map(BTreeMap::values).copied())
+            .for_each(|more| size += more);
         Self {
             partition,
             ending,

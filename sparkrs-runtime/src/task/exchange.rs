@@ -107,8 +107,11 @@ impl Stored {
             bucket.size += Size { rows: block.rows(), bytes: block.bytes() };
             bucket.blocks.push((origin.partition, Arc::new(block)));
         }
-        task.sent.iter().for_each(|(&bucket, &size)| contents.buckets[bucket].size += size);
-        contents.origins.extend((spilled || !task.sent.is_empty()).then_some(origin));
+        task.sent
+            .iter()
+            .flatten()
+            .for_each(|(&bucket, &size)| contents.buckets[bucket].size += size);
+        contents.origins.extend((spilled || task.sent.is_some()).then_some(origin));
     }
 
     /// The tasks that have a block that can no longer be read. It reads all that are on disk.

@@ -10,6 +10,7 @@ pub mod stream;
 mod update;
 
 use std::cell::{Cell, RefCell, RefMut};
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -80,8 +81,6 @@ pub struct Task {
     output: RefCell<TaskOutput>,
     slabs: RefCell<Slabs>,
     link: Option<Rc<dyn Link>>,
-    /// Its blocks go through the link, rather than into its output.
-    sends_blocks: bool,
 }
 
 impl Task {
@@ -97,14 +96,14 @@ impl Task {
             rows_signalled: Cell::new(0),
             output: RefCell::default(),
             link: None,
-            sends_blocks: false,
         }
     }
 
     /// The same in a worker process of a cluster.
     #[must_use]
     pub fn linked(self, link: Rc<dyn Link>) -> Self {
-        Self { link: Some(link), sends_blocks: true, ..self }
+        self.output.borrow_mut().sent = Some(BTreeMap::new());
+        Self { link: Some(link), ..self }
     }
 
     /// The way to the cluster, in one of its worker processes.
@@ -170,9 +169,10 @@ impl Task {
         if block.is_empty() {
             return Ok(());
         }
-        if let Some(link) = self.link().filter(|_| self.sends_blocks) {
+        let is_sent = self.output.borrow().sent.is_some();
+        if let Some(link) = self.link().filter(|_| is_sent) {
             link.put(bucket, &block)?;
-            *self.output.borrow_mut().sent.entry(bucket).or_default() +=
+            *self.output.borrow_mut().sent.get_or_insert_default().entry(bucket).or_default() +=
                 Size { rows: block.len, bytes: block.bytes() };
         } else {
             let mut stored = StoredBlock::new(block, &self.worker.budget)?;

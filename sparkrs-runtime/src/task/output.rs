@@ -16,8 +16,8 @@ pub struct TaskOutput {
     /// The blocks for later stages or for the driver, each with its bucket, in the order made.
     #[serde(skip)]
     pub blocks: Vec<(usize, StoredBlock)>,
-    /// For each bucket, how much went through the task's [`Link`](super::Link) instead.
-    pub sent: BTreeMap<usize, Size>,
+    /// If the task has a [`Link`](super::Link), how much of each bucket went through that instead.
+    pub sent: Option<BTreeMap<usize, Size>>,
     /// Messages for the driver, such as the names of the files written.
     pub reports: Vec<ByteBuf>,
     /// Its accumulators' shares, and the partitions that it has for caches.

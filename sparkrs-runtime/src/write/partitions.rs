@@ -8,10 +8,11 @@ use std::ops::Range;
 use super::invalid;
 use super::shape::{Replaced, Shape};
 use crate::column::{Block, Column, ColumnBuilder};
+use crate::encoder::Encoder;
 use crate::error::Result;
 use crate::keys::GroupTable;
 use crate::memory::Reservation;
-use crate::schema::Field;
+use crate::schema::{DataType, Field};
 use crate::shuffle::{Pile, bounded, rows_per_block};
 use crate::tables::hive::Partition;
 use crate::task::Task;
@@ -52,9 +53,20 @@ impl Run {
     }
 }
 
+/// The signs of a column of floats. As keys, 0.0 and -0.0 are equal, but each has its own folder.
+fn signs(column: &Column) -> Option<Column> {
+    let doubles = column.values::<f64>().map(|all| all.iter().map(|x| x.is_sign_negative()));
+    let floats = column.values::<f32>().map(|all| all.iter().map(|x| x.is_sign_negative()));
+    doubles.map(Vec::from_iter).or_else(|| floats.map(Vec::from_iter)).map(Column::from)
+}
+
 impl<'a> Sorter<'a> {
     pub(super) fn new(shape: &'a Shape, replaced: &[Replaced], task: &'a Task) -> Result<Self> {
-        let key = Field::structure(shape.keys.iter().map(|(_, field)| field.clone()).collect());
+        let fields = shape.keys.iter().map(|(_, field)| field);
+        let is_float =
+            |field: &&Field| matches!(field.data_type, DataType::Float | DataType::Double);
+        let signs = fields.clone().filter(is_float).map(|_| bool::field());
+        let key = Field::structure(fields.cloned().chain(signs).collect());
         Ok(Self {
             shape,
             required: replaced
@@ -78,7 +90,8 @@ impl<'a> Sorter<'a> {
     }
 
     fn add(&mut self, rows: &Block) -> Result<()> {
-        let keys = self.shape.keys.iter().map(|(at, _)| rows.at(&[*at])).collect();
+        let mut keys = Vec::from_iter(self.shape.keys.iter().map(|(at, _)| rows.at(&[*at])));
+        keys.extend(Vec::from_iter(keys.iter().filter_map(signs)));
         let mut groups = Vec::new();
         let firsts = self.groups.insert(&Column::structure(rows.len, keys), &mut groups).to_vec();
         for first in firsts {

@@ -138,9 +138,10 @@ impl Link for ExecutorLink {
     fn keep(&self, place: CachePlace, blocks: &[StoredBlock]) -> Result<bool> {
         let mut pipes = Pipes::lock(&self.pipes);
         pipes.output.write(Tag::Keep, &[&place.cache, &place.partition])?;
-        for block in blocks {
+        // An empty block comes last, so that a file that was cut short between two blocks shows.
+        for block in blocks.iter().map(StoredBlock::load).chain([Ok(Block::absent(0))]) {
             // Spark must never keep a part of a partition, and only a broken pipe tells it so.
-            let bytes = block.load().and_then(|block| self.pack(&block)).unwrap_or_else(|error| {
+            let bytes = block.and_then(|block| self.pack(&block)).unwrap_or_else(|error| {
                 eprintln!("sparkrs worker: {error}");
                 std::process::exit(1)
             });
@@ -153,10 +154,10 @@ impl Link for ExecutorLink {
     fn kept(&self, place: CachePlace) -> Result<Option<Vec<StoredBlock>>> {
         let mut pipes = Pipes::lock(&self.pipes);
         pipes.output.send(Tag::Kept, &[&place.cache, &place.partition])?;
-        let found = pipes.input.tag()? == Tag::Done;
-        match pipes.blocks(&self.budget) {
-            Err(error) if error.kind() == ErrorKind::LostBlock => Ok(None),
-            blocks => Ok(Some(blocks?.into_values().flatten().collect()).filter(|_| found)),
-        }
+        let mut blocks: Vec<_> = match pipes.blocks(&self.budget) {
+            Err(error) if error.kind() == ErrorKind::LostBlock => return Ok(None),
+            blocks => blocks?.into_values().flatten().collect(),
+        };
+        Ok(blocks.pop_if(|last| last.rows() == 0).map(|_| blocks))
     }
 }
