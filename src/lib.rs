@@ -117,7 +117,7 @@ pub mod prelude {
 pub mod checks {
     pub use sparkrs_runtime::aggregate::typed::Countable;
     pub use sparkrs_runtime::closure::{Fallible, FnInPipeline, InPipeline};
-    pub use sparkrs_runtime::encoder::Storable;
+    pub use sparkrs_runtime::encoder::{RowType, Storable};
     pub use sparkrs_runtime::entry::MainResult;
     pub use sparkrs_runtime::operators::receivers::*;
     pub use sparkrs_runtime::operators::{Append, SameKey};

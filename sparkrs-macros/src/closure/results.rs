@@ -13,7 +13,7 @@ pub(crate) fn checked_row(value: &TokenStream, body: &Expr) -> TokenStream {
     let span = generated(body.span());
     let private = private(span);
     let check = require(
-        &quote!(#private::Encoder),
+        &quote!(#private::RowType),
         &quote_spanned!(span=> #private::phantom(&row)),
         ends(body),
     );
