@@ -1,6 +1,5 @@
 //! The cluster, its processes and its pages.
 
-use std::net::TcpListener;
 use std::process::{Command, Output};
 use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
@@ -20,8 +19,9 @@ pub fn server(variable: &str) -> String {
 
 /// The ports of Spark's own driver: for its messages, its blocks and its pages.
 pub static PORTS: LazyLock<[u16; 3]> = LazyLock::new(|| {
-    let free = [(); 3].map(|()| TcpListener::bind("127.0.0.1:0").unwrap());
-    free.map(|listener| listener.local_addr().unwrap().port())
+    let script = concat!(env!("CARGO_MANIFEST_DIR"), "/scripts/free-ports");
+    let ports = printed(Command::new(script).arg("3").output().unwrap());
+    Vec::from_iter(ports.split_whitespace().map(|port| port.parse().unwrap())).try_into().unwrap()
 });
 
 /// A session of the one application that these tests share, which they use in turn. Its executors
