@@ -5,9 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use proptest::prelude::*;
 use sparkrs::prelude::*;
 
-use crate::aggregates::sorted;
-use crate::dates::seeded;
-use crate::support::{builder, reference_session, session};
+use crate::support::{builder, reference_session, seeded, session, sorted};
 
 #[derive(Debug, Clone, Encoder)]
 struct Reading {

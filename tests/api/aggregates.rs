@@ -4,13 +4,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use sparkrs::prelude::*;
 
-use crate::support::{Order, local_session, orders, session};
-
-pub(crate) fn sorted<T: Encoder + PartialOrd>(rows: &Dataset<T>) -> Vec<T> {
-    let mut rows = rows.collect().unwrap();
-    rows.sort_by(|left, right| left.partial_cmp(right).unwrap());
-    rows
-}
+use crate::support::{Order, local_session, orders, session, sorted};
 
 #[derive(Debug, Clone, PartialEq, PartialOrd, Encoder)]
 struct Revenue {

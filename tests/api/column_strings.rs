@@ -4,8 +4,7 @@ use proptest::prelude::*;
 use proptest::test_runner::TestRunner;
 use sparkrs::prelude::*;
 
-use crate::dates::seeded;
-use crate::support::{orders, reference_session, session};
+use crate::support::{orders, reference_session, seeded, session};
 
 #[derive(Debug, Clone, Copy, PartialEq, Encoder)]
 enum Size {

@@ -4,7 +4,7 @@ use proptest::prelude::*;
 use sparkrs::prelude::*;
 use sparkrs_runtime::values::text::{self, Unreadable};
 
-use crate::dates::seeded;
+use crate::support::seeded;
 
 /// 2026-03-01 08:15:00 in UTC.
 const MORNING: i64 = 1_772_352_900_000_000;

@@ -4,13 +4,7 @@ use jiff::ToSpan;
 use proptest::prelude::*;
 use sparkrs::prelude::*;
 
-/// Seeded, so that a failure comes back on the next run. A cluster, whose jobs take a thousand times
-/// as long to start, gets the first few cases.
-pub(crate) fn seeded(cases: u32) -> ProptestConfig {
-    let cases = if crate::support::cluster().is_some() { cases.div_ceil(12) } else { cases };
-    let rng_seed = proptest::test_runner::RngSeed::Fixed(1);
-    ProptestConfig { cases, rng_seed, failure_persistence: None, ..ProptestConfig::default() }
-}
+use crate::support::seeded;
 
 const ZONES: [&str; 6] = [
     "Europe/Berlin",

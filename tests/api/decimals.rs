@@ -7,7 +7,7 @@ use proptest::prelude::*;
 use sparkrs::prelude::*;
 use sparkrs_runtime::values::text::{self, Unreadable};
 
-use crate::dates::seeded;
+use crate::support::seeded;
 
 /// Numbers of every length, with zeros at the end and at the edges of 64 and 128 bits.
 fn any_dec() -> impl Strategy<Value = Dec> {

@@ -6,8 +6,7 @@ use proptest::prelude::*;
 use proptest::test_runner::TestRunner;
 use sparkrs::prelude::*;
 
-use crate::dates::seeded;
-use crate::support::{builder, cramped_session, reference_session, session};
+use crate::support::{builder, cramped_session, reference_session, seeded, session};
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Encoder)]
 struct Item {

@@ -5,9 +5,8 @@ use std::path::Path;
 use proptest::prelude::*;
 use sparkrs::prelude::*;
 
-use crate::dates::seeded;
 use crate::revenue::write_row_groups;
-use crate::support::{Order, builder, orders, reference_session, session};
+use crate::support::{Order, builder, orders, reference_session, seeded, session};
 
 #[derive(Debug, Clone, Encoder)]
 struct Reading {

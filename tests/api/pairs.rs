@@ -5,9 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use proptest::prelude::*;
 use sparkrs::prelude::*;
 
-use crate::aggregates::sorted;
-use crate::dates::seeded;
-use crate::support::{reference_session, session};
+use crate::support::{reference_session, seeded, session, sorted};
 
 type Pair = (Option<i8>, Option<String>);
 

@@ -4,8 +4,8 @@ use proptest::prelude::*;
 use proptest::sample::select;
 use sparkrs_runtime::formats::TextOptions;
 
-use crate::dates::seeded;
 use crate::references::{self, csv, json, values};
+use crate::support::seeded;
 
 const LONG: &[u8] = b"a run of text that is longer than the sixty-four bytes of one vector";
 

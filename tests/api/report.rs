@@ -1,13 +1,13 @@
 //! What the job report says of a program's jobs.
 
 use std::fs;
-use std::process::Command;
 use std::time::Duration;
 
 use sparkrs::Result;
 use sparkrs::prelude::*;
 use tempfile::TempDir;
 
+use crate::killed_writer::this_test_again;
 use crate::support::{cramped_session, orders, session};
 
 struct Report(TempDir);
@@ -199,8 +199,7 @@ fn the_variable_gives_all_sessions_one_report() -> Result<()> {
         std::process::exit(0);
     }
     let folder = tempfile::tempdir()?;
-    let child = Command::new(std::env::current_exe()?)
-        .args(["--exact", "report::the_variable_gives_all_sessions_one_report"])
+    let child = this_test_again()
         .envs([("SPARKRS_TEST_REPORTING", "1"), ("SPARKRS_REPORT", "report.html")])
         .current_dir(folder.path())
         .output()?;

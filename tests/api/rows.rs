@@ -10,8 +10,7 @@ use proptest::test_runner::TestRunner;
 use serde::{Deserialize, Serialize};
 use sparkrs::prelude::*;
 
-use crate::dates::seeded;
-use crate::support::session;
+use crate::support::{seeded, session};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Encoder)]
 enum Size {

@@ -1,5 +1,6 @@
 //! Sessions and rows that many tests use.
 
+use proptest::prelude::ProptestConfig;
 use sparkrs::prelude::*;
 
 /// The master of the cluster on which `scripts/test-cluster` runs these tests.
@@ -37,6 +38,21 @@ pub fn reference_session() -> Session {
 /// A session with so little memory that even a few rows take the paths for large inputs.
 pub fn cramped_session(memory: &str) -> Session {
     builder().shuffle_partitions(4).memory_limit(memory).max_result_size("1GiB").create().unwrap()
+}
+
+/// Seeded, so that a failure comes back on the next run. A cluster, whose jobs take a thousand times
+/// as long to start, gets the first few cases.
+pub fn seeded(cases: u32) -> ProptestConfig {
+    let cases = if cluster().is_some() { cases.div_ceil(12) } else { cases };
+    let rng_seed = proptest::test_runner::RngSeed::Fixed(1);
+    ProptestConfig { cases, rng_seed, failure_persistence: None, ..ProptestConfig::default() }
+}
+
+/// All of `rows`, from least to greatest.
+pub fn sorted<T: Encoder + PartialOrd>(rows: &Dataset<T>) -> Vec<T> {
+    let mut rows = rows.collect().unwrap();
+    rows.sort_by(|left, right| left.partial_cmp(right).unwrap());
+    rows
 }
 
 #[derive(Debug, Clone, PartialEq, Encoder)]

@@ -8,8 +8,7 @@ use proptest::prelude::*;
 use proptest::test_runner::TestRunner;
 use sparkrs::prelude::*;
 
-use crate::dates::seeded;
-use crate::support::{cramped_session, reference_session, session};
+use crate::support::{cramped_session, reference_session, seeded, session};
 
 #[derive(Debug, Clone, PartialEq, Encoder)]
 struct Click {

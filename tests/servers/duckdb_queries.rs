@@ -2,12 +2,11 @@
 //! tables with null keys, NaN, ties, duplicates, no rows, and sums that overflow.
 
 use std::path::PathBuf;
-use std::process::Command;
 
 use serde::Serialize;
 use sparkrs::prelude::*;
 
-use crate::setting::{below, output_of, session};
+use crate::setting::{below, output_of, python, session};
 
 const SEEDS: u64 = 16;
 
@@ -211,9 +210,6 @@ fn seeded_queries_agree_with_duckdb() {
     assert!(cases.all.iter().any(|case| case.ours.is_none()), "nothing overflowed");
     let list = root.path().join("cases.json");
     std::fs::write(&list, serde_json::to_vec(&cases.all).unwrap()).unwrap();
-    let project = env!("CARGO_MANIFEST_DIR");
-    let mut python = Command::new(format!("{project}/scripts/python"));
-    let printed =
-        output_of(python.arg(format!("{project}/tests/servers/duckdb_queries.py")).arg(list));
+    let printed = output_of(python().arg("tests/servers/duckdb_queries.py").arg(list));
     assert_eq!(printed, format!("{} agree\n", cases.all.len()));
 }

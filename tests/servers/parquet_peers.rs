@@ -1,8 +1,8 @@
 //! Spark, DuckDB and Polars read the Parquet that we write, and we read theirs.
 
-use std::process::Command;
-
 use sparkrs::prelude::*;
+
+use crate::setting::python;
 
 #[path = "../api/everything.rs"]
 mod everything;
@@ -29,7 +29,7 @@ fn rows_of_every_type_pass_through_each_peer_unchanged() -> sparkrs::Result<()> 
             .compression(codec)
             .parquet(folder.path().join("ours"))?;
     }
-    let mut peers = Command::new("scripts/python");
+    let mut peers = python();
     peers.env("SPARK_LOCAL_IP", "127.0.0.1");
     assert!(peers.arg("tests/servers/parquet_peers.py").arg(folder.path()).status()?.success());
     for peer in ["duckdb", "polars", "spark"] {

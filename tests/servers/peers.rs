@@ -4,11 +4,10 @@
 
 use std::collections::BTreeMap;
 use std::fmt::Debug;
-use std::process::Command;
 
 use sparkrs::prelude::*;
 
-use crate::setting::{output_of, session};
+use crate::setting::{output_of, python, session};
 
 #[derive(Debug, Clone, PartialEq, Encoder)]
 enum Status {
@@ -164,9 +163,7 @@ fn exchange_with(engine: &str) {
     let write = spark.create_dataset(&folders).write();
     write.partition_by(["label", "day", "at"]).parquet(path("ours/folders")).unwrap();
 
-    let project = env!("CARGO_MANIFEST_DIR");
-    let mut python = Command::new(format!("{project}/scripts/python"));
-    output_of(python.arg(format!("{project}/tests/servers/peers.py")).arg(engine).arg(root.path()));
+    output_of(python().arg("tests/servers/peers.py").arg(engine).arg(root.path()));
 
     same(spark.read().csv(path("theirs/csv")), &csv, "CSV");
     same(spark.read().json(path("theirs/json")), &json, "JSON");

@@ -1,8 +1,6 @@
 //! DuckDB reads the retail example's report, and computes the same one from the same files.
 
-use std::process::Command;
-
-use crate::setting::output_of;
+use crate::setting::{output_of, python};
 
 const QUERIES: &str = r#"
 import sys, duckdb
@@ -21,8 +19,7 @@ fn duckdb_reads_the_retail_report_to_the_values_that_it_computes() {
     let folder = tempfile::tempdir().unwrap();
     let report = folder.path().join("report");
     output_of(crate::examples::example("retail").arg(&sales).arg(&report));
-    let mut python = Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/scripts/python"));
-    let printed = output_of(python.args(["-c", QUERIES, &sales]).arg(&report));
+    let printed = output_of(python().args(["-c", QUERIES, &sales]).arg(&report));
     let (ours, theirs) = printed.trim_end().split_once('\n').unwrap();
     assert!(
         ours.starts_with("[('United Kingdom', Decimal('748268.98'), 39425), ('Germany'"),

@@ -24,6 +24,11 @@ pub fn session() -> Session {
     Session::builder().master("local[2,2]").ship_stages(true).create().unwrap()
 }
 
+/// Python with the peers installed. Like every test, it runs in the root of the project.
+pub fn python() -> Command {
+    Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/scripts/python"))
+}
+
 /// What `command` prints. It must succeed.
 #[track_caller]
 pub fn output_of(command: &mut Command) -> String {

@@ -1,12 +1,10 @@
 //! Random chains of operators give the same rows here and on Apache Spark, and the same partitions
 //! where Spark defines them.
 
-use std::process::Command;
-
 use serde::Serialize;
 use sparkrs::prelude::*;
 
-use crate::setting::{below, output_of, session};
+use crate::setting::{below, output_of, python, session};
 
 const CHAINS: u64 = 200;
 
@@ -177,11 +175,7 @@ fn random_chains_agree_with_spark() {
     }
     let (input, output) = (folder.path().join("chains.json"), folder.path().join("results.json"));
     std::fs::write(&input, serde_json::to_vec(&descriptions).unwrap()).unwrap();
-    let project = env!("CARGO_MANIFEST_DIR");
-    let mut python = Command::new(format!("{project}/scripts/python"));
-    output_of(
-        python.arg(format!("{project}/tests/servers/spark_operators.py")).arg(&input).arg(&output),
-    );
+    output_of(python().arg("tests/servers/spark_operators.py").arg(&input).arg(&output));
 
     let theirs: Vec<Vec<Vec<(i64, i64)>>> =
         serde_json::from_slice(&std::fs::read(output).unwrap()).unwrap();
