@@ -107,9 +107,10 @@ fn text_that_looks_like_records_is_never_read_as_records() {
     let (samples, inner) = (Samples::new(), format!("7,{}\n", "x".repeat(500)).repeat(2000));
     let rows: String = (0..9).map(|id| format!("{id},\"{inner}\"\n")).collect();
     let path = samples.file("a.csv", format!("order_id,city\n{rows}"));
-    let sales = samples.spark.read().csv::<Sale>(path).unwrap();
+    let sales = samples.spark.read().csv::<Sale>(&path).unwrap();
     assert!(sales.num_partitions() > 1);
     assert_eq!(sales.count().unwrap(), 9);
+    let sales = crate::support::local_session().read().csv::<Sale>(path).unwrap();
     let ids = pipeline!(sales.map(|sale| (SEEN.fetch_add(1, Relaxed), sale.order_id).1).collect());
     assert_eq!((ids.unwrap(), SEEN.load(Relaxed)), (Vec::from_iter(0..9), 9));
 }

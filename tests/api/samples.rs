@@ -15,8 +15,7 @@ pub(crate) struct Samples {
 
 impl Samples {
     pub fn new() -> Self {
-        let spark = Session::builder().master("local[2]").create().unwrap();
-        Self { spark, folder: TempDir::new().unwrap() }
+        Self { spark: crate::support::session(), folder: TempDir::new().unwrap() }
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
