@@ -38,6 +38,7 @@ impl Fault {
 /// A type as the user wrote it.
 fn wanted(field: &Field) -> String {
     match (field.data_type.rust_name(), &field.data_type) {
+        _ if field.options.uuid => "`Uuid`".to_owned(),
         (Some(name), _) => format!("`{name}`"),
         (None, DataType::Enum(_)) => "an enum".to_owned(),
         (None, DataType::Serde) => "a serde value".to_owned(),
