@@ -166,8 +166,14 @@ def make(db: duckdb.DuckDBPyConnection, folder: Path, scale: float, name: str) -
         draft = Path(scratch) / f"draft-{path.name}"
         if name == "orders-tenfold":
             draft.mkdir()
+            source = literal(make(db, folder, scale, "orders.parquet"))
+            ends = db.sql(f"SELECT max(order_id), max(customer_id) FROM {source}").fetchall()[0]
+            # Exact copies would be another job: a sort would bring them together for a dictionary.
             for number in range(10):
-                (draft / f"part-{number}.parquet").hardlink_to(make(db, folder, scale, "orders.parquet"))
+                order_id = f"order_id + {number * ends[0]} AS order_id"
+                customer_id = f"1 + (customer_id + {number} * 7919) % {ends[1]} AS customer_id"
+                rows = f"SELECT * REPLACE ({order_id}, {customer_id}) FROM {source}"
+                copy(db, rows, draft / f"part-{number}.parquet")
         elif name == "orders-many-files":
             draft.mkdir()
             files = max(2, round(5000 * scale))

@@ -3,10 +3,11 @@
 //! They are threads of its own: in rayon, a caller that is itself in a pool would run other work
 //! while it waits.
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use crate::column::BLOCK_ROWS;
 use crate::error::Result;
+use crate::locks::lock;
 use crate::stage::catching;
 
 /// The fewest rows that are worth starting a thread for.
@@ -19,9 +20,18 @@ pub(crate) fn for_each<I>(
     (rows, threads): (usize, usize),
     work: impl Fn(I) -> Result<()> + Sync,
 ) -> Result<()> {
+    on_threads(items, threads.min(rows / THREAD_ROWS), work)
+}
+
+/// The same on this many `threads`.
+pub(crate) fn on_threads<I>(
+    items: impl Iterator<Item = I> + Send,
+    threads: usize,
+    work: impl Fn(I) -> Result<()> + Sync,
+) -> Result<()> {
     let items = Mutex::new(items.enumerate());
-    repeat(threads.min(rows / THREAD_ROWS), &|| {
-        let (index, item) = items.lock().unwrap_or_else(PoisonError::into_inner).next()?;
+    repeat(threads, &|| {
+        let (index, item) = lock(&items).next()?;
         Some((index, catching(|| work(item))))
     })
 }

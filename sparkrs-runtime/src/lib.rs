@@ -13,6 +13,7 @@ pub mod error;
 pub mod formats;
 mod join;
 mod keys;
+pub mod locks;
 pub mod memory;
 pub mod metrics;
 pub mod operators;

@@ -101,9 +101,21 @@ impl<'a> Combiner<'a> {
         (self.phase, self.rows_left) = (Phase::Open { known: self.groups.len(), hits: 0 }, WINDOW);
     }
 
+    /// Whether the first window shows that the table would grow too large: n draws from k keys
+    /// repeat about n²/2k times. Keys that come in turn repeat none, however few they are.
+    fn is_futile(&self) -> bool {
+        let repeats = WINDOW.saturating_sub(self.groups.len());
+        (8..WINDOW * WINDOW / 2 / self.most_groups * 3 / 4).contains(&repeats)
+    }
+
     fn next_phase(&mut self) -> Result<()> {
         match self.phase {
             Phase::Closed(_) => self.flush()?,
+            Phase::Open { known: 0, .. } if self.is_futile() => {
+                self.flush()?;
+                (self.phase, self.rows_left) = (Phase::Closed(Probe::default()), CLOSED_ROWS);
+                return Ok(());
+            }
             Phase::Open { known, hits } => {
                 // If keys are drawn evenly, `hits / WINDOW` of them all are among the known ones.
                 let wanted = (WINDOW * known / self.most_groups).min(WINDOW * 3 / 4);

@@ -153,7 +153,11 @@ impl Logical for Aggregate {
         let spec =
             Spec { key: self.key_type.clone(), arguments: self.arguments_type.clone(), calls };
         let one_bucket_each = placed.is_some() || matches!(self.key, Operand::Nothing);
-        let buckets = if one_bucket_each { Buckets::whole } else { Buckets::radix }(partitions);
+        let buckets = if one_bucket_each {
+            Buckets::whole(partitions)
+        } else {
+            Buckets::radix(partitions, planned.input_estimates[0].unfiltered)
+        };
         let mut largest = None;
         if placed.is_none() {
             let combine = part!(Combine { spec: spec.clone(), buckets } => dyn Operator);

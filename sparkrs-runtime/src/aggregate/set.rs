@@ -1,8 +1,10 @@
 //! Several aggregates over the same groups, which share what they have in common.
 
+use std::ops::Sub;
+
 use super::functions::{Accumulator, accumulator, as_binary, mean, narrowed};
 use super::{Call, Function};
-use crate::column::{Block, Column, Data};
+use crate::column::{Block, Column, Data, Native};
 use crate::error::{Error, Result};
 use crate::schema::{DataType, Field, Path};
 use crate::stage::Site;
@@ -93,13 +95,48 @@ impl Aggregates {
         groups: &[u32],
         count: usize,
     ) -> Result<Vec<Column>> {
+        let states = self.running_states(arguments, groups, count)?;
+        self.assemble(states.children())
+    }
+
+    /// The same, but gives what the results are made from.
+    pub fn running_states(
+        &mut self,
+        arguments: &Block,
+        groups: &[u32],
+        count: usize,
+    ) -> Result<Block> {
         self.grow(count);
         let running = self.states.iter_mut().map(|state| {
             let columns = state.columns(arguments, &self.arguments);
             state.run(|accumulator| accumulator.running(&columns, groups))
         });
-        let parts = running.collect::<Result<Vec<_>>>()?;
-        self.assemble(&parts)
+        Ok(Column::structure(groups.len(), running.collect::<Result<_>>()?))
+    }
+
+    /// Whether each state is an exact total that cannot overflow, so that rows can be taken out.
+    pub fn can_subtract(&self) -> bool {
+        self.states.iter().all(|state| match (&state.function, &state.arguments[..]) {
+            (Function::Count | Function::CountIf, _) => true,
+            (Function::Sum, [path]) => matches!(
+                Column::zeroed(self.arguments.at(path), 0).data,
+                Data::I32(_) | Data::I64(_) | Data::U64(_)
+            ),
+            _ => false,
+        })
+    }
+
+    /// Each call's results for the rows that turned the states `earlier` into `later`, if it
+    /// [can subtract](Self::can_subtract).
+    pub fn between(&self, earlier: &Block, later: &Block) -> Result<Vec<Column>> {
+        fn less<T: Native + Sub<Output = T>>(later: &Column, earlier: &Column) -> Option<Column> {
+            let pairs = later.values::<T>()?.iter().zip(earlier.values::<T>()?);
+            Some(Vec::from_iter(pairs.map(|(&later, &earlier)| later - earlier)).into())
+        }
+        let pairs = later.children().iter().zip(earlier.children());
+        let parts = pairs.map(|(a, b)| less::<u64>(a, b).or_else(|| less::<i128>(a, b)));
+        let parts = parts.collect::<Option<Vec<_>>>();
+        self.assemble(&parts.ok_or_else(|| Error::internal("states cannot be subtracted"))?)
     }
 
     /// Adds rows of what [`states`](Self::states) gave for the same calls.

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::by_entry::{ByEntry, Sink};
 use super::kernel::Reject;
 use super::{Call, Captured, Kernel};
 use crate::column::{BLOCK_ROWS, Block, Column, Data};
@@ -32,6 +33,7 @@ pub struct BoundRun {
     pub(super) kept: Vec<(Path, Path, Fields)>,
     /// The list whose column of items is the result, so that the loop need not run.
     pub(super) list: Option<Path>,
+    pub(super) by_entry: Option<ByEntry>,
     pub(super) output: Field,
     pub(super) terms: u64,
     pub(super) tracked: bool,
@@ -74,16 +76,22 @@ impl BoundRun {
             return sink(Column::absent(rows.len), &[]);
         };
         let Self { closures, written, terms, tracked, .. } = self;
-        let input = &rows.project(&self.decoded);
-        kernel(Call {
-            closures,
-            input,
-            written,
-            terms: *terms,
-            tracked: *tracked,
-            reject,
-            sink: &mut sink,
-        })
+        let run = |input: &Block, reject: Reject<'_>, sink: Sink<'_>| {
+            kernel(Call {
+                closures,
+                input,
+                written,
+                terms: *terms,
+                tracked: *tracked,
+                reject,
+                sink,
+            })
+        };
+        // A failure is rejected by the position of its row, which an entry does not have.
+        let on_entries =
+            |entries: &Block, sink: Sink<'_>| run(entries, &|_, _| Err(Stop::Enough), sink);
+        let done = self.by_entry.as_ref().and_then(|way| way.apply(rows, &on_entries, &mut sink));
+        done.unwrap_or_else(|| run(&rows.project(&self.decoded), reject, &mut sink))
     }
 
     /// The results for `rows` in one column: one for each row, if the run is an [`Expr`](super::Expr).

@@ -1,9 +1,12 @@
 //! The loops over a block's rows. They are compiled for each of a user's pipelines, so they hold
 //! nothing that could be shared.
 
+use std::ops::Range;
+
+use super::by_entry::Sink;
 use super::chain::{bind_after, code};
 use super::{Bound, CaptureList, Chain, Cursor, Failure, Output};
-use crate::column::{Block, Column};
+use crate::column::Block;
 use crate::encoder::{Encoder, Everything, ReadSets, Reads};
 use crate::schema::Fields;
 use crate::ship::FnPointer;
@@ -24,7 +27,7 @@ pub struct Call<'a> {
     pub(super) tracked: bool,
     /// Is told of each row, by its position, whose closure returned an error.
     pub(super) reject: Reject<'a>,
-    pub(super) sink: &'a mut dyn FnMut(Column, &[u32]) -> Flow,
+    pub(super) sink: Sink<'a>,
 }
 
 /// Decides whether the failure of an input row ends the task.
@@ -38,6 +41,29 @@ pub struct Kernel(pub(super) fn(Call<'_>) -> Flow);
 // SAFETY: it is a transparent wrapper of a `fn` pointer.
 unsafe impl FnPointer for Kernel {}
 
+/// Calls `each` with a cursor in `block` for every stride of its rows.
+#[inline(always)]
+fn for_each_stride<T: Encoder>(
+    block: &Block,
+    mut each: impl FnMut(Range<usize>, &mut Cursor<'_, T>) -> Flow,
+) -> Flow {
+    let (mut cursor, mut start, mut pace) = (Cursor::new(block), 0, Pace::default());
+    while start < block.len {
+        let end = block.len.min(start + pace.next_stride()?);
+        #[allow(
+            clippy::if_same_then_else,
+            reason = "the first is compiled without its bounds checks"
+        )]
+        if T::has_values(&cursor.reader, end) {
+            each(start..end, &mut cursor)?;
+        } else {
+            each(start..end, &mut cursor)?;
+        }
+        start = end;
+    }
+    Ok(())
+}
+
 /// Calls `each` with a cursor at every row of the call's block, and gives the output to finish.
 #[inline(always)]
 pub(super) fn for_each_row<'a, T: Encoder, U: Encoder>(
@@ -45,41 +71,50 @@ pub(super) fn for_each_row<'a, T: Encoder, U: Encoder>(
     mut each: impl FnMut(&mut Cursor<'_, T>, &mut Output<'_, U>) -> Option<Flow>,
 ) -> Flow<Output<'a, U>> {
     let input = call.input;
-    let mut cursor = Cursor::new(input);
     let mut output = Output::new(call);
-    let (mut start, mut pace) = (0, Pace::default());
-    while start < input.len {
-        let end = input.len.min(start + pace.next_stride()?);
-        #[allow(
-            clippy::if_same_then_else,
-            reason = "the first is compiled without its bounds checks"
-        )]
-        if T::has_values(&cursor.reader, end) {
-            stride(start..end, &mut cursor, &mut output, &mut each)?;
-        } else {
-            stride(start..end, &mut cursor, &mut output, &mut each)?;
-        }
-        start = end;
-    }
+    for_each_stride(
+        input,
+        #[inline(always)]
+        |rows, cursor| {
+            for index in rows {
+                cursor.index = index;
+                each(cursor, &mut output).unwrap_or(Ok(()))?;
+            }
+            Ok(())
+        },
+    )?;
     Ok(output)
 }
 
+/// Writes the number that `P` makes of each row.
 #[inline(always)]
-fn stride<T: Encoder, U: Encoder>(
-    rows: std::ops::Range<usize>,
-    cursor: &mut Cursor<'_, T>,
-    output: &mut Output<'_, U>,
-    each: &mut impl FnMut(&mut Cursor<'_, T>, &mut Output<'_, U>) -> Option<Flow>,
-) -> Flow {
-    for index in rows {
-        cursor.index = index;
-        each(cursor, output).unwrap_or(Ok(()))?;
-    }
-    Ok(())
+fn write_numbers<P: Chain, R: Reads>(call: Call<'_>) -> Flow {
+    let (bindings, len) = (P::bind(call.closures), call.input.len);
+    let mut writer = P::Out::writer(&Fields::All, len);
+    for_each_stride(
+        call.input,
+        #[inline(always)]
+        |rows, cursor| {
+            P::Out::put_each(
+                &mut writer,
+                rows,
+                #[inline(always)]
+                |index| {
+                    cursor.index = index;
+                    P::take::<R>(&bindings, cursor).unwrap_or_else(P::Out::blank)
+                },
+            );
+            Ok(())
+        },
+    )?;
+    (call.sink)(P::Out::finish(writer, len), &[])
 }
 
 /// Writes the rows that come out of `P`.
 fn write_rows<P: Chain, R: Reads>(call: Call<'_>) -> Flow {
+    if const { !P::DROPS && P::Out::PUTS_EACH } {
+        return write_numbers::<P, R>(call);
+    }
     let bindings = P::bind(call.closures);
     for_each_row::<P::In, P::Out>(
         call,

@@ -5,6 +5,7 @@
 
 mod bound;
 mod broadcast_field;
+mod by_entry;
 mod capture;
 mod captured;
 mod chain;

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::by_entry::ByEntry;
 use super::captured::Description;
 use super::kernel::Kernels;
 use super::resolve::Resolved;
@@ -172,7 +173,9 @@ impl Run {
         let tracked = !one_to_one && !kept.is_empty();
         let bound = self.bound(self.decoded(&written), written);
         let list = self.list.clone();
-        BoundRun { kernel: bound.kernel.filter(|_| !idle), kept, tracked, list, ..bound }
+        let by_entry = ByEntry::new(&bound.decoded, &self.input, &self.output, one_to_one)
+            .filter(|_| self.is_pure() && !self.always_runs);
+        BoundRun { kernel: bound.kernel.filter(|_| !idle), kept, tracked, list, by_entry, ..bound }
     }
 
     /// The task code that tests only the given terms of a filter, which read `decoded`.
@@ -189,6 +192,7 @@ impl Run {
             written,
             kept: Vec::new(),
             list: None,
+            by_entry: None,
             output: Field::clone(&self.output),
             terms: u64::MAX,
             tracked: false,

@@ -22,8 +22,13 @@ pub(super) struct CodedBuilder {
     pending: Option<(Strings, Vec<u32>)>,
 }
 
-fn size_of_dictionary(strings: &Strings) -> usize {
-    strings.data().len() + size_of_val(strings.spans())
+impl Strings {
+    /// The same values in memory of their own, other than a small dictionary.
+    pub(super) fn compacted(&self) -> Self {
+        let mut builder = CodedBuilder::default();
+        builder.extend(self, 0..self.len());
+        builder.finish()
+    }
 }
 
 impl CodedBuilder {
@@ -38,7 +43,7 @@ impl CodedBuilder {
             self.settle();
         }
         match source.codes() {
-            Some(from) if size_of_dictionary(source) <= SMALL_BYTES => {
+            Some(from) if source.dictionary_bytes() <= SMALL_BYTES => {
                 let (_, codes) =
                     self.pending.get_or_insert_with(|| (source.dictionary(), Vec::new()));
                 codes.extend(rows.map(|row| from[row]));
@@ -109,7 +114,7 @@ impl CodedBuilder {
     pub(super) fn finish(mut self) -> Strings {
         let is_shared = |(dictionary, codes): &mut (Strings, Vec<u32>)| {
             self.entries.is_empty()
-                && size_of_dictionary(dictionary) <= SHARED_ROW_BYTES * codes.len()
+                && dictionary.dictionary_bytes() <= SHARED_ROW_BYTES * codes.len()
         };
         if let Some((dictionary, codes)) = self.pending.take_if(is_shared) {
             return dictionary.with_codes(codes.into());

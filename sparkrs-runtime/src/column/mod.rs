@@ -6,17 +6,20 @@
 mod buffer;
 mod builder;
 mod coded;
+mod pages;
 mod select;
 mod slab;
 mod strings;
+mod trim;
 mod wire;
 
 use std::sync::Arc;
 
 pub use buffer::Buffer;
 pub use builder::ColumnBuilder;
+pub use pages::ask_for_large_pages;
 pub use select::{count, selection};
-pub use slab::{Slabs, ask_for_large_pages, keep_working_memory};
+pub use slab::{Slabs, Store};
 pub use strings::{Span, Strings, StringsBuilder};
 
 use crate::schema::{DataType, Field, Fields, StructType};

@@ -1,86 +1,72 @@
-//! Large pages for blocks that are kept.
+//! Copying the blocks that a task keeps into large pages.
 //!
 //! Taking fresh memory from the system a small page at a time costs more than sorting the rows in
-//! it. So a task that stores many blocks copies them into slabs, and builds the next ones in the
-//! memory that this frees.
+//! it. So a task that stores many blocks copies them, and builds the next ones in the memory that
+//! this frees.
 
-use std::alloc::{self, Layout};
 use std::ptr::NonNull;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
+use super::pages::{PAGE, Page, Pool};
+use super::trim::Trimmer;
 use super::{Buffer, Column, Data, match_data};
+use crate::locks::lock;
 
-/// The size and alignment of a large page.
-const PAGE: usize = 2 << 20;
+/// What a task stores before it takes a page, so that a few rows never keep a whole one alive.
+const FIRST_BYTES: usize = PAGE / 4;
 
-/// The largest slab. Its memory is freed only with the last of its blocks.
-const MAX_SLAB: usize = 32 << 20;
-
-/// What a task stores before it takes a slab, whose last page may be mostly unused.
-const FIRST_BYTES: usize = 2 * PAGE;
-
-/// Advises the system to back the large pages that lie in `size` bytes from `start` as such.
-pub fn ask_for_large_pages(start: *const u8, size: usize) {
-    let skipped = start.addr().wrapping_neg() % PAGE;
-    let (start, size) = (start.wrapping_add(skipped), size.saturating_sub(skipped) / PAGE * PAGE);
-    #[cfg(all(target_os = "linux", not(miri)))]
-    // SAFETY: the advice does not change what any memory holds.
-    unsafe {
-        libc::madvise(start.cast_mut().cast(), size, libc::MADV_HUGEPAGE)
-    };
-    let _ = (start, size);
-}
-
-/// Memory that is written once, from its start on.
+/// A page that is written once, from its start on.
+#[derive(Debug)]
 struct Slab {
-    start: NonNull<u8>,
-    layout: Layout,
-}
-
-// SAFETY: a slab is only memory, which `Slabs` hands out in parts that do not overlap.
-unsafe impl Send for Slab {}
-
-// SAFETY: as for `Send`.
-unsafe impl Sync for Slab {}
-
-impl Slab {
-    fn new(size: usize) -> Option<Self> {
-        let layout = Layout::from_size_align(size.max(PAGE), PAGE).ok()?;
-        // SAFETY: the size is not zero.
-        let start = NonNull::new(unsafe { alloc::alloc(layout) })?;
-        ask_for_large_pages(start.as_ptr(), layout.size());
-        Some(Self { start, layout })
-    }
-}
-
-impl Drop for Slab {
-    fn drop(&mut self) {
-        // SAFETY: the memory was allocated with this layout.
-        unsafe { alloc::dealloc(self.start.as_ptr(), self.layout) }
-    }
-}
-
-/// The slabs of one task.
-pub struct Slabs {
-    size: usize,
-    /// The size of all the blocks so far.
-    bytes: usize,
-    current: Option<Arc<Slab>>,
+    page: Arc<Page>,
     used: usize,
 }
 
+/// The pages of a process.
+#[derive(Debug)]
+pub struct Store {
+    pool: Arc<Pool>,
+    /// Those that a task has left partly filled, for the next.
+    begun: Mutex<Vec<Slab>>,
+}
+
+impl Store {
+    /// Pages for a process that may use `memory_limit` bytes.
+    pub fn new(memory_limit: usize) -> Arc<Self> {
+        Arc::new(Self { pool: Pool::new(memory_limit), begun: Mutex::default() })
+    }
+
+    fn take(&self, size: usize) -> Slab {
+        let begun = lock(&self.begun).pop().filter(|slab| slab.used + size <= PAGE);
+        begun.unwrap_or_else(|| Slab { page: Arc::new(self.pool.take()), used: 0 })
+    }
+}
+
+/// One task's use of a [`Store`].
+pub struct Slabs {
+    store: Arc<Store>,
+    /// The size of all the blocks so far.
+    bytes: usize,
+    current: Option<Slab>,
+    trimmer: Trimmer,
+}
+
 impl Slabs {
-    /// Slabs that are each a small part of `memory`, which the task may use.
-    pub fn new(memory: usize) -> Self {
-        Self {
-            size: (memory / 64).clamp(PAGE, MAX_SLAB) / PAGE * PAGE,
-            bytes: 0,
-            current: None,
-            used: 0,
+    /// For a task that has stored nothing yet.
+    pub fn new(store: &Arc<Store>) -> Self {
+        Self { store: Arc::clone(store), bytes: 0, current: None, trimmer: Trimmer::default() }
+    }
+
+    /// `block` in a form that keeps nothing else alive once it has been through [`Self::keep`].
+    pub fn trim(&mut self, block: &Column) -> Column {
+        if self.bytes > FIRST_BYTES {
+            self.trimmer.trim(block, self.bytes)
+        } else {
+            Column::concat([block])
         }
     }
 
-    /// Moves `block`, which takes `bytes`, into a slab, unless the task has stored little so far.
+    /// Moves `block`, which takes `bytes`, into a page, unless the task has stored little so far.
     pub fn keep(&mut self, block: &mut Column, bytes: usize) {
         self.bytes += bytes;
         if self.bytes > FIRST_BYTES {
@@ -102,52 +88,81 @@ impl Slabs {
         );
     }
 
-    /// A copy of `values`, in a slab unless they would take much of one.
+    /// A copy of `values`, in a page unless they would take much of one.
     pub(super) fn copy<T: Copy + Send + Sync + 'static>(&mut self, values: &[T]) -> Buffer<T> {
         const ALIGNMENT: usize = 64;
         const { assert!(align_of::<T>() <= ALIGNMENT) };
         let size = size_of_val(values).next_multiple_of(ALIGNMENT);
-        if size > self.size / 4 {
+        if size > PAGE / 4 {
             return values.to_vec().into();
         }
-        if self.current.is_none() || self.used + size > self.size {
-            (self.current, self.used) = (Slab::new(self.size).map(Arc::new), 0);
-        }
-        let Some(slab) = &self.current else { return values.to_vec().into() };
-        self.used += size;
-        // SAFETY: these `size` bytes lie in the slab, are aligned, and are handed out only this once.
+        self.current.take_if(|slab| slab.used + size > PAGE);
+        let slab = self.current.get_or_insert_with(|| self.store.take(size));
+        slab.used += size;
+        // SAFETY: these `size` bytes lie in the page, are aligned, and are handed out only this once.
         unsafe {
-            let start = slab.start.add(self.used - size).cast::<T>();
+            let start = slab.page.start().add(slab.used - size).cast::<T>();
             start.copy_from_nonoverlapping(NonNull::from(values).cast(), values.len());
-            Buffer::owned_by(
-                NonNull::slice_from_raw_parts(start, values.len()),
-                Arc::clone(slab) as _,
-            )
+            let copied = NonNull::slice_from_raw_parts(start, values.len());
+            Buffer::owned_by(copied, Arc::clone(&slab.page) as _)
         }
     }
 }
 
-/// Makes glibc's allocator keep the few megabytes that a task frees and takes again for each sort
-/// or table. It returns freed memory to the system until it has seen a larger piece freed.
-pub fn keep_working_memory() {
-    drop(std::hint::black_box(Vec::<u8>::with_capacity(8 << 20)));
+impl Drop for Slabs {
+    fn drop(&mut self) {
+        if let Some(slab) = self.current.take() {
+            lock(&self.store.begun).push(slab);
+        }
+    }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::column::Strings;
     use crate::encoder::{decode, encode};
 
     #[test]
-    fn blocks_outlive_their_task_unchanged() {
+    fn blocks_outlive_their_tasks_unchanged() {
         type Row = (Option<i64>, String, Vec<u8>, Vec<Option<i32>>);
-        let row = |n: i32| {
+        let row = |n: i32| -> Row {
             ((n % 3 > 0).then_some(n.into()), n.to_string(), vec![0xFF], vec![Some(n), None])
         };
-        let rows: Vec<Row> = (0..2000).map(row).collect();
-        let (mut slabs, mut blocks) = (Slabs::new(0), vec![encode(&rows); 40]);
-        blocks.iter_mut().for_each(|block| slabs.keep(block, PAGE));
-        drop(slabs);
-        assert!(blocks.iter().all(|block| decode::<Row>(block).eq(rows.iter().cloned())));
+        let all = encode((0..2000).map(row));
+        let sparse = Vec::from_iter((0..2000).step_by(7));
+        let sources = [all.slice(500..1900), all.take(&sparse), all.slice(0..0), all];
+        let (store, mut blocks) = (Store::new(1 << 30), Vec::new());
+        for task in 0..6 {
+            let mut slabs = Slabs::new(&store);
+            for source in sources.iter().cycle().take(60) {
+                let mut block = slabs.trim(source);
+                slabs.keep(&mut block, FIRST_BYTES / 2);
+                // The pages of the other tasks are used again.
+                blocks.extend((task % 3 == 0).then_some((block, source)));
+            }
+        }
+        drop(store);
+        assert!(
+            blocks.iter().all(|(block, source)| decode::<Row>(block).eq(decode::<Row>(source)))
+        );
+    }
+
+    #[test]
+    fn blocks_share_one_copy_of_a_large_dictionary_that_they_use_well() {
+        let words = Vec::from_iter((0..20_000).map(|n| format!("word {n}")));
+        let dictionary = Strings::from_iter(words.iter().map(String::as_str));
+        let mut slabs = Slabs::new(&Store::new(0));
+        slabs.keep(&mut Column::absent(0), PAGE);
+        let mut kept = |dictionary: &Strings, codes: std::ops::Range<u32>| {
+            let source = Column::from(dictionary.with_codes(codes.collect()));
+            let mut block = slabs.trim(&source);
+            slabs.keep(&mut block, source.bytes());
+            assert!(decode::<String>(&block).eq(decode::<String>(&source)));
+            block.strings().unwrap().clone()
+        };
+        assert_eq!(kept(&dictionary, 7..17).spans().len(), 10);
+        let (first, second) = (kept(&dictionary, 0..4000), kept(&dictionary, 9000..9100));
+        assert!(first.shares_dictionary(&second) && !first.shares_dictionary(&dictionary));
     }
 }

@@ -45,20 +45,10 @@ impl Strings {
 
     /// Values that are checked to be UTF-8. The error is the position of the first that is not.
     pub fn text(bytes: Bytes, spans: Buffer<Span>) -> Result<Self, usize> {
-        let (mut extent, all) = ((usize::MAX, 0, 0), &*spans);
-        crate::simd::widest(
-            #[inline(always)]
-            || {
-                extent = all.iter().fold(extent, |(start, end, total), span| {
-                    let range = span.range();
-                    (start.min(range.start), end.max(range.end), total + span.len as usize)
-                });
-            },
-        );
-        let (start, end, total) = extent;
+        let (extent, total) = extent(&spans);
         // One sweep over the bytes between the values is cheaper unless the values are far apart.
-        let dense = end.saturating_sub(start) <= total + 256 * spans.len();
-        if !(total == 0 || dense && bytes[start..end].is_ascii()) {
+        let dense = extent.len() <= total + 256 * spans.len();
+        if !(total == 0 || dense && bytes[extent].is_ascii()) {
             let invalid = |span: &Span| simdutf8::basic::from_utf8(&bytes[span.range()]).is_err();
             if let Some(position) = spans.iter().position(invalid) {
                 return Err(position);
@@ -142,6 +132,34 @@ impl Strings {
         Self { codes: None, spans: self.spans.clone(), bytes: self.bytes.clone(), text: self.text }
     }
 
+    /// The memory that its dictionary keeps alive.
+    pub(super) fn dictionary_bytes(&self) -> usize {
+        self.bytes.len() + size_of_val(self.spans())
+    }
+
+    /// Its dictionary in memory of its own.
+    pub(super) fn copy_of_dictionary(&self) -> Self {
+        let (spans, bytes) = (self.spans.to_vec().into(), Bytes::copy_from_slice(&self.bytes));
+        Self { codes: None, spans, bytes, text: self.text }
+    }
+
+    /// Its codes, as positions in `dictionary`.
+    pub(super) fn with_dictionary(&self, dictionary: &Self) -> Self {
+        Self { codes: self.codes.clone(), ..dictionary.dictionary() }
+    }
+
+    /// The same values in a slice of the bytes, if there is one with little else: at most the
+    /// length that Parquet puts before each.
+    pub(super) fn narrowed(&self) -> Option<Self> {
+        let (extent, total) = extent(&self.spans);
+        if extent.len() > total + size_of::<u32>() * self.spans.len() {
+            return None;
+        }
+        let moved = |span: &Span| Span { start: span.start - extent.start as u32, ..*span };
+        let spans = self.spans.iter().map(moved).collect();
+        Some(Self { spans, bytes: self.bytes.slice(extent), ..self.clone() })
+    }
+
     /// Whether a code means the same in both columns.
     pub fn shares_dictionary(&self, other: &Self) -> bool {
         self.spans.same_as(&other.spans) && self.bytes.as_ptr() == other.bytes.as_ptr()
@@ -152,6 +170,13 @@ impl Strings {
     pub fn get(&self, index: usize) -> &[u8] {
         let entry = self.codes.as_ref().map_or(index, |codes| codes[index] as usize);
         &self.bytes[self.spans[entry].range()]
+    }
+
+    /// Value `index`, if the values are known to be UTF-8.
+    #[inline]
+    pub fn get_text(&self, index: usize) -> Option<&str> {
+        // SAFETY: `text` says that every span is UTF-8.
+        self.text.then(|| unsafe { str::from_utf8_unchecked(self.get(index)) })
     }
 
     /// The values in order.
@@ -202,6 +227,22 @@ impl Strings {
             None => self.spans.iter().map(|span| size_of::<Span>() + span.len as usize).sum(),
         }
     }
+}
+
+/// The bytes from the first of `spans` to the last, and the number that they hold.
+fn extent(spans: &[Span]) -> (Range<usize>, usize) {
+    let mut found = (usize::MAX, 0, 0);
+    crate::simd::widest(
+        #[inline(always)]
+        || {
+            found = spans.iter().fold(found, |(start, end, total), span| {
+                let range = span.range();
+                (start.min(range.start), end.max(range.end), total + span.len as usize)
+            });
+        },
+    );
+    let (start, end, total) = found;
+    (start.min(end)..end, total)
 }
 
 /// The bytes that are moved to copy a value of up to that many.

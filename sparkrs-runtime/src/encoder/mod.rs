@@ -126,6 +126,21 @@ pub trait Encoder: View<Owned = Self> + Clone + Send + Sync + 'static {
     #[doc(hidden)]
     fn writer(needed: &Fields, capacity: usize) -> Self::Writer;
 
+    /// Whether [`Self::put_each`] is quicker than writing the values one by one.
+    #[doc(hidden)]
+    const PUTS_EACH: bool = false;
+
+    /// Writes the `value` of each of `rows`.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn put_each(
+        writer: &mut Self::Writer,
+        rows: std::ops::Range<usize>,
+        mut value: impl FnMut(usize) -> Self,
+    ) {
+        rows.for_each(|row| value(row).put(writer));
+    }
+
     /// Writes what lies under a null.
     #[doc(hidden)]
     fn pad(writer: &mut Self::Writer);

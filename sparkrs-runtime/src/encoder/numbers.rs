@@ -80,6 +80,23 @@ macro_rules! fixed {
                 Vec::with_capacity(capacity)
             }
 
+            const PUTS_EACH: bool = true;
+
+            /// With no test of the capacity in it, the loop can take many rows at a step.
+            #[inline(always)]
+            fn put_each(
+                writer: &mut Vec<$native>,
+                rows: std::ops::Range<usize>,
+                mut value: impl FnMut(usize) -> Self,
+            ) {
+                let start = writer.len();
+                writer.resize(start + rows.len(), <$native>::default());
+                for (stored, row) in writer[start..].iter_mut().zip(rows) {
+                    let $value = value(row);
+                    *stored = $store;
+                }
+            }
+
             #[inline]
             fn pad(writer: &mut Vec<$native>) {
                 writer.push(<$native>::default());

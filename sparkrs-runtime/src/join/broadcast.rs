@@ -1,7 +1,7 @@
 //! Joins in which all tasks share one table, and the other side stays where it is.
 
 use std::ops::Range;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use serde::{Deserialize, Serialize};
 
@@ -11,6 +11,7 @@ use super::probe::Prober;
 use super::table::{Marks, Table};
 use crate::column::Column;
 use crate::error::{Error, Result};
+use crate::locks::lock;
 use crate::session::Job;
 use crate::ship::part;
 use crate::shuffle::{open_all, share};
@@ -62,7 +63,7 @@ struct Shared {
 
 impl Shared {
     fn table(&self, inputs: Inputs<'_>, task: &Task) -> Result<Arc<Table>> {
-        let mut slot = self.table.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut slot = lock(&self.table);
         let (table, takers) = match slot.take() {
             Some(built) => built,
             None => {

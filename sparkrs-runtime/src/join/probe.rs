@@ -1,5 +1,6 @@
 //! Streaming one side of a join past the table of the other.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use super::Side;
@@ -143,14 +144,14 @@ impl<'a> Prober<'a> {
         let limit = self.table.block_rows.min(rows_per_block(rows));
         for hit in 0..self.hits.len() {
             let row = self.hits[hit];
-            for built in self.table.rows_of(self.groups[row as usize]) {
-                self.pairs.streamed.push(row);
-                self.pairs.built.push(built);
-                if self.pairs.built.len() == limit {
-                    self.task.check_stopped()?;
-                    self.flush(rows, emit)?;
-                }
+            let mut built = self.table.rows_of(self.groups[row as usize]);
+            while self.pairs.built.len() + built.len() >= limit {
+                let end = built.start + (limit - self.pairs.built.len()) as u32;
+                self.pairs.add(row, std::mem::replace(&mut built.start, end)..end);
+                self.task.check_stopped()?;
+                self.flush(rows, emit)?;
             }
+            self.pairs.add(row, built);
         }
         self.flush(rows, emit)
     }
@@ -189,6 +190,21 @@ impl<'a> Prober<'a> {
 }
 
 impl Pairs {
+    /// Pairs `row` with each of `built`.
+    #[inline(always)]
+    fn add(&mut self, row: u32, built: Range<u32>) {
+        const STEP: usize = 8;
+        let len = self.built.len() + built.len();
+        // Most keys take one step, whatever the number of their rows.
+        for start in built.step_by(STEP) {
+            self.streamed.extend_from_slice(&[row; STEP]);
+            let next: [u32; STEP] = std::array::from_fn(|at| start.wrapping_add(at as u32));
+            self.built.extend_from_slice(&next);
+        }
+        self.streamed.truncate(len);
+        self.built.truncate(len);
+    }
+
     /// The left and right rows of the pairs. `streamed` is of `side`.
     fn take(&self, side: Side, streamed: Block, built: Block) -> [Block; 2] {
         let streamed = if self.distinct {

@@ -4,7 +4,7 @@ use crate::column::Strings;
 
 /// Results by code, for the dictionary that was seen last.
 #[derive(Default)]
-pub(super) struct ByCode<T> {
+pub(crate) struct ByCode<T> {
     entries: Option<Strings>,
     rows_seen: usize,
     results: Vec<T>,
@@ -13,7 +13,7 @@ pub(super) struct ByCode<T> {
 impl<T> ByCode<T> {
     /// The codes of `strings`, and the results for their dictionary, which are empty if it is new.
     /// `None` without a dictionary, or until enough rows have used it to pay for its size.
-    pub(super) fn of<'a>(&mut self, strings: &'a Strings) -> Option<(&'a [u32], &mut Vec<T>)> {
+    pub(crate) fn of<'a>(&mut self, strings: &'a Strings) -> Option<(&'a [u32], &mut Vec<T>)> {
         let codes = strings.codes()?;
         if !self.entries.as_ref().is_some_and(|known| known.shares_dictionary(strings)) {
             (self.entries, self.rows_seen) = (Some(strings.dictionary()), 0);

@@ -16,6 +16,7 @@ mod table;
 mod tests;
 mod words;
 
+pub(crate) use dictionary::ByCode;
 pub use hash::KeyHasher;
 pub use table::{GroupTable, Probe};
 pub(crate) use words::{SHORT, short_string};

@@ -10,7 +10,7 @@ use super::system::resident_size;
 /// Less than this is not worth a look, or a call to the system.
 const LEAST_BYTES: usize = 4 << 20;
 
-/// Has the allocator return its free memory whenever the process outgrows the limit.
+/// Has the allocator return its free memory whenever the process outgrows the limit by an eighth.
 #[derive(Debug, Default)]
 pub(super) struct Resident {
     /// What was reserved since the last look.
@@ -28,11 +28,17 @@ impl Resident {
         self.reserved.store(0, Relaxed);
         let Some(size) = resident_size() else { return };
         let needed = self.needed.fetch_min(size, Relaxed);
-        if size > limit.max(needed + (limit / 8).max(4 * LEAST_BYTES)) {
+        if size > limit.saturating_add(limit / 8).max(needed + (limit / 8).max(4 * LEAST_BYTES)) {
             return_free_memory();
             self.needed.store(resident_size().unwrap_or(0), Relaxed);
         }
     }
+}
+
+/// Makes glibc's allocator keep what a task that may use `bytes` frees and takes again for each sort
+/// or table. It returns freed memory to the system until it has seen a piece half as large freed.
+pub fn keep_working_memory(bytes: usize) {
+    drop(std::hint::black_box(Vec::<u8>::with_capacity((bytes / 4).clamp(8 << 20, 30 << 20))));
 }
 
 fn return_free_memory() {

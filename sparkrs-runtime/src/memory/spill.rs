@@ -6,9 +6,10 @@
 use std::fs::File;
 use std::os::unix::fs::FileExt;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::sync::{Arc, Mutex, MutexGuard, Weak};
 
 use crate::error::{Error, ErrorKind, Result};
+use crate::locks::lock;
 
 /// A file takes no more blocks once it is this long. Its space is freed with its last block.
 const FILE_BYTES: u64 = 256 << 20;
@@ -65,7 +66,7 @@ impl Spills {
     }
 
     fn files(&self) -> MutexGuard<'_, Vec<Opened>> {
-        self.files.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.files)
     }
 
     /// A file that is now busy, and the place for `len` bytes in it.

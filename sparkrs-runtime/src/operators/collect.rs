@@ -1,5 +1,6 @@
 //! Bringing rows to the driver.
 
+use crate::column::ask_for_large_pages;
 use crate::dataset::{Dataset, Rows};
 use crate::driver_threads;
 use crate::encoder::{Encoder, decode};
@@ -34,7 +35,8 @@ impl Rows {
     pub fn collect_as<T: Encoder>(&self, site: Site) -> Result<Vec<T>> {
         let output = self.collect(site, size_of::<T>())?;
         let (len, threads) = (output.rows(), self.session.settings().threads);
-        let mut rows = Vec::with_capacity(len);
+        let mut rows = Vec::<T>::with_capacity(len);
+        ask_for_large_pages(rows.as_ptr().cast(), len * size_of::<T>());
         let mut room = &mut rows.spare_capacity_mut()[..len];
         let placed = output.into_blocks().map(|block| {
             let block = block?;

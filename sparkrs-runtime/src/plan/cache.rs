@@ -1,11 +1,12 @@
 //! Partitions that are kept when they are first computed, and read from there by later jobs.
 
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, Weak};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, Weak};
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::column::Column;
 use crate::error::Result;
+use crate::locks::lock;
 use crate::ship::{self, Handle, Mention, part};
 use crate::stage::{Inputs, Keeps, Kept, Operator, Pipeline};
 use crate::storage_level::StorageLevel;
@@ -33,7 +34,7 @@ struct Slots {
 
 impl Slots {
     fn lock(&self) -> MutexGuard<'_, Vec<Slot>> {
-        self.slots.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.slots)
     }
 }
 
@@ -160,8 +161,7 @@ impl Cached {
             StorageLevel::MemoryAndDisk => Some(StoredBlock::new(block, budget)?),
             _ => StoredBlock::in_memory(&block, budget),
         };
-        task.metrics().spilled_bytes += kept.as_ref().map_or(0, StoredBlock::spilled_bytes);
-        Ok(kept)
+        Ok(kept.map(|block| task.keep(block)))
     }
 
     /// The slot as it is now, with the blocks that a cluster holds brought here.
@@ -186,7 +186,7 @@ impl Cached {
         stream::from_steps(move |emit| {
             let more = input.advance(&mut |block| {
                 if let Some(blocks) = held.as_mut().filter(|_| !block.is_empty()) {
-                    match self.hold(Column::concat([&block]), task)? {
+                    match self.hold(task.trim(&block), task)? {
                         Some(block) => blocks.push(block),
                         None => held = None,
                     }

@@ -1,10 +1,11 @@
 //! The graph of operators behind datasets.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use super::cache::Cache;
 use super::{Logical, StorageLevel};
 use crate::error::{Error, ErrorKind};
+use crate::locks::lock;
 use crate::schema::{Field, Fields};
 use crate::stage::{Meter, Pipeline, Site};
 
@@ -87,11 +88,11 @@ impl Node {
     }
 
     pub(super) fn cache(&self) -> MutexGuard<'_, Option<Arc<Cache>>> {
-        self.cache.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.cache)
     }
 
     pub(super) fn saved(&self) -> MutexGuard<'_, Option<Saved>> {
-        self.saved.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.saved)
     }
 }
 

@@ -1,7 +1,7 @@
 //! The task code that reads files.
 
-use std::collections::BTreeMap;
-use std::sync::{Arc, OnceLock};
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::{Arc, Mutex};
 
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -11,6 +11,7 @@ use super::partitions::Piece;
 use crate::column::{Block, Column, Data};
 use crate::error::Result;
 use crate::formats::{ReadFormat, ScanRequest, Split, Splitting};
+use crate::locks::lock;
 use crate::schema::{Field, StructType, layout};
 use crate::ship::{Part, part};
 use crate::stage::{Inputs, Operator};
@@ -26,10 +27,13 @@ pub(super) struct Scan {
     /// `None` if the format's blocks are already the rows.
     pub assembly: Option<Assembly>,
     pub dynamic: Option<StructType>,
-    /// The same scan without guesses, kept for the later stages of a `take` or an `iter`.
+    /// Kept for the later stages of a `take` or an `iter`.
     #[serde(skip)]
-    pub settled: OnceLock<Part<dyn Operator>>,
+    pub settled: Arc<Mutex<Option<Settled>>>,
 }
+
+/// A scan without guesses in this many of its first partitions.
+type Settled = (Part<dyn Operator>, usize);
 
 /// How rows are made of the format's columns and each file's constants.
 #[derive(Clone, Serialize, Deserialize)]
@@ -103,28 +107,36 @@ impl Operator for Scan {
         ranges.map(|range| range.end.saturating_sub(range.start)).sum()
     }
 
-    fn settle(&self) -> Result<Option<Part<dyn Operator>>> {
-        if let Some(settled) = self.settled.get() {
-            return Ok(Some(settled.clone()));
+    fn settle(&self, partitions: usize) -> Result<Option<Part<dyn Operator>>> {
+        let known = lock(&self.settled).clone();
+        let (wanted, done) =
+            (partitions.min(self.partitions.len()), known.as_ref().map_or(0, |known| known.1));
+        if wanted <= done {
+            return Ok(known.map(|(settled, _)| settled));
         }
-        let mut guesses = BTreeMap::<usize, Vec<u64>>::new();
-        for Piece { file, split } in self.partitions.iter().flatten() {
-            let is_guess = || self.format.splitting(&self.files[*file]) == Splitting::Guessed;
-            if split.range.start > 0 && !split.settled && is_guess() {
-                guesses.entry(*file).or_default().push(split.range.start);
+        // Each file is read from its start again, so stages that go through it settle ever more.
+        let partitions = wanted.max(4 * done).min(self.partitions.len());
+        let mut guesses = BTreeMap::<usize, BTreeSet<u64>>::new();
+        for Piece { file, split } in self.partitions[..partitions].iter().flatten() {
+            let (input, ends) = (&self.files[*file], [split.range.start, split.range.end]);
+            for cut in ends.into_iter().filter(|cut| (1..input.size()).contains(cut)) {
+                if !split.settled && self.format.splitting(input) == Splitting::Guessed {
+                    guesses.entry(*file).or_default().insert(cut);
+                }
             }
         }
         if guesses.is_empty() {
             return Ok(None);
         }
-        let settle = |(file, cuts): (usize, Vec<u64>)| {
+        let settle = |(file, cuts): (usize, BTreeSet<u64>)| {
+            let cuts = Vec::from_iter(cuts);
             let starts = self.format.settle(&self.files[file], &self.request, &cuts)?;
             Ok((file, cuts.into_iter().zip(starts).collect()))
         };
         let starts: BTreeMap<usize, BTreeMap<u64, u64>> =
             guesses.into_par_iter().map(settle).collect::<Result<_>>()?;
-        let mut settled = self.clone();
-        for Piece { file, split } in settled.partitions.iter_mut().flatten() {
+        let mut settled = Self { settled: Arc::default(), ..self.clone() };
+        for Piece { file, split } in settled.partitions[..partitions].iter_mut().flatten() {
             if let Some(starts) = starts.get(file) {
                 let place = |cut| starts.get(&cut).copied().unwrap_or(cut);
                 *split = Split {
@@ -133,6 +145,8 @@ impl Operator for Scan {
                 };
             }
         }
-        Ok(Some(self.settled.get_or_init(|| part!(settled => dyn Operator)).clone()))
+        let settled = part!(settled => dyn Operator);
+        *lock(&self.settled) = Some((settled.clone(), partitions));
+        Ok(Some(settled))
     }
 }

@@ -185,7 +185,7 @@ impl Logical for FileSource {
             request: ScanRequest { columns, needed, tests, bad_rows },
             assembly,
             dynamic: self.dynamic.clone(),
-            settled: std::sync::OnceLock::new(),
+            settled: Arc::default(),
         };
         Ok(Pipeline::new(part!(scan => dyn Operator), Vec::new(), self.partitions.len()))
     }

@@ -12,12 +12,13 @@ mod tasks;
 mod text;
 
 use std::path::Path;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use file::ReportFile;
 pub(crate) use recorder::Recorder;
 
 use crate::error::Result;
+use crate::locks::lock;
 use crate::session::Settings;
 use crate::stage::Site;
 
@@ -54,8 +55,4 @@ impl Reporting {
     pub(crate) fn recorder(&self, action: &Site, settings: &Settings) -> Option<Recorder> {
         lock(&self.0).clone().map(|report| Recorder::new(report, action, settings))
     }
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -6,14 +6,15 @@ use std::ops::Range;
 use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant, SystemTime};
 
+use super::Report;
 use super::record::{
     AccumulatorRecord, CacheRecord, JobRecord, OperatorRecord, Outcome, Purpose, Source,
     StageRecord,
 };
 use super::tasks::Tasks;
 use super::text::Text;
-use super::{Report, lock};
 use crate::error::{Error, ErrorKind};
+use crate::locks::lock;
 use crate::metrics::JobMetrics;
 use crate::session::Settings;
 use crate::ship::{self, Mention};

@@ -24,13 +24,30 @@ impl ColumnIndex for usize {
 }
 
 impl<T: AsRef<str> + ?Sized> ColumnIndex for &T {
-    #[inline]
+    #[inline(always)]
     fn position(&self, row: &Row) -> Result<usize> {
-        // Where this is inlined, a literal name is compared without a call.
         let name = self.as_ref();
-        let exact = row.stored_fields().iter().position(|field| field.name == name);
+        let exact = row.stored_fields().iter().position(|field| is_named(field, name));
         exact.map_or_else(|| row.position(name), Ok)
     }
+}
+
+/// Compares names of the usual lengths without a call.
+#[inline(always)]
+fn is_named(field: &Field, name: &str) -> bool {
+    #[inline(always)]
+    fn same_ends<const N: usize>(left: &[u8], right: &[u8]) -> bool {
+        left.first_chunk::<N>() == right.first_chunk()
+            && left.last_chunk::<N>() == right.last_chunk()
+    }
+    let (own, name) = (field.name.as_bytes(), name.as_bytes());
+    own.len() == name.len()
+        && match name.len() {
+            8..=16 => same_ends::<8>(own, name),
+            4..8 => same_ends::<4>(own, name),
+            2..4 => same_ends::<2>(own, name),
+            _ => own == name,
+        }
 }
 
 enum Cell<'a> {
@@ -42,7 +59,7 @@ impl Row {
     /// The value at a position or with a name. It is converted as a file's would be: a number
     /// reads into any type that holds it exactly, and a null needs an `Option`.
     #[doc(alias = "getAs")]
-    #[inline]
+    #[inline(always)]
     pub fn get<T: Encoder>(&self, column: impl ColumnIndex) -> Result<T> {
         let position = column.position(self)?;
         if let (Some((block, row)), []) = (&self.stored, &self.added[..])
@@ -120,7 +137,7 @@ impl Row {
 }
 
 /// The value, if it and `T` are of the usual types, which need no conversion that can fail.
-#[inline]
+#[inline(always)]
 fn common<T: 'static>(column: &Column, row: usize, data_type: &DataType) -> Option<T> {
     fn cast<A: 'static, T: 'static>(value: A) -> Option<T> {
         (&mut Some(value) as &mut dyn Any).downcast_mut::<Option<T>>()?.take()
@@ -144,7 +161,7 @@ fn common<T: 'static>(column: &Column, row: usize, data_type: &DataType) -> Opti
         f64: Data::F64(values), _ => values[row], Data::I32(values), DataType::Integer => values[row].into();
         Date: Data::I32(days), DataType::Date => Date::from_days(days[row]);
         Timestamp: Data::I64(micros), DataType::Timestamp => Timestamp::from_micros(micros[row]);
-        String: Data::Strings(texts), DataType::String => str::from_utf8(texts.get(row)).ok()?.to_owned();
+        String: Data::Strings(texts), DataType::String => texts.get_text(row)?.to_owned();
     }
     None
 }

@@ -157,8 +157,8 @@ impl Scheduler for LocalScheduler {
         outcomes.into_iter().map(|(_, outcome)| outcome).collect()
     }
 
-    fn settle(&self, stage: &Stage) -> Result<Option<Stage>> {
-        self.pool.install(|| stage.settle())
+    fn settle(&self, stage: &Stage, partitions: usize) -> Result<Option<Stage>> {
+        self.pool.install(|| stage.settle(partitions))
     }
 
     fn worker(&self) -> &Arc<Worker> {

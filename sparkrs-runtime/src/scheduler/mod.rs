@@ -48,7 +48,7 @@ pub trait Scheduler: Send + Sync {
     ) -> Result<Vec<TaskOutput>>;
 
     /// Does [`Stage::settle`] with the scheduler's threads.
-    fn settle(&self, stage: &Stage) -> Result<Option<Stage>>;
+    fn settle(&self, stage: &Stage, partitions: usize) -> Result<Option<Stage>>;
 
     /// The memory budget and stored blocks of the driver's process.
     fn worker(&self) -> &Arc<Worker>;

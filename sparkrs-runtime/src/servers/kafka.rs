@@ -1,6 +1,6 @@
 //! Sending rows to a Kafka topic, one message each.
 
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::{Mutex, OnceLock};
 use std::time::Duration;
 
 use rdkafka::error::{KafkaError, RDKafkaErrorCode};
@@ -13,6 +13,7 @@ use crate::dataset::Rows;
 use crate::error::{Error, ErrorKind, Result};
 use crate::formats::json::JsonWrite;
 use crate::formats::{TextWriteOptions, WriteFormat, render_values};
+use crate::locks::lock;
 use crate::schema::{DataType, Field, Fields, Schema, layout};
 use crate::ship::part;
 use crate::stage::{Inputs, Operator, Site};
@@ -154,7 +155,7 @@ struct Outcomes {
 impl ClientContext for Outcomes {
     fn error(&self, error: KafkaError, reason: &str) {
         if error.rdkafka_error_code() != Some(RDKafkaErrorCode::AllBrokersDown) {
-            *self.cause.lock().unwrap_or_else(PoisonError::into_inner) = format!(" ({reason})");
+            *lock(&self.cause) = format!(" ({reason})");
         }
     }
 }
@@ -192,7 +193,7 @@ impl KafkaSink {
     }
 
     fn failed(&self, producer: &Producer, error: &KafkaError) -> Error {
-        let cause = producer.context().cause.lock().unwrap_or_else(PoisonError::into_inner);
+        let cause = lock(&producer.context().cause);
         let Self { topic, brokers, .. } = self;
         Error::new(
             ErrorKind::Io,

@@ -2,10 +2,11 @@
 
 use std::path::PathBuf;
 use std::sync::atomic::AtomicU64;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use super::{Session, Settings, Shared};
 use crate::error::Result;
+use crate::locks::lock;
 use crate::report::Reporting;
 use crate::scheduler::cluster::{self, SparkConfig};
 use crate::scheduler::{LocalScheduler, Scheduler};
@@ -98,7 +99,7 @@ impl SessionBuilder {
     #[doc(alias = "getOrCreate")]
     pub fn get_or_create(self) -> Result<Session> {
         static SHARED: Mutex<Option<Session>> = Mutex::new(None);
-        let mut shared = SHARED.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut shared = lock(&SHARED);
         match &*shared {
             Some(session) => Ok(session.clone()),
             None => Ok(shared.insert(self.create()?).clone()),

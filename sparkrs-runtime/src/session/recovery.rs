@@ -27,11 +27,11 @@ pub(super) fn run(
 ) -> Result<(Arc<Stage>, Vec<TaskOutput>)> {
     // A guess is checked by the partition before it, so it may stand only if that one runs too.
     let may_guess = !stage.has_effects() && partitions.start == 0;
-    let settled = if may_guess { None } else { scheduler.settle(&stage)? };
+    let settled = if may_guess { None } else { scheduler.settle(&stage, partitions.end)? };
     let mut stage = Arc::new(settled.unwrap_or(stage));
     let tasks = match repairing(scheduler, &stage, partitions.clone(), watch) {
         Err(error) if may_guess && error.kind() != ErrorKind::Cancelled => {
-            stage = Arc::new(scheduler.settle(&stage)?.ok_or(error)?);
+            stage = Arc::new(scheduler.settle(&stage, partitions.end)?.ok_or(error)?);
             repairing(scheduler, &stage, partitions, watch)?
         }
         outcome => outcome?,

@@ -1,7 +1,7 @@
 //! Accumulators. A task adds to a total of its own, which counts only if its stage succeeds.
 
 use std::fmt;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
@@ -9,6 +9,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use super::rows::SentRows;
 use crate::encoder::Encoder;
 use crate::error::{Error, ErrorKind, Result};
+use crate::locks::lock;
 use crate::session::Session;
 use crate::ship::Handle;
 use crate::task::{Gauge, SentUpdate, TaskContext, Update, update};
@@ -51,7 +52,7 @@ struct Share<T>(Accumulator<T>, T);
 impl<T: Total> Update for Share<T> {
     fn commit(self: Box<Self>) -> Result<()> {
         let Self(Accumulator(named), share) = *self;
-        if named.total.lock().unwrap_or_else(PoisonError::into_inner).merge(share) {
+        if lock(&named.total).merge(share) {
             return Ok(());
         }
         Err(Error::new(
@@ -99,7 +100,7 @@ impl<T: Total> Accumulator<T> {
             "a closure can only add to the accumulator {:?}; read it after the action",
             self.0.name
         );
-        self.0.total.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.0.total)
     }
 }
 

@@ -6,13 +6,14 @@ use std::fmt;
 use std::hash::{BuildHasher, RandomState};
 use std::ops::Deref;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError, Weak};
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard, Weak};
 
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
 use super::{Code, Export, FnPointer, Mention};
 use crate::error::Result;
+use crate::locks::lock;
 
 /// A shared value that is found by its number for as long as it lives.
 pub struct Handle<T>(Arc<Registered<T>>);
@@ -24,7 +25,7 @@ struct Registered<T> {
 
 fn registry() -> MutexGuard<'static, BTreeMap<u64, Weak<dyn Any + Send + Sync>>> {
     static LIVE: Mutex<BTreeMap<u64, Weak<dyn Any + Send + Sync>>> = Mutex::new(BTreeMap::new());
-    LIVE.lock().unwrap_or_else(PoisonError::into_inner)
+    lock(&LIVE)
 }
 
 /// A number greater than all that were given before. Each process starts somewhere else, so that a

@@ -7,6 +7,9 @@ use serde::{Deserialize, Serialize};
 /// The fewest buckets of a radix partitioning. More would make the scattering miss the cache.
 const RADIX: usize = 64;
 
+/// So few rows would cost more in the blocks of that many buckets than in themselves.
+const FEW_ROWS: f64 = 100_000.0;
+
 /// Partitions that are each cut into the same number of buckets. A hash has the same partition
 /// however many buckets there are.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -23,9 +26,11 @@ impl Buckets {
         Self { partitions, fanout: 1 }
     }
 
-    /// Enough buckets that each one's hash table is likely to stay in the cache.
-    pub fn radix(partitions: usize) -> Self {
-        Self { partitions, fanout: RADIX.div_ceil(partitions.max(1)) }
+    /// Enough buckets that each one's hash table is likely to stay in the cache, if there
+    /// are about this many `rows`.
+    pub fn radix(partitions: usize, rows: f64) -> Self {
+        let count = if rows <= FEW_ROWS { RADIX / 8 } else { RADIX };
+        Self { partitions, fanout: count.div_ceil(partitions.max(1)) }
     }
 
     /// The number of buckets.

@@ -47,6 +47,38 @@ impl Bytes {
         }
     }
 
+    /// For each of `rows`, a word that is ordered as its string is, if they share few entries.
+    pub(super) fn ranks(&self, rows: &[u32]) -> Option<impl Iterator<Item = u64>> {
+        let entries = self.strings.dictionary();
+        let codes = self.strings.codes().filter(|_| 4 * entries.len() <= rows.len())?;
+        // What lies under a null is ordered as the empty string is.
+        let empty = entries.len() as u32;
+        let mut all = StringsBuilder::default();
+        all.extend(&entries, 0..entries.len());
+        all.push_str("");
+        let all = Self { strings: all.finish(), valid: None, descending: self.descending };
+        let key = SortKey { len: entries.len() + 1, parts: vec![Part::Bytes(all)] };
+        let (order, mut ranks) = (key.order(), vec![0; key.len]);
+        for &[before, entry] in order.array_windows() {
+            let differs = key.compare_from(0, before as usize, entry as usize).is_ne();
+            ranks[entry as usize] = ranks[before as usize] + u64::from(differs);
+        }
+        let valid = self.valid.as_deref();
+        Some(rows.iter().map(move |&row| {
+            let is_valid = valid.is_none_or(|valid| valid[row as usize]);
+            ranks[if is_valid { codes[row as usize] } else { empty } as usize]
+        }))
+    }
+
+    /// Sets each of `changes` where the string of the next row differs from that of its own.
+    fn mark_changes(&self, changes: &mut [bool]) {
+        let codes = self.strings.codes().filter(|_| self.valid.is_none());
+        for (row, changes) in changes.iter_mut().enumerate() {
+            *changes |= codes.is_none_or(|codes| codes[row] != codes[row + 1])
+                && self.get(row) != self.get(row + 1);
+        }
+    }
+
     #[inline]
     pub(super) fn compare(&self, left: &[u8], right: &[u8]) -> Ordering {
         if self.descending { right.cmp(left) } else { left.cmp(right) }
@@ -89,12 +121,7 @@ impl SortKey {
                     let pairs = words.iter().zip(&words[1..]);
                     later.iter_mut().zip(pairs).for_each(|(changes, (a, b))| *changes |= a != b);
                 }
-                Part::Bytes(bytes) => {
-                    let rows = later.iter_mut().enumerate();
-                    rows.for_each(|(row, changes)| {
-                        *changes |= bytes.get(row) != bytes.get(row + 1)
-                    });
-                }
+                Part::Bytes(bytes) => bytes.mark_changes(later),
             }
         }
         changes

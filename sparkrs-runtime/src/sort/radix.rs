@@ -67,35 +67,44 @@ impl Sorter {
     fn refine(&mut self, key: &SortKey, run: Range<usize>, place: Place) {
         let rows = &mut self.order[run.clone()];
         self.words.clear();
+        // Whether the words stand for all that is left of the part.
+        let mut whole = true;
         match &key.parts[place.part] {
             Part::Words(words) => self.words.extend(rows.iter().map(|&row| words[row as usize])),
             Part::Bytes(_) if rows.len() <= FEW => {
                 return rows.sort_by(|&a, &b| key.compare_from(place.part, a as usize, b as usize));
             }
+            Part::Bytes(bytes) if let Some(ranks) = bytes.ranks(rows) => self.words.extend(ranks),
             Part::Bytes(bytes) => {
+                whole = false;
                 self.words.extend(rows.iter().map(|&row| word_of(bytes, row, place.offset)));
             }
         }
+        let after = |row| {
+            if whole { Place { part: place.part + 1, offset: 0 } } else { place.next(key, row) }
+        };
         let ends = |(min, max): (u64, u64), &word: &u64| (min.min(word), max.max(word));
         let (min, max) = self.words.iter().fold((u64::MAX, 0), ends);
         if min == max {
-            return self.ties.push((run, place.next(key, rows[0])));
+            return self.ties.push((run, after(rows[0])));
         }
-        let unsorted_bits = if rows.len() <= FEW {
+        // Rows often come in the order of a time or a number.
+        let unsorted_bits = if self.words.is_sorted() {
+            0
+        } else if rows.len() <= FEW {
             sort_few(&mut self.words, rows);
             0
         } else {
             self.sort_by_leading_bits(run.clone(), min, max)
         };
-        let ends_here = matches!(key.parts[place.part..], [Part::Words(_)]);
+        let ends_here = whole && place.part + 1 == key.parts.len();
         if unsorted_bits == 0 && ends_here {
             return;
         }
         let mut start = run.start;
         for tied in self.words.chunk_by(|left, right| left == right) {
             if tied.len() > 1 {
-                let next =
-                    if unsorted_bits > 0 { place } else { place.next(key, self.order[start]) };
+                let next = if unsorted_bits > 0 { place } else { after(self.order[start]) };
                 self.ties.push((start..start + tied.len(), next));
             }
             start += tied.len();

@@ -1,9 +1,10 @@
 //! What an attempt at a task did, for the job report.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use super::meter::{self, Reading};
+use crate::locks::lock;
 use crate::task::{Size, TaskOutput, TaskTiming};
 
 /// How an attempt ended. Later ones matter more to a reader.
@@ -69,13 +70,13 @@ impl Discarded {
     pub fn add(&self, partition: usize, ending: Ending, output: &TaskOutput) {
         if let Some(attempts) = &self.0 {
             let attempt = Attempt::of(partition, ending, output);
-            attempts.lock().unwrap_or_else(PoisonError::into_inner).push(attempt);
+            lock(attempts).push(attempt);
         }
     }
 
     /// Removes the attempts so far.
     pub fn take(&self) -> Vec<Attempt> {
         let Some(attempts) = &self.0 else { return Vec::new() };
-        std::mem::take(&mut attempts.lock().unwrap_or_else(PoisonError::into_inner))
+        std::mem::take(&mut lock(attempts))
     }
 }

@@ -2,13 +2,14 @@
 
 use std::any::Any;
 use std::fmt;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
 use super::{Inputs, Operator, Pipeline};
 use crate::error::Result;
+use crate::locks::lock;
 use crate::ship::{Handle, part};
 use crate::task::{BoxStream, SentUpdate, Task, Update, stream};
 
@@ -65,12 +66,12 @@ impl Default for Meter {
 impl Meter {
     /// The reading since the last [`reset`](Self::reset), if the operator has run since.
     pub fn reading(&self) -> Option<Reading> {
-        *self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        *lock(&self.0)
     }
 
     /// Starts anew.
     pub fn reset(&self) {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).take();
+        lock(&self.0).take();
     }
 
     /// `rows`, counted here, with the time that no meter further up accounts for.
@@ -96,7 +97,7 @@ struct Share(Meter, Reading);
 
 impl Update for Share {
     fn commit(self: Box<Self>) -> Result<()> {
-        let mut total = self.0.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut total = lock(&self.0.0);
         *total.get_or_insert_default() += self.1;
         Ok(())
     }

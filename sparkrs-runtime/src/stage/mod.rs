@@ -18,7 +18,6 @@ pub use pipeline::{Partitioning, Pipeline};
 use serde::{Deserialize, Serialize};
 pub(crate) use walk::inputs_first;
 
-use crate::column::Column;
 use crate::error::{Error, ErrorKind, Result};
 use crate::ship::Part;
 use crate::task::{BoxStream, Size, Task, stream};
@@ -45,7 +44,8 @@ pub trait Operator: Send + Sync {
 
     /// For a source that guesses where its partitions start: checks the guesses, and gives an
     /// operator without them if any was wrong. It may use the current rayon pool.
-    fn settle(&self) -> Result<Option<Part<dyn Operator>>> {
+    /// Only its first `partitions` will be opened.
+    fn settle(&self, _partitions: usize) -> Result<Option<Part<dyn Operator>>> {
         Ok(None)
     }
 }
@@ -69,6 +69,8 @@ impl<'a> Inputs<'a> {
 struct Step {
     operator: Part<dyn Operator>,
     inputs: Vec<usize>,
+    /// Each partition reads only the same partition of the one input.
+    narrow: bool,
 }
 
 /// A bound on the rows that a stage hands to the driver.
@@ -115,8 +117,11 @@ pub struct Stage {
 impl Stage {
     /// Flattens `pipeline`.
     pub fn new(id: u64, site: Site, pipeline: &Pipeline, destination: Destination) -> Self {
-        let step =
-            |(next, inputs): (&Pipeline, _)| Step { operator: next.operator().clone(), inputs };
+        let step = |(next, inputs): (&Pipeline, _)| Step {
+            operator: next.operator().clone(),
+            inputs,
+            narrow: next.is_narrow(),
+        };
         let steps = pipeline.in_order().into_iter().map(step).collect();
         let (partitions, discarded) = (pipeline.partitions, Discarded::default());
         Self { id, site, steps, destination, partitions, discarded }
@@ -142,12 +147,14 @@ impl Stage {
     }
 
     /// The stage without its sources' guesses, if any was wrong.
-    pub fn settle(&self) -> Result<Option<Self>> {
+    /// Only its first `partitions` may then be run.
+    pub fn settle(&self, mut partitions: usize) -> Result<Option<Self>> {
         let mut settled = None;
-        for (index, step) in self.steps.iter().enumerate() {
-            if let Some(operator) = step.operator.settle()? {
+        for (index, step) in self.steps.iter().enumerate().rev() {
+            if let Some(operator) = step.operator.settle(partitions)? {
                 settled.get_or_insert_with(|| self.clone()).steps[index].operator = operator;
             }
+            partitions = if step.narrow { partitions } else { usize::MAX };
         }
         Ok(settled)
     }
@@ -159,7 +166,7 @@ impl Stage {
         let work = || {
             let rows = self.open(self.steps.len() - 1, task.partition, task)?;
             stream::drain(rows, |block| {
-                let block = Column::concat([&block]);
+                let block = task.trim(&block);
                 if let Destination::Driver(Some(limit)) = self.destination {
                     let bytes = limit.cost(Size { rows: block.len, bytes: block.bytes() });
                     own_bytes += bytes;
@@ -188,7 +195,7 @@ impl Stage {
     }
 
     fn open<'a>(&'a self, step: usize, partition: usize, task: &'a Task) -> Result<BoxStream<'a>> {
-        let Step { operator, inputs } = &self.steps[step];
+        let Step { operator, inputs, .. } = &self.steps[step];
         operator.open(partition, Inputs { stage: self, steps: inputs, task }, task)
     }
 }

@@ -33,12 +33,14 @@ struct Link {
     operator: Part<dyn Operator>,
     inputs: Vec<Pipeline>,
     held: Option<Arc<dyn Any + Send + Sync>>,
+    /// Each partition reads only the same partition of the one input.
+    narrow: bool,
 }
 
 impl Pipeline {
     /// `operator`, reading from `inputs`.
     pub fn new(operator: Part<dyn Operator>, inputs: Vec<Self>, partitions: usize) -> Self {
-        Self::of(Link { operator, inputs, held: None }, partitions)
+        Self::of(Link { operator, inputs, held: None, narrow: false }, partitions)
     }
 
     fn of(link: Link, partitions: usize) -> Self {
@@ -54,14 +56,14 @@ impl Pipeline {
         partitions: usize,
         held: Arc<dyn Any + Send + Sync>,
     ) -> Self {
-        Self::of(Link { operator, inputs, held: Some(held) }, partitions)
+        Self::of(Link { operator, inputs, held: Some(held), narrow: false }, partitions)
     }
 
     /// `operator` applied to each partition.
     #[must_use]
     pub fn then(self, operator: Part<dyn Operator>) -> Self {
         let partitions = self.partitions;
-        Self::new(operator, vec![self], partitions)
+        Self::of(Link { operator, inputs: vec![self], held: None, narrow: true }, partitions)
     }
 
     /// `operator`, which only drops rows, applied to each partition.
@@ -79,6 +81,10 @@ impl Pipeline {
     /// It and all that it reads from, each after its own inputs and with their positions.
     pub(crate) fn in_order(&self) -> Vec<(&Self, Vec<usize>)> {
         inputs_first(self, |next| &next.link.inputs, |next| Arc::as_ptr(&next.link).addr())
+    }
+
+    pub(super) fn is_narrow(&self) -> bool {
+        self.link.narrow
     }
 
     pub(super) fn operator(&self) -> &Part<dyn Operator> {

@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize, Serializer};
 
 use super::{StoredBlock, TaskOutput};
 use crate::error::{Error, Result};
+use crate::locks::lock;
 use crate::ship::{self, Mention};
 
 /// Names the output of a stage. Later outputs have greater names.
@@ -190,6 +191,6 @@ impl Exchange {
     }
 
     fn live(&self) -> MutexGuard<'_, BTreeMap<StoredId, Weak<Stored>>> {
-        self.live.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.live)
     }
 }

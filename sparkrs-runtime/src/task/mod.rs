@@ -26,10 +26,10 @@ pub use stored_block::StoredBlock;
 pub use stream::{BoxStream, Emit, Flow, Stop, Stream};
 pub use update::{Gauge, SentUpdate, Update};
 
-use crate::column::{Block, Slabs, keep_working_memory};
+use crate::column::{Block, Slabs, Store};
 use crate::error::{Error, Result};
 use crate::formats::Quarantine;
-use crate::memory::Budget;
+use crate::memory::{Budget, keep_working_memory};
 use crate::metrics::JobMetrics;
 
 /// What all tasks in a process share.
@@ -41,13 +41,15 @@ pub struct Worker {
     pub exchange: Arc<Exchange>,
     /// The number of tasks that run at once.
     pub threads: usize,
+    store: Arc<Store>,
 }
 
 impl Worker {
     /// A worker that runs `threads` tasks at once in `memory_limit` bytes.
     pub fn new(threads: usize, memory_limit: usize, spill_dir: PathBuf) -> Self {
-        keep_working_memory();
-        Self { budget: Budget::new(memory_limit, spill_dir), exchange: Arc::default(), threads }
+        keep_working_memory(memory_limit / threads);
+        let (budget, store) = (Budget::new(memory_limit, spill_dir), Store::new(memory_limit));
+        Self { budget, exchange: Arc::default(), threads, store }
     }
 
     /// The share of the budget that falls to each running task.
@@ -89,7 +91,7 @@ impl Task {
         Self {
             partition,
             attempt,
-            slabs: Slabs::new(worker.memory_per_task()).into(),
+            slabs: Slabs::new(&worker.store).into(),
             worker,
             signals,
             metered: Cell::default(),
@@ -164,7 +166,7 @@ impl Task {
     }
 
     /// Leaves `block` in a bucket of the stage's output. It should share no memory with larger
-    /// buffers, which it would keep alive uncounted.
+    /// buffers, which it would keep alive uncounted, unless it is [trimmed](Self::trim).
     pub fn put(&self, bucket: usize, block: Block) -> Result<()> {
         if block.is_empty() {
             return Ok(());
@@ -175,12 +177,22 @@ impl Task {
             *self.output.borrow_mut().sent.get_or_insert_default().entry(bucket).or_default() +=
                 Size { rows: block.len, bytes: block.bytes() };
         } else {
-            let mut stored = StoredBlock::new(block, &self.worker.budget)?;
-            stored.move_to(&mut self.slabs.borrow_mut());
-            self.metrics().spilled_bytes += stored.spilled_bytes();
+            let stored = self.keep(StoredBlock::new(block, &self.worker.budget)?);
             self.output.borrow_mut().blocks.push((bucket, stored));
         }
         Ok(())
+    }
+
+    /// Any `block` in a form that may be [put](Self::put) or [kept](Self::keep).
+    pub(crate) fn trim(&self, block: &Block) -> Block {
+        self.slabs.borrow_mut().trim(block)
+    }
+
+    /// Counts a block that outlives the task, and moves it to where such blocks are.
+    pub(crate) fn keep(&self, mut block: StoredBlock) -> StoredBlock {
+        block.move_to(&mut self.slabs.borrow_mut());
+        self.metrics().spilled_bytes += block.spilled_bytes();
+        block
     }
 
     /// The blocks that an earlier stage left in `bucket`: by partition, then in the order made.

@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use super::call::{Frame, Unit};
 use super::frames::frames;
+use super::prefix::Prefixes;
 use super::span::Span;
 use super::tape::{Tape, in_batches};
 use super::tree::{Taken, Tree};
@@ -33,6 +34,7 @@ pub(super) fn compute<'a>(
     match (frame.start, frame.end) {
         (None, None) => work.whole_groups(&mut results)?,
         (None, Some(_)) => work.running(frame, &mut results)?,
+        (Some(_), _) if work.states().can_subtract() => work.subtracting(frame, &mut results)?,
         (Some(_), _) => work.sliding(frame, &mut results)?,
     }
     Ok(results)
@@ -113,6 +115,13 @@ impl Work<'_> {
                     .map(|(&(_, is_empty), row)| if is_empty { 0 } else { row });
                 results.push(Column::concat([&of_nothing, &picked]).take(&Vec::from_iter(sources)))
             })
+        })
+    }
+
+    fn subtracting(&self, frame: Frame, results: &mut Tape<'_>) -> Result<()> {
+        let prefixes = Prefixes::new(self.arguments, self.states(), self.task)?;
+        frames(self.span, frame, BLOCK_ROWS, &mut |frames| {
+            results.push(prefixes.aggregate(frames)?)
         })
     }
 

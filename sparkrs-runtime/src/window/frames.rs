@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::call::{Frame, Unit};
 use super::span::Span;
 use super::tape::{Tape, in_batches};
-use crate::column::{Column, Data};
+use crate::column::Data;
 use crate::error::Result;
 use crate::schema::{DataType, Field};
 
@@ -36,30 +36,41 @@ struct Cursor<'a> {
     axis: &'a Tape<'a>,
     sign: i8,
     /// The values from position `start` on.
-    values: Column,
+    points: Vec<Point>,
     start: usize,
 }
 
 impl Cursor<'_> {
+    #[inline(always)]
     fn at(&mut self, row: usize) -> Result<Point> {
-        if !(self.start..self.start + self.values.len).contains(&row) {
-            (self.values, self.start) = (self.axis.rest_of_block(row)?, row);
+        if row.wrapping_sub(self.start) >= self.points.len() {
+            self.load(row)?;
         }
-        let row = row - self.start;
-        let exact = |value: i128| Point::Exact(value * i128::from(self.sign));
+        Ok(self.points[row - self.start])
+    }
+
+    #[cold]
+    fn load(&mut self, row: usize) -> Result<()> {
+        let (column, sign, points) = (self.axis.rest_of_block(row)?, self.sign, &mut self.points);
+        let exact = |value: i128| Point::Exact(if sign < 0 { -value } else { value });
         let float = |value: f64| {
-            if value.is_nan() { Point::Apart } else { Point::Float(value * f64::from(self.sign)) }
+            if value.is_nan() { Point::Apart } else { Point::Float(value * f64::from(sign)) }
         };
-        Ok(match &self.values.data {
-            _ if self.values.is_null(row) => Point::Apart,
-            Data::I32(values) => exact(values[row].into()),
-            Data::I64(values) => exact(values[row].into()),
-            Data::U64(values) => exact(values[row].into()),
-            Data::I128(values) => exact(values[row]),
-            Data::F32(values) => float(values[row].into()),
-            Data::F64(values) => float(values[row]),
-            _ => Point::Apart,
-        })
+        points.clear();
+        match &column.data {
+            Data::I32(values) => points.extend(values.iter().map(|&value| exact(value.into()))),
+            Data::I64(values) => points.extend(values.iter().map(|&value| exact(value.into()))),
+            Data::U64(values) => points.extend(values.iter().map(|&value| exact(value.into()))),
+            Data::I128(values) => points.extend(values.iter().copied().map(exact)),
+            Data::F32(values) => points.extend(values.iter().map(|&value| float(value.into()))),
+            Data::F64(values) => points.extend(values.iter().copied().map(float)),
+            _ => points.resize(column.len, Point::Apart),
+        }
+        for (point, &valid) in points.iter_mut().zip(column.valid.as_deref().unwrap_or_default()) {
+            *point = if valid { *point } else { Point::Apart };
+        }
+        self.start = row;
+        Ok(())
     }
 }
 
@@ -67,27 +78,31 @@ impl Cursor<'_> {
 struct Edge<'a> {
     own: Cursor<'a>,
     other: Cursor<'a>,
-    /// The stored value of a distance of 1.
-    unit: i128,
+    /// How far it is from a row's value: as the user gave that, and between stored values.
+    distance: Option<(i64, i128)>,
     /// It is just past a frame's last row, not at its first.
     is_end: bool,
 }
 
 impl<'a> Edge<'a> {
-    fn new(span: &'a Span<'_>, is_end: bool) -> Self {
+    fn new(span: &'a Span<'_>, distance: Option<i64>, is_end: bool) -> Self {
         let order = span.key.children().get(1);
         let sign = if order.is_some_and(|order| order.options.descending) { -1 } else { 1 };
-        let own = Cursor { axis: &span.axis, sign, values: Column::default(), start: 0 };
-        Self { other: own.clone(), own, unit: order.and_then(unit_of).unwrap_or(1), is_end }
+        let own = Cursor { axis: &span.axis, sign, points: Vec::new(), start: 0 };
+        let unit = order.and_then(unit_of).unwrap_or(1);
+        let distance = distance.map(|given| (given, unit.saturating_mul(given.into())));
+        Self { other: own.clone(), own, distance, is_end }
     }
 
-    /// Where among `rows` it is for the `tied` rows, at `distance` from their value.
-    fn seek(&mut self, tied: &Range<usize>, distance: i64, rows: Range<usize>) -> Result<usize> {
+    /// Where among `rows` it is for the `tied` rows.
+    #[inline(always)]
+    fn seek(&mut self, tied: &Range<usize>, rows: Range<usize>) -> Result<usize> {
+        let Some((distance, stored)) = self.distance else {
+            return Ok(if self.is_end { rows.end } else { rows.start });
+        };
         let value = if distance == 0 { Point::Apart } else { self.own.at(tied.start)? };
         let target = match value {
-            Point::Exact(value) => {
-                Point::Exact(value.saturating_add(self.unit.saturating_mul(distance.into())))
-            }
+            Point::Exact(value) => Point::Exact(value.saturating_add(stored)),
             Point::Float(value) => Point::Float(value + distance as f64),
             Point::Apart => return Ok(if self.is_end { tied.end } else { tied.start }),
         };
@@ -126,12 +141,12 @@ pub(super) fn frames(
         return in_batches(frames, size, each);
     }
     let (mut starts, mut ends, mut batch) =
-        (Edge::new(span, false), Edge::new(span, true), Vec::new());
+        (Edge::new(span, start, false), Edge::new(span, end, true), Vec::new());
     for group in span.groups() {
         let (mut from, mut to, past) = (group.start, group.start, group.end);
         for tied in span.ties(group) {
-            from = start.map_or(Ok(from), |by| starts.seek(&tied, by, from..past))?;
-            to = end.map_or(Ok(past), |by| ends.seek(&tied, by, to..past))?;
+            from = starts.seek(&tied, from..past)?;
+            to = ends.seek(&tied, to..past)?;
             for _ in tied {
                 if batch.len() == size {
                     each(&batch)?;

@@ -10,6 +10,7 @@ mod frames;
 mod groups;
 mod plan;
 mod positions;
+mod prefix;
 mod span;
 mod tape;
 mod tree;

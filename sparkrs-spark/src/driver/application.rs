@@ -6,11 +6,11 @@ use std::time::{Duration, Instant};
 use std::{io, thread};
 
 use sparkrs_runtime::error::{Error, ErrorKind, Result};
+use sparkrs_runtime::locks::lock;
 use sparkrs_runtime::scheduler::cluster::{ClusterRequest, SparkConfig};
 use sparkrs_runtime::ship;
 
 use super::events::{Event, Listeners, START};
-use super::lock;
 use super::residents::Residents;
 use crate::binary;
 use crate::launch::{self, Log};

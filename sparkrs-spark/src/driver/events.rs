@@ -5,8 +5,8 @@ use std::io;
 use std::sync::{Mutex, mpsc};
 
 use sparkrs_runtime::error::{Error, ErrorKind};
+use sparkrs_runtime::locks::lock;
 
-use super::lock;
 use crate::messages::{SentError, decode};
 use crate::pipe::{Receiver, Tag, unexpected};
 

@@ -5,9 +5,10 @@ mod events;
 mod residents;
 mod scheduler;
 
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use sparkrs_runtime::error::{Error, ErrorKind, Result};
+use sparkrs_runtime::locks::lock;
 use sparkrs_runtime::scheduler::LocalScheduler;
 use sparkrs_runtime::scheduler::cluster::{Cluster, ClusterRequest};
 
@@ -17,10 +18,6 @@ use crate::pipe::{self, Receiver, Sender};
 
 /// In cluster deploy mode, the pipes to the bridge that started this process, until they are used.
 static PARENT: OnceLock<Mutex<Option<(Receiver, Sender)>>> = OnceLock::new();
-
-fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
-    shared.lock().unwrap_or_else(PoisonError::into_inner)
-}
 
 /// An application outlives its sessions, because starting one takes seconds.
 static APPLICATIONS: Mutex<Vec<Arc<Application>>> = Mutex::new(Vec::new());

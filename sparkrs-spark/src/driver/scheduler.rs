@@ -216,8 +216,8 @@ impl Scheduler for SparkScheduler {
         }
     }
 
-    fn settle(&self, stage: &Stage) -> Result<Option<Stage>> {
-        self.driver.settle(stage)
+    fn settle(&self, stage: &Stage, partitions: usize) -> Result<Option<Stage>> {
+        self.driver.settle(stage, partitions)
     }
 
     fn worker(&self) -> &Arc<Worker> {

@@ -2,10 +2,11 @@
 
 use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, HashMap};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use sparkrs_runtime::column::Block;
 use sparkrs_runtime::error::{ErrorKind, Result};
+use sparkrs_runtime::locks::lock;
 use sparkrs_runtime::memory::Budget;
 use sparkrs_runtime::task::{CachePlace, Link, StoredBlock, StoredId};
 
@@ -21,10 +22,6 @@ pub struct Pipes {
 }
 
 impl Pipes {
-    pub fn lock(shared: &Mutex<Self>) -> MutexGuard<'_, Self> {
-        shared.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     /// The blocks up to the next `End`, by bucket and in order. All are read even if one fails, so
     /// that the conversation can go on.
     fn blocks(&mut self, budget: &Arc<Budget>) -> Result<BTreeMap<usize, Vec<StoredBlock>>> {
@@ -103,7 +100,7 @@ impl ExecutorLink {
 impl Link for ExecutorLink {
     fn put(&self, bucket: usize, block: &Block) -> Result<()> {
         let bytes = self.pack(block)?;
-        Ok(Pipes::lock(&self.pipes).output.write(Tag::Put, &[&bucket, &&bytes[..]])?)
+        Ok(lock(&self.pipes).output.write(Tag::Put, &[&bucket, &&bytes[..]])?)
     }
 
     fn fetch(
@@ -113,7 +110,7 @@ impl Link for ExecutorLink {
         (part, parts): (usize, usize),
     ) -> Result<Vec<Arc<StoredBlock>>> {
         let ask = |end: usize| {
-            let mut pipes = Pipes::lock(&self.pipes);
+            let mut pipes = lock(&self.pipes);
             pipes.output.send(Tag::Fetch, &[&stored, &bucket, &end, &part, &parts])?;
             pipes.blocks(&self.budget)
         };
@@ -136,7 +133,7 @@ impl Link for ExecutorLink {
     }
 
     fn keep(&self, place: CachePlace, blocks: &[StoredBlock]) -> Result<bool> {
-        let mut pipes = Pipes::lock(&self.pipes);
+        let mut pipes = lock(&self.pipes);
         pipes.output.write(Tag::Keep, &[&place.cache, &place.partition])?;
         // An empty block comes last, so that a file that was cut short between two blocks shows.
         for block in blocks.iter().map(StoredBlock::load).chain([Ok(Block::absent(0))]) {
@@ -152,7 +149,7 @@ impl Link for ExecutorLink {
     }
 
     fn kept(&self, place: CachePlace) -> Result<Option<Vec<StoredBlock>>> {
-        let mut pipes = Pipes::lock(&self.pipes);
+        let mut pipes = lock(&self.pipes);
         pipes.output.send(Tag::Kept, &[&place.cache, &place.partition])?;
         let mut blocks: Vec<_> = match pipes.blocks(&self.budget) {
             Err(error) if error.kind() == ErrorKind::LostBlock => return Ok(None),

@@ -12,6 +12,7 @@ use std::time::Duration;
 use std::{env, process, thread};
 
 use sparkrs_runtime::error::{Error, ErrorKind, Result};
+use sparkrs_runtime::locks::lock;
 use sparkrs_runtime::scheduler::{STACK, may_pass, with_stack_for};
 use sparkrs_runtime::ship::{self, Exported, Imported};
 use sparkrs_runtime::stage::Stage;
@@ -86,7 +87,7 @@ impl Serving {
     fn run(mut self) -> Result<()> {
         let shared = Arc::clone(&self.pipes);
         loop {
-            let mut pipes = Pipes::lock(&shared);
+            let mut pipes = lock(&shared);
             match pipes.input.tag() {
                 Ok(Tag::Share) => {
                     let (id, bytes) = (pipes.input.id()?, pipes.input.bytes()?);
@@ -150,7 +151,7 @@ impl Serving {
     /// Ends the task, which got as far as the partition `reached`.
     fn answer(&self, outcome: Result<Vec<TaskOutput>>, reached: usize) -> Result<()> {
         let sent = outcome.and_then(|outputs| Ok((ship::to_bytes(&outputs)?, outputs)));
-        let output = &mut Pipes::lock(&self.pipes).output;
+        let output = &mut lock(&self.pipes).output;
         Ok(match sent {
             Ok((bytes, outputs)) => {
                 let rows_read: u64 = outputs.iter().map(|one| one.metrics.rows_read).sum();

@@ -17,39 +17,66 @@ struct Spread {
     of_variance: fn(f64) -> f64,
 }
 
+/// The first values each move the mean, and later ones do so this many at a time. They are near
+/// it by then, and need not wait for each other's division.
+const RUN: u64 = 256;
+
+/// The count, a centre, and the sums of the distances from that and of their squares.
+type Moments = ((u64, f64), (f64, f64));
+
+/// The same values with their mean as the centre.
+fn centred(moments @ ((count, centre), (distances, squares)): Moments) -> Moments {
+    if distances == 0.0 {
+        return moments;
+    }
+    let shift = distances / count as f64;
+    ((count, centre + shift), (0.0, squares - distances * shift))
+}
+
 impl Fold for Spread {
     type Value = f64;
-    /// The count, the mean, and the sum of the squared distances from it.
-    type State = (f64, (f64, f64));
-    const EMPTY: Self::State = (0.0, (0.0, 0.0));
+    type State = Moments;
+    const EMPTY: Moments = ((0, 0.0), (0.0, 0.0));
 
     fn values(&self, arguments: &[Column], _: usize) -> Column {
         floats(&arguments[0], &self.field)
     }
 
     #[inline(always)]
-    fn add((count, (mean, squares)): &mut Self::State, value: f64) {
-        let distance = value - *mean;
-        *count += 1.0;
-        *mean += distance / *count;
-        *squares += distance * (value - *mean);
-    }
-
-    fn merge(state: &mut Self::State, later: Self::State) {
-        let ((count, (mean, squares)), (added, (later_mean, later_squares))) = (*state, later);
-        if count == 0.0 {
-            *state = later;
-        } else if added > 0.0 {
-            let (distance, share) = (later_mean - mean, added / (count + added));
-            let squares = squares + later_squares + distance * distance * count * share;
-            *state = (count + added, (mean + distance * share, squares));
+    fn add(moments: &mut Moments, value: f64) {
+        let ((count, centre), (distances, squares)) = moments;
+        let distance = value - *centre;
+        *count += 1;
+        if *count <= RUN {
+            *centre += distance / *count as f64;
+            *squares += distance * (value - *centre);
+            return;
+        }
+        (*distances, *squares) = (*distances + distance, *squares + distance * distance);
+        if count.is_multiple_of(RUN) {
+            std::hint::cold_path();
+            *moments = centred(*moments);
         }
     }
 
-    fn results(&self, states: &[Self::State]) -> Result<Column> {
-        let result =
-            |(count, (_, squares)): &Self::State| (self.of_variance)(squares / (count - 1.0));
-        let valid = states.iter().map(|state| state.0 > 1.0).collect();
+    fn merge(moments: &mut Moments, later: Moments) {
+        let ((count, mean), (_, squares)) = centred(*moments);
+        let later @ ((added, later_mean), (_, later_squares)) = centred(later);
+        if count == 0 {
+            *moments = later;
+        } else if added > 0 {
+            let (distance, share) = (later_mean - mean, added as f64 / (count + added) as f64);
+            let squares = squares + later_squares + distance * distance * count as f64 * share;
+            *moments = ((count + added, mean + distance * share), (0.0, squares));
+        }
+    }
+
+    fn results(&self, states: &[Moments]) -> Result<Column> {
+        let result = |&moments: &Moments| {
+            let ((count, _), (_, squares)) = centred(moments);
+            (self.of_variance)(squares / (count as f64 - 1.0))
+        };
+        let valid = states.iter().map(|((count, _), _)| *count > 1).collect();
         Ok(Column::from(Vec::from_iter(states.iter().map(result))).with_valid(Some(valid)))
     }
 }

@@ -6,6 +6,7 @@ use super::ranks::{Ranked, Ranks};
 use super::{Accumulator, misshapen};
 use crate::column::{BLOCK_BYTES, Column, ColumnBuilder, selection};
 use crate::error::Result;
+use crate::keys::ByCode;
 use crate::schema::Field;
 
 /// Which row's value is kept.
@@ -33,6 +34,7 @@ pub(super) struct Pick {
     /// The size of `values` at which those that were replaced are dropped.
     crowded: usize,
     ranks: Ranks,
+    heads: ByCode<i128>,
 }
 
 impl Pick {
@@ -40,20 +42,24 @@ impl Pick {
         let (value, rank) = (arguments[0].clone(), arguments[arguments.len() - 1].clone());
         let mut values = ColumnBuilder::default();
         values.append(&Column::absent(1));
-        let (places, ranks) = (Vec::new(), Ranks::default());
-        Self { rule, value, rank, places, values, crowded: BLOCK_BYTES, ranks }
+        let (places, ranks, heads) = Default::default();
+        Self { rule, value, rank, places, values, crowded: BLOCK_BYTES, ranks, heads }
     }
 
     fn is_ranked(&self) -> bool {
         matches!(self.rule, Rule::Least | Rule::Greatest)
     }
 
+    fn ranked(&mut self, arguments: &[Column]) -> Ranked {
+        let ranks = &arguments[arguments.len() - 1];
+        Ranked::new(ranks, &self.rank, self.rule == Rule::Least, &mut self.heads)
+    }
+
     /// Offers each row of `arguments` to its group, and tells `after` the place of the group's value.
     /// A row's place is its position after the values so far.
     fn offer_rows(&mut self, arguments: &[Column], groups: &[u32], mut after: impl FnMut(u32)) {
-        let (value, ranks) = (&arguments[0], &arguments[arguments.len() - 1]);
         if self.is_ranked() {
-            let ranks = Ranked::new(ranks, &self.rank, self.rule == Rule::Least);
+            let ranks = self.ranked(arguments);
             for (row, &group) in groups.iter().enumerate() {
                 self.offer(row, group as usize, &ranks);
                 after(self.places[group as usize]);
@@ -61,7 +67,7 @@ impl Pick {
             return;
         }
         let (first, is_last) = (self.values.len() as u32, self.rule == Rule::Last);
-        let valid = value.valid.as_deref().filter(|_| self.rule != Rule::FirstRow);
+        let valid = arguments[0].valid.as_deref().filter(|_| self.rule != Rule::FirstRow);
         for (row, &group) in groups.iter().enumerate() {
             let place = &mut self.places[group as usize];
             let wins = (is_last | (*place == 0)) & valid.is_none_or(|valid| valid[row]);
@@ -82,10 +88,16 @@ impl Pick {
         let (start, mut winners) = (self.values.len() as u32, Vec::new());
         let won = |(&group, place): (&u32, u32)| self.places[group as usize] == place;
         selection(&Vec::from_iter(groups.iter().zip(start..).map(won)), &mut winners);
+        self.keep(values, groups, &winners);
+    }
+
+    /// Copies the `winners` among `values`.
+    fn keep(&mut self, values: &Column, groups: &[u32], winners: &[u32]) {
+        let start = self.values.len() as u32;
         for (&row, place) in winners.iter().zip(start..) {
             self.places[groups[row as usize] as usize] = place;
         }
-        self.values.append_taken(values, &winners);
+        self.values.append_taken(values, winners);
         if self.values.len() > self.places.len() + 1 && self.values.bytes() > self.crowded {
             self.drop_replaced();
         }
@@ -121,8 +133,19 @@ impl Accumulator for Pick {
     }
 
     fn update(&mut self, arguments: &[Column], groups: &[u32]) -> Result<()> {
-        self.offer_rows(arguments, groups, |_| {});
-        self.keep_winners(&arguments[0], groups);
+        if !self.is_ranked() {
+            self.offer_rows(arguments, groups, |_| {});
+            self.keep_winners(&arguments[0], groups);
+            return Ok(());
+        }
+        // Most rows lose to what came before their block, which takes no branch to find.
+        let (ranks, start, mut rows) =
+            (self.ranked(arguments), self.values.len() as u32, Vec::new());
+        self.ranks.contenders(groups, &ranks, &mut rows);
+        let group = |row: u32| groups[row as usize] as usize;
+        rows.iter().for_each(|&row| self.offer(row as usize, group(row), &ranks));
+        rows.retain(|&row| self.places[group(row)] == start + row);
+        self.keep(&arguments[0], groups, &rows);
         Ok(())
     }
 

@@ -3,8 +3,8 @@
 //! A rank is a head, which is greater the better it is, and bytes that decide between equal heads.
 //! A number or a short text is all head.
 
-use crate::column::{Buffer, Column, Data, Native, Strings, StringsBuilder};
-use crate::keys::{SHORT, short_string};
+use crate::column::{Buffer, Column, Data, Native, Span, Strings, StringsBuilder, selection};
+use crate::keys::{ByCode, SHORT, short_string};
 use crate::schema::Field;
 use crate::sort::SortKey;
 
@@ -25,16 +25,21 @@ pub(super) struct Ranked {
 
 impl Ranked {
     /// The ranks of `column`, whose type is `field`, for finding the `least` or else the greatest.
-    pub(super) fn new(column: &Column, field: &Field, least: bool) -> Self {
+    /// It remembers the heads of a dictionary in `known`.
+    pub(super) fn new(
+        column: &Column,
+        field: &Field,
+        least: bool,
+        known: &mut ByCode<i128>,
+    ) -> Self {
         // No head is the null's, because the bit above `LONG` is set in each.
         let flip = if least { !0xF_u128 } else { 0 };
         let head =
             |order: u128, long: bool| (order ^ flip ^ 1 << 127 | 2) as i128 | i128::from(long);
         let (mut heads, bytes): (Vec<_>, _) = match &column.data {
             Data::Strings(texts) if !field.options.descending => {
-                let (codes, spans, data) = (texts.codes(), texts.spans(), &**texts.data());
-                let text_head = |row: usize| {
-                    let span = spans[codes.map_or(row, |codes| codes[row] as usize)];
+                let (spans, data) = (texts.spans(), &**texts.data());
+                let text_head = |span: &Span| {
                     let len = span.len as usize;
                     let [first, second] =
                         short_string(data, span.start as usize, len.min(SHORT - 1));
@@ -42,7 +47,18 @@ impl Ranked {
                         | u128::from(second.swap_bytes() & !0xFF);
                     head(start | (len.min(SHORT) as u128) << 4, len >= SHORT)
                 };
-                ((0..column.len).map(text_head).collect(), texts.clone())
+                let heads = match (known.of(texts), texts.codes()) {
+                    (Some((codes, known)), _) => {
+                        known.extend(spans[known.len()..].iter().map(text_head));
+                        let known = &known[..];
+                        codes.iter().map(|&code| known[code as usize]).collect()
+                    }
+                    (None, Some(codes)) => {
+                        codes.iter().map(|&code| text_head(&spans[code as usize])).collect()
+                    }
+                    (None, None) => spans.iter().map(text_head).collect(),
+                };
+                (heads, texts.clone())
             }
             data => {
                 let order = SortKey::new(column, field);
@@ -85,6 +101,13 @@ pub(super) struct Ranks {
 impl Ranks {
     pub(super) fn grow(&mut self, count: usize) {
         self.heads.resize(count, NULL);
+    }
+
+    /// Replaces `rows` with those of `ranks` that are not worse than the best of their `groups`.
+    pub(super) fn contenders(&self, groups: &[u32], ranks: &Ranked, rows: &mut Vec<u32>) {
+        let (bests, heads) = (&self.heads[..], ranks.heads.iter());
+        let contends = |(head, &group): (&i128, &u32)| *head >= bests[group as usize];
+        selection(&Vec::from_iter(heads.zip(groups).map(contends)), rows);
     }
 
     /// Takes the rank of `row` for `group` if it is better, and says whether it was.

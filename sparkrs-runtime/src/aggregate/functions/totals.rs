@@ -58,7 +58,7 @@ impl Fold for Count {
 struct Total<T>(PhantomData<T>);
 
 macro_rules! totals {
-    ($commutes:literal: $($value:ty => $total:ty),*) => {$(
+    ($commutes:literal: $($value:ty => $total:ty $(, all $add_all:ident)?);*) => {$(
         impl Fold for Total<$value> {
             type Value = $value;
             type State = $total;
@@ -70,6 +70,10 @@ macro_rules! totals {
                 *total += <$total>::from(value);
             }
 
+            $(fn add_all(total: &mut $total, values: &[$value]) {
+                *total += $add_all(values);
+            })?
+
             #[inline(always)]
             fn merge(total: &mut $total, later: $total) {
                 *total += later;
@@ -77,8 +81,22 @@ macro_rules! totals {
         }
     )*};
 }
-totals!(true: bool => u64, i32 => i128, i64 => i128, u64 => i128);
-totals!(false: f32 => f64, f64 => f64);
+totals!(true: bool => u64; i32 => i128, all in_halves; i64 => i128, all in_halves; u64 => i128);
+totals!(false: f32 => f64; f64 => f64);
+
+/// The sum of a block's `values`, from those of their halves, which need no carry.
+fn in_halves<T: Copy + Into<i64>>(values: &[T]) -> i128 {
+    let mut sums = (0, 0);
+    crate::simd::widest(
+        #[inline(always)]
+        || {
+            let add =
+                |(high, low), value: i64| (high + (value >> 32), low + u64::from(value as u32));
+            sums = values.iter().map(|&value| value.into()).fold(sums, add);
+        },
+    );
+    (i128::from(sums.0) << 32) + i128::from(sums.1)
+}
 
 /// A total as (low, carries), which stands for `low + carries * 2^128`.
 type Carried = (i128, i128);

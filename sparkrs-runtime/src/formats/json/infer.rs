@@ -3,14 +3,21 @@
 use std::collections::BTreeMap;
 
 use super::objects::Objects;
+use super::shape::Shape;
 use super::syntax::{Json, Parsed, Value};
 use crate::error::{Error, Result};
 use crate::formats::names::loose;
 use crate::formats::textual::{Profile, Spelling};
-use crate::schema::{ArrayKind, DataType, Field};
+use crate::schema::{ArrayKind, DataType, Field, Fields};
 
 /// The most keys that the objects in one place may have among them, if each is to be a column.
 pub(super) const MAX_KEYS: usize = 20_000;
+
+/// The most keys that are looked for by their usual order. Each takes a place in every row.
+const SHAPED_KEYS: usize = 256;
+
+/// A whole number of up to this many digits is exact as a float.
+const SHORT_NUMBER: usize = 15;
 
 /// What the values in one place of the records have been.
 #[derive(Debug, Default)]
@@ -75,33 +82,75 @@ impl Seen {
                     keys.entry(json.name(key)).or_insert(new).observe(json, at, spelling)
                 })?
             }
-            (kind, _) => {
+            _ => {
                 let range = json.value(at, 0)?.range();
-                match (&json.text[range.clone()], spelling) {
-                    (b"null", _) => return Ok(self.null(range.end)),
-                    ([b'"', text @ .., _], Some(spelling)) if spelling.is_null_value(text) => {
-                        return Ok(self.null(range.end));
-                    }
-                    ([b'"', text @ .., _], Some(spelling)) => {
-                        if !matches!(kind, Kind::String(_)) {
-                            kind.merge(Kind::String(Some(Profile::default())));
-                        }
-                        if let Kind::String(Some(profile)) = kind {
-                            profile.observe_text(text, spelling);
-                        }
-                    }
-                    (text, _) => kind.merge(Kind::of_plain(text)),
-                }
-                range.end
+                self.observe_plain(&json.text[range.clone()], spelling);
+                return Ok(range.end);
             }
         };
         self.values += 1;
         Ok(end)
     }
 
-    fn null(&mut self, end: usize) -> usize {
-        self.nulls = true;
-        end
+    /// Takes in a value without looking at its parts.
+    #[inline(always)]
+    fn observe_plain(&mut self, text: &[u8], spelling: Option<&Spelling>) {
+        match (text, spelling, &mut self.kind) {
+            (b"null", ..) => return self.nulls = true,
+            ([b'"', text @ .., _], Some(spelling), _) if spelling.is_null_value(text) => {
+                return self.nulls = true;
+            }
+            ([b'"', text @ .., _], Some(spelling), kind) => {
+                if !matches!(kind, Kind::String(_)) {
+                    kind.merge(Kind::String(Some(Profile::default())));
+                }
+                if let Kind::String(Some(profile)) = kind {
+                    profile.observe_text(text, spelling);
+                }
+            }
+            ([b'"', ..], None, Kind::String(None)) => {}
+            ([b'0'..=b'9', ..], _, Kind::Fraction) if text.len() <= SHORT_NUMBER => {}
+            (_, _, Kind::Whole(50..))
+                if text.len() <= SHORT_NUMBER && text.iter().all(u8::is_ascii_digit) => {}
+            (_, _, kind) => kind.merge(Kind::of_plain(text)),
+        }
+        self.values += 1;
+    }
+
+    /// A reader of objects that have only the keys so far, if those are few.
+    pub fn shape(&self) -> Option<Shape> {
+        let Kind::Object(keys) = &self.kind else { return None };
+        let fields = || Vec::from_iter(keys.keys().map(|name| Field::new(name, DataType::String)));
+        (keys.len() <= SHAPED_KEYS).then(|| Shape::new(&fields(), &Fields::All))
+    }
+
+    /// Takes in the current batch a key at a time, if [its shape](Self::shape) has read all of it.
+    pub fn observe_shaped(
+        &mut self,
+        objects: &Objects<'_>,
+        shape: &Shape,
+        spelling: Option<&Spelling>,
+    ) -> Result<bool> {
+        let (Kind::Object(keys), rows) = (&mut self.kind, objects.extents.len()) else {
+            return Ok(false);
+        };
+        let columns = Vec::from_iter((0..keys.len()).map(|index| shape.values(index, 0..rows)));
+        if shape.has_strangers || columns.iter().flatten().any(|value| value.has(Value::RIVALLED)) {
+            return Ok(false);
+        }
+        let json = Json { text: objects.pieces.buffered(), multiline: true };
+        for (seen, values) in keys.values_mut().zip(columns) {
+            for value in values.into_iter().filter(|value| !value.is_missing()) {
+                if matches!(json.kind(value), b'[' | b'{') {
+                    let observed = seen.observe(json, value.range().start, spelling);
+                    observed.map_err(|error| Error::internal(error.reason(json.text)))?;
+                } else {
+                    seen.observe_plain(&json.text[value.range()], spelling);
+                }
+            }
+        }
+        self.values += rows as u64;
+        Ok(true)
     }
 
     pub fn merge(&mut self, other: Self) {
@@ -142,7 +191,7 @@ impl Kind {
             [b'[' | b'{', ..] => Self::Mixed,
             _ if !text.iter().all(|&byte| byte.is_ascii_digit() || byte == b'-') => Self::Fraction,
             // Only the bits that matter are told apart: those of a float's digits, and of a long.
-            _ if text.len() <= 15 => Self::Whole(50),
+            _ if text.len() <= SHORT_NUMBER => Self::Whole(50),
             _ => match crate::values::text::parse_decimal(text, 38, 0) {
                 Ok(whole) => Self::Whole(128 - (whole ^ whole >> 127).leading_zeros()),
                 Err(_) => Self::Mixed,

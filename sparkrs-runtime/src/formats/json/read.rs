@@ -26,6 +26,9 @@ use crate::task::{BoxStream, Task, stream};
 /// The most values that a batch notes the places of.
 const BATCH_VALUES: usize = 1 << 16;
 
+/// The objects in a batch whose types are learnt. One with a new key is read a second time.
+const OBSERVED_ROWS: usize = BATCH_VALUES / 256;
+
 /// Reads JSON Lines, and files that hold an array of objects or objects that take several lines.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct JsonRead(Reading);
@@ -76,7 +79,16 @@ impl JsonRead {
     ) -> Result<(Seen, bool, Option<Error>)> {
         let mut objects = Objects::open(&self.0, share.file, &share.range)?;
         let (start, mut seen, mut error) = (objects.pieces.offset(), Seen::default(), None);
-        while let Some(bad) = objects.next_batch(BLOCK_ROWS, &mut Checking)? {
+        let mut shape = None::<Shape>;
+        loop {
+            let batch = match &mut shape {
+                Some(shape) => {
+                    shape.reset(OBSERVED_ROWS);
+                    objects.next_batch(OBSERVED_ROWS, shape)
+                }
+                None => objects.next_batch(OBSERVED_ROWS, &mut Checking),
+            };
+            let Some(bad) = batch? else { return Ok((seen, false, error)) };
             let pieces = &mut objects.pieces;
             if pieces.offset() - start > share.limit && seen.values > 0 {
                 return Ok((seen, true, error));
@@ -85,9 +97,14 @@ impl JsonRead {
                 let offset = pieces.offset() + first.extent.start as u64;
                 error = Some(pieces.error_at(offset, ErrorKind::BadRow, &first.reason));
             }
-            seen.observe_batch(&objects, spelling)?;
+            if !shape
+                .as_ref()
+                .map_or(Ok(false), |shape| seen.observe_shaped(&objects, shape, spelling))?
+            {
+                seen.observe_batch(&objects, spelling)?;
+                shape = seen.shape();
+            }
         }
-        Ok((seen, false, error))
     }
 }
 

@@ -81,6 +81,8 @@ pub(super) struct Shape {
     keys: Vec<Key>,
     by_literal: HashMap<Box<[u8]>, u32>,
     values: Vec<Value>,
+    /// A key has been met that is not exactly the name of a field.
+    pub has_strangers: bool,
 }
 
 impl Shape {
@@ -96,7 +98,16 @@ impl Shape {
         let exact = names().map(|(name, index)| (name.clone(), index)).collect();
         let loose = names().map(|(name, index)| (loose(name), index)).filter(|n| !n.0.is_empty());
         let (keys, by_literal) = (vec![Key::new(&[], NONE, 0)], HashMap::default());
-        Self { slots, width, exact, loose: loose.collect(), keys, by_literal, values: Vec::new() }
+        Self {
+            slots,
+            width,
+            exact,
+            loose: loose.collect(),
+            keys,
+            by_literal,
+            values: Vec::new(),
+            has_strangers: false,
+        }
     }
 
     /// Makes room for `rows` rows in which every value is missing.
@@ -191,6 +202,7 @@ impl Shape {
             Some(field) => (Some(field), 0),
             None => (self.loose.get(&loose(name)), Value::LOOSE),
         };
+        self.has_strangers |= flags == Value::LOOSE;
         let position = self.keys.len() as u32;
         self.keys.push(Key::new(literal, field.map_or(NONE, |&field| self.slots[field]), flags));
         self.by_literal.insert(literal.into(), position);

@@ -111,7 +111,7 @@ pub(super) fn short_value(window: &[u8; 64]) -> Option<usize> {
             let fraction = digits(end + 1);
             (valid, end) = (valid & (fraction > 0), end + 1 + fraction);
         }
-        (valid & matches!(window[end], b',' | b'}' | b' ')).then_some(end)
+        (valid & matches!(window[end], b',' | b'}' | b']' | b' ')).then_some(end)
     };
     match window[0] {
         b'"' => {
@@ -171,10 +171,8 @@ impl Json<'_> {
 
     #[inline(never)]
     fn other(self, at: usize, depth: usize) -> Parsed<Value> {
-        let skip = |at| Ok(self.value(at, depth + 1)?.range().end);
         let end = match self.byte(at) {
-            b'{' => self.members(at, depth, |_, at| skip(at))?,
-            b'[' => self.items(at, depth, skip)?,
+            b'{' | b'[' => self.container(at, depth)?,
             b'-' if self.byte(at + 1) != b'I' => self.number(at + 1)?,
             _ if self.space(at) > at => return self.value(self.space(at), depth),
             _ => {
@@ -188,6 +186,38 @@ impl Json<'_> {
             }
         };
         Ok(Value::new(at, end))
+    }
+
+    /// Passes an array or an object, with all that it holds, in one loop.
+    fn container(self, mut at: usize, outer: usize) -> Parsed<usize> {
+        // A bit for each container that is open, the innermost last. It is set for an object.
+        let (mut objects, mut depth) = (0_u128, outer);
+        loop {
+            let mut opens = matches!(self.byte(at), b'{' | b'[');
+            if opens {
+                objects = objects << 1 | u128::from(self.byte(enter(at, depth)?) == b'{');
+                depth += 1;
+            } else {
+                at = match self.text.get(at..).and_then(<[u8]>::first_chunk).and_then(short_value) {
+                    Some(len) => at + len,
+                    None => self.value(at, depth)?.range().end,
+                };
+            }
+            loop {
+                let goes_on;
+                (goes_on, at) = match objects & 1 {
+                    1 => self.next_key(at, opens).map(|(key, at)| (key.is_some(), at))?,
+                    _ => self.next_item(at, opens)?,
+                };
+                if goes_on {
+                    break;
+                }
+                (objects, depth, opens) = (objects >> 1, depth - 1, false);
+                if depth == outer {
+                    return Ok(at);
+                }
+            }
+        }
     }
 
     #[inline(always)]
@@ -301,6 +331,19 @@ impl Json<'_> {
         }
     }
 
+    /// What follows an array's `[`, which is at `at` if `first`, or else an item that ends at `at`:
+    /// whether there is another item, and where that starts or the array ends.
+    #[inline(always)]
+    fn next_item(self, at: usize, first: bool) -> Parsed<(bool, usize)> {
+        let at = self.space(at + usize::from(first));
+        match self.byte(at) {
+            b']' => Ok((false, at + 1)),
+            _ if first => Ok((true, at)),
+            b',' => Ok((true, self.space(at + 1))),
+            _ => invalid(at, &"`,` or `]`"),
+        }
+    }
+
     /// Goes through the array at `start`. `item` moves past each value.
     pub fn items(
         self,
@@ -308,16 +351,11 @@ impl Json<'_> {
         depth: usize,
         mut item: impl FnMut(usize) -> Parsed<usize>,
     ) -> Parsed<usize> {
-        let mut at = self.space(enter(start, depth)? + 1);
-        if self.byte(at) == b']' {
-            return Ok(at + 1);
-        }
+        let mut at = enter(start, depth)?;
         loop {
-            at = self.space(item(at)?);
-            match self.byte(at) {
-                b',' => at = self.space(at + 1),
-                b']' => return Ok(at + 1),
-                _ => return invalid(at, &"`,` or `]`"),
+            match self.next_item(at, at == start)? {
+                (true, next) => at = item(next)?,
+                (false, end) => return Ok(end),
             }
         }
     }

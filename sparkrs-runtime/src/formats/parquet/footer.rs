@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::ops::Range;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use arrow_schema::Field as ArrowField;
 use parquet::basic::{LogicalType, Type as Physical};
@@ -44,10 +44,6 @@ pub(super) struct FileColumn {
     pub arrow: ArrowField,
     pub leaves: Range<usize>,
     pub calendar: Calendar,
-}
-
-pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Footer {

@@ -3,9 +3,10 @@
 use std::collections::{HashMap, VecDeque};
 use std::sync::{Arc, Mutex};
 
-use super::footer::{Footer, lock};
+use super::footer::Footer;
 use super::in_file;
 use crate::error::Result;
+use crate::locks::lock;
 use crate::stores::{InputFile, OpenFile};
 
 /// The memory that the footers of one table keep between `read` and its scans.

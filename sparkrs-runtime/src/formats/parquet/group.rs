@@ -7,12 +7,13 @@ use parquet::file::metadata::RowGroupMetaData;
 use parquet::file::page_index::offset_index::PageLocation;
 
 use super::flat::FlatReader;
-use super::footer::{Footer, lock};
+use super::footer::Footer;
 use super::nested::NestedReader;
 use super::pages::{CountedFile, Pages, chunk_range, indexed_locations, walked_locations};
 use super::reader::Reader;
 use super::source::{Origin, Source};
 use crate::error::Result;
+use crate::locks::lock;
 use crate::memory::Budget;
 
 #[derive(Clone, Copy)]

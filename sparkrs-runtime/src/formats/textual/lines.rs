@@ -2,12 +2,13 @@
 //!
 //! No scan counts lines as it goes: a number is found by reading again, when a message needs it.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 
 use memchr::{memchr_iter, memchr2};
 
 use super::pieces::{MAX_RECORD_BYTES, Pieces};
 use crate::error::{Error, ErrorKind, Result};
+use crate::locks::lock;
 use crate::stores::InputFile;
 
 /// The distance between the places whose line numbers tasks share.
@@ -37,7 +38,7 @@ pub(super) struct KnownLines(Mutex<Vec<(InputFile, u64, u64)>>);
 
 impl KnownLines {
     fn lock(&self) -> MutexGuard<'_, Vec<(InputFile, u64, u64)>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.0)
     }
 
     fn last_before(&self, file: &InputFile, offset: u64) -> Option<(u64, u64)> {

@@ -15,7 +15,10 @@ use std::path::{Path, PathBuf};
 pub(crate) use rename::{can_rename, exchange, rename, resolve};
 
 use super::{Entry, InputFile, Lock, Output, ReadAt, Store, Version, step};
+use crate::driver_threads::on_threads;
 use crate::error::{Error, ErrorKind, Result};
+
+const SYNCS_AT_ONCE: usize = 16;
 
 /// The store of paths that are not URLs.
 pub(crate) struct Local;
@@ -104,10 +107,14 @@ impl Store for Local {
     }
 
     fn sync(&self, paths: &[PathBuf]) -> Result<()> {
-        paths.iter().try_for_each(|path| match File::open(path).and_then(|file| file.sync_all()) {
-            // Some network file systems cannot sync a folder.
-            Err(error) if error.kind() == io::ErrorKind::InvalidInput => Ok(()),
-            outcome => outcome.map_err(naming(path)),
+        // A sync only waits, and a disk takes several at once.
+        let threads = (paths.len() / 4).min(SYNCS_AT_ONCE);
+        on_threads(paths.iter(), threads, |path| {
+            match File::open(path).and_then(|file| file.sync_all()) {
+                // Some network file systems cannot sync a folder.
+                Err(error) if error.kind() == io::ErrorKind::InvalidInput => Ok(()),
+                outcome => outcome.map_err(naming(path)),
+            }
         })
     }
 

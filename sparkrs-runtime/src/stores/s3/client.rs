@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError, mpsc};
+use std::sync::{Arc, Mutex, OnceLock, mpsc};
 use std::time::Duration;
 
 use object_store::aws::{AmazonS3, AmazonS3Builder, AmazonS3ConfigKey};
@@ -11,6 +11,7 @@ use object_store::{ClientConfigKey, RetryConfig};
 use tokio::runtime::Runtime;
 
 use crate::error::{Error, ErrorKind, Result};
+use crate::locks::lock;
 use crate::task::check_running;
 
 /// The threads that drive all connections.
@@ -80,7 +81,7 @@ impl Object {
         let (bucket, key) = rest.split_once('/').unwrap_or((rest, ""));
         let key = object_store::path::Path::parse(key)
             .map_err(|error| Error::new(ErrorKind::InvalidArgument, format!("{text}: {error}")))?;
-        let mut clients = CLIENTS.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut clients = lock(&CLIENTS);
         if !clients.contains_key(bucket) {
             let client = connect(bucket).map_err(|error| describe(&error, path))?;
             clients.insert(bucket.to_owned(), Arc::new(client));

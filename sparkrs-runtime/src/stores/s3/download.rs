@@ -5,7 +5,7 @@
 
 use std::fmt;
 use std::ops::Range;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 
 use bytes::Bytes;
 use object_store::Error::{NotFound, Precondition};
@@ -13,6 +13,7 @@ use object_store::{GetOptions, ObjectStore};
 
 use super::client::{Object, Pending};
 use crate::error::{Error, ErrorKind, Result};
+use crate::locks::lock;
 use crate::stores::{InputFile, ReadAt};
 
 /// The bytes of one request.
@@ -88,7 +89,7 @@ impl Download {
     }
 
     fn plan(&self) -> MutexGuard<'_, Plan> {
-        self.plan.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.plan)
     }
 
     fn request(&self, range: Range<u64>) -> Pending<Bytes> {

@@ -4,12 +4,13 @@
 //! states, the rival takes it. So no two clocks are ever compared.
 
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 use super::client::Object;
 use crate::error::{Error, ErrorKind, Result};
+use crate::locks::lock;
 use crate::stores::Lock;
 use crate::unique;
 
@@ -49,7 +50,7 @@ fn own_term() -> Result<Duration> {
 impl Holder {
     /// Writes the lease anew if `is_old` says so of what is there.
     fn write(&self, is_old: impl Fn(Option<&[u8]>) -> bool) -> Result<bool> {
-        let mut renewals = self.renewals.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut renewals = lock(&self.renewals);
         *renewals += 1;
         self.object.swap(is_old, format!("{} {renewals}\n", self.name).as_bytes())
     }

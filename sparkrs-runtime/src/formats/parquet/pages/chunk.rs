@@ -11,8 +11,8 @@ use parquet::file::reader::{ChunkReader, Length};
 
 use super::pool::Pooled;
 use crate::error::Result;
-use crate::formats::parquet::footer::lock;
 use crate::formats::parquet::{damaged, to_parquet};
+use crate::locks::lock;
 use crate::stores::OpenFile;
 
 /// What is fetched beyond a page, so that the next page's header takes no read of its own.
