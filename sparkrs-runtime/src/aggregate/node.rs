@@ -208,6 +208,16 @@ impl Logical for Aggregate {
         Route::to_input(test.relocated(locate).filter(|_| !self.whole && exact && self.is_pure()))
     }
 
+    fn reads_only_extremes(&self, planned: &Planned) -> bool {
+        let is_extreme = |(_, call): &(Path, Call)| {
+            matches!(call.function, Function::Min | Function::Max)
+                && matches!(&call.arguments[..], [only] if !self.arguments_type.at(only).data_type.is_nested())
+        };
+        matches!(self.key, Operand::Nothing)
+            && self.live(&planned.needed).all(is_extreme)
+            && self.arguments.only_copies(&self.needed_arguments(&planned.needed))
+    }
+
     fn details(&self, planned: &Planned) -> Vec<String> {
         let keys = self.key.needs(&Fields::All).names(&self.input);
         let calls = self.live(&planned.needed).map(|(_, call)| call.site.operator.to_string());

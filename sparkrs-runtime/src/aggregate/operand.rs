@@ -58,6 +58,15 @@ impl Operand {
         }
     }
 
+    /// Whether the `needed` fields of its values are those of the rows, and it does nothing else.
+    pub(super) fn only_copies(&self, needed: &Fields) -> bool {
+        match self {
+            Self::Nothing | Self::Part(_) => true,
+            Self::Closure(expr) => expr.run().only_copies(needed),
+            Self::Pair(parts) => (0..2).all(|at| parts[at].only_copies(needed.child(at))),
+        }
+    }
+
     /// The fields of the rows that it takes to give the `needed` fields of its values.
     pub(super) fn needs(&self, needed: &Fields) -> Fields {
         match self {

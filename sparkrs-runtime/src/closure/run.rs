@@ -146,6 +146,18 @@ impl Run {
         moved_back(needed, &self.through).union(&self.decoded(&self.written(needed)))
     }
 
+    fn is_one_to_one(&self) -> bool {
+        self.steps.iter().all(|(shape, _)| *shape == Shape::Map)
+    }
+
+    /// Whether the `needed` fields of its results are those of its rows, and it does nothing else.
+    pub fn only_copies(&self, needed: &Fields) -> bool {
+        self.is_one_to_one()
+            && self.written(needed).is_none()
+            && self.is_pure()
+            && !self.always_runs
+    }
+
     /// The needed parts of the results that do not stay columns.
     fn written(&self, needed: &Fields) -> Fields {
         self.through.iter().fold(needed.clone(), |rest, (to, _)| rest.without(to, &self.output))
@@ -165,11 +177,11 @@ impl Run {
             return self.bound(Fields::All, Fields::All);
         }
         let written = self.written(needed);
-        let one_to_one = self.steps.iter().all(|(shape, _)| *shape == Shape::Map);
+        let (one_to_one, idle) = (self.is_one_to_one(), self.only_copies(needed));
         let wanted = self.through.iter().filter(|(to, _)| !needed.at(to).is_none());
         let kept: Vec<_> =
             wanted.map(|(to, from)| (to.clone(), from.clone(), needed.at(to).clone())).collect();
-        let idle = one_to_one && written.is_none() && self.is_pure() && !self.always_runs;
+
         let tracked = !one_to_one && !kept.is_empty();
         let bound = self.bound(self.decoded(&written), written);
         let list = self.list.clone();

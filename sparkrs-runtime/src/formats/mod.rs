@@ -118,6 +118,8 @@ pub struct ScanRequest {
     pub tests: Vec<Test>,
     /// What becomes of a row that does not fit the columns.
     pub bad_rows: BadRows,
+    /// Any rows will do that have the same least and greatest value in each needed column.
+    pub only_extremes: bool,
 }
 
 /// Writes files of one format, with its options.

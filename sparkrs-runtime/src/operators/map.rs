@@ -136,6 +136,10 @@ impl Logical for MapRows {
         Route::to_input(test.relocated(|path| self.0.source_of(path)).filter(|_| self.0.is_pure()))
     }
 
+    fn reads_only_extremes(&self, planned: &Planned) -> bool {
+        planned.only_extremes && self.0.only_copies(&planned.needed)
+    }
+
     fn details(&self, planned: &Planned) -> Vec<String> {
         whole_row_note(&self.0, planned)
     }

@@ -24,6 +24,8 @@ pub struct Planned {
     pub needed: Fields,
     /// The tests that it [absorbed](super::Route::Absorb), which its rows must pass.
     pub tests: Vec<Test>,
+    /// Its rows may be any that have the same least and greatest value in each needed field.
+    pub only_extremes: bool,
     /// Whether it may take fast paths. If not, `needed` is everything.
     pub optimized: bool,
     /// While it is lowered: a guess at the rows that each input gives it.
@@ -94,6 +96,7 @@ impl Plan {
                 node: Arc::clone(node),
                 needed: Fields::All,
                 tests: Vec::new(),
+                only_extremes: false,
                 optimized: false,
                 input_estimates: Vec::new(),
                 estimate: Estimate::default(),

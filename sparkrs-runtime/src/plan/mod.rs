@@ -99,6 +99,11 @@ pub trait Logical: Any + Send + Sync {
         None
     }
 
+    /// Whether its only input may give [only its extremes](Planned::only_extremes).
+    fn reads_only_extremes(&self, _planned: &Planned) -> bool {
+        false
+    }
+
     /// Lines that `explain` shows below its name.
     fn details(&self, _planned: &Planned) -> Vec<String> {
         Vec::new()

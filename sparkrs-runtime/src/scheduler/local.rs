@@ -65,6 +65,7 @@ impl Running {
         loop {
             let partition = self.next.fetch_add(1, Relaxed);
             if partition >= self.end || self.signals.stopped.load(Relaxed) {
+                self.signals.idle_threads.fetch_add(1, Relaxed);
                 return outcomes;
             }
             let outcome =
@@ -121,7 +122,9 @@ impl Scheduler for LocalScheduler {
         });
         // A channel, not a scope: a caller in its own rayon pool must not steal work while it waits.
         let (sender, receiver) = mpsc::channel();
-        for _ in 0..partitions.len().min(self.worker.threads) {
+        let busy = partitions.len().min(self.worker.threads);
+        running.signals.idle_threads.store(self.worker.threads - busy, Relaxed);
+        for _ in 0..busy {
             let (running, sender) = (Arc::clone(&running), sender.clone());
             self.pool.spawn_fifo(move || {
                 let outcomes = with_stack_for(&running.stage, || running.work())

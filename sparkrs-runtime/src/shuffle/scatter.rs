@@ -53,7 +53,11 @@ impl<'a> Scatter<'a> {
             }
             let (builder, counted) = self.unfinished.entry(bucket).or_default();
             self.bytes -= std::mem::take(counted);
-            builder.append_taken(block, rows);
+            if rows.len() == block.len {
+                builder.append(block)
+            } else {
+                builder.append_taken(block, rows)
+            }
             let bytes = builder.bytes();
             if builder.len() + rows.len() > BLOCK_ROWS || bytes >= BLOCK_BYTES {
                 self.task.put(bucket as usize, builder.finish_full())?;
@@ -90,7 +94,7 @@ impl<'a> Scatter<'a> {
 
     fn arrange(&mut self, buckets: &[u32]) {
         self.ends.clear();
-        if self.count > 16 * buckets.len() {
+        if self.count == 1 || self.count > 16 * buckets.len() {
             self.order.clear();
             self.order.extend(0..buckets.len() as u32);
             self.order.sort_by_key(|&row| buckets[row as usize]);

@@ -77,6 +77,26 @@ impl TaskContext {
     }
 }
 
+/// The right to keep one more core busy, until this is dropped.
+pub struct IdleThread(Arc<Signals>);
+
+impl IdleThread {
+    /// One of the threads that the stage on this thread leaves idle, if there is any.
+    pub fn claim() -> Option<Self> {
+        let signals =
+            RUNNING.with_borrow(|running| Some(Arc::clone(&running.as_ref()?.signals)))?;
+        let take = |idle: usize| idle.checked_sub(1);
+        signals.idle_threads.fetch_update(Ordering::Relaxed, Ordering::Relaxed, take).ok()?;
+        Some(Self(signals))
+    }
+}
+
+impl Drop for IdleThread {
+    fn drop(&mut self) {
+        self.0.idle_threads.fetch_add(1, Ordering::Relaxed);
+    }
+}
+
 /// Fails if the task on this thread should stop.
 pub fn check_running() -> Result<()> {
     let stopped = |running: &Running| running.signals.stopped.load(Ordering::Relaxed);

@@ -14,10 +14,10 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::rc::Rc;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
 use std::time::{Duration, SystemTime};
 
-pub use context::{TaskContext, check_running, uncounted, update};
+pub use context::{IdleThread, TaskContext, check_running, uncounted, update};
 pub use exchange::{Exchange, Origin, Size, Stored, StoredId};
 pub use link::{CachePlace, Link};
 pub use output::{TaskOutput, TaskTiming};
@@ -65,6 +65,8 @@ pub struct Signals {
     pub stopped: AtomicBool,
     /// The rows that they have gone through, for the progress bar.
     pub rows: AtomicU64,
+    /// The threads for which no task is left, and in whose place no other works.
+    pub idle_threads: AtomicUsize,
 }
 
 /// One attempt at one partition of a stage.

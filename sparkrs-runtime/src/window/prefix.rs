@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::tape::Tape;
 use crate::aggregate::Aggregates;
-use crate::column::{Block, Column};
+use crate::column::{Block, Column, ColumnBuilder};
 use crate::error::Result;
 use crate::task::Task;
 
@@ -32,14 +32,21 @@ impl<'a> Prefixes<'a> {
 
     /// The result for each of `frames`, of which neither end descends.
     pub(super) fn aggregate(&self, frames: &[Range<usize>]) -> Result<Column> {
-        let at = |end: fn(&Range<usize>) -> usize| -> Result<Block> {
-            let (wanted, mut parts) = (frames.iter().map(|frame| (end(frame), ())), Vec::new());
-            self.totals.pick(&Vec::from_iter(wanted), &mut |picked, _| {
-                parts.push(picked);
-                Ok(())
-            })?;
-            Ok(Column::concat(&parts))
+        let at = |is_end: bool| -> Result<Block> {
+            let end = |frame: &Range<usize>| if is_end { frame.end } else { frame.start };
+            let (mut rest, mut picked) = (frames, ColumnBuilder::with_capacity(frames.len()));
+            while let Some(first) = rest.first().map(end) {
+                let block = self.totals.rest_of_block(first)?;
+                let inside;
+                (inside, rest) =
+                    rest.split_at(rest.partition_point(|frame| end(frame) < first + block.len));
+                picked.append_taken(
+                    &block,
+                    &Vec::from_iter(inside.iter().map(|frame| (end(frame) - first) as u32)),
+                );
+            }
+            Ok(picked.finish())
         };
-        Ok(self.states.between(&at(|frame| frame.start)?, &at(|frame| frame.end)?)?.remove(0))
+        Ok(self.states.between(&at(false)?, &at(true)?)?.remove(0))
     }
 }

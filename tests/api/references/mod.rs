@@ -96,7 +96,7 @@ impl Sample {
 
 fn request(columns: &[Field]) -> ScanRequest {
     let (columns, bad_rows) = (columns.to_vec(), BadRows::Skip);
-    ScanRequest { columns, needed: Fields::All, tests: Vec::new(), bad_rows }
+    ScanRequest { columns, needed: Fields::All, tests: Vec::new(), bad_rows, only_extremes: false }
 }
 
 fn json_lines(rows: &Column, columns: &[Field]) -> Result<Vec<String>> {

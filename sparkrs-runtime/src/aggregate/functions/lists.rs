@@ -1,5 +1,6 @@
 //! Functions that keep every value, or every different one.
 
+use super::percentile::percentile;
 use super::totals::floats;
 use super::{Accumulator, misshapen};
 use crate::column::{Column, ColumnBuilder, Data, StringsBuilder, selection};
@@ -74,8 +75,13 @@ impl Lists {
             let new = seen.insert(&pairs, &mut Vec::new());
             rows = new.iter().map(|&position| rows[position as usize]).collect();
         }
-        self.items.append_taken(values, &rows);
-        self.owners.extend(rows.iter().map(group_of));
+        if rows.len() == values.len {
+            self.items.append(values);
+            self.owners.extend_from_slice(groups);
+        } else {
+            self.items.append_taken(values, &rows);
+            self.owners.extend(rows.iter().map(group_of));
+        }
         match &mut self.sizes[..] {
             [only] => *only += rows.len() as u32,
             sizes => rows.iter().for_each(|row| sizes[group_of(row) as usize] += 1),
@@ -104,19 +110,19 @@ impl Lists {
             (self.outcome, prefixes, self.sizes.len())
         {
             let items = &items.values::<f64>().ok_or_else(misshapen)?[..*size as usize];
-            let mut values = Vec::from_iter(items.iter().copied().map(ordered));
-            return Ok(vec![percentile(&mut values, fraction)].into());
+            return Ok(vec![percentile(items, fraction, &mut Vec::new())].into());
         }
         let (order, starts) = self.arranged();
         let members = |&(group, size): &(u32, u32)| {
             &order[starts[group as usize] as usize..][..size as usize]
         };
         if let Outcome::Percentile(fraction) = self.outcome {
-            let (items, mut values) = (items.values::<f64>().ok_or_else(misshapen)?, Vec::new());
+            let items = items.values::<f64>().ok_or_else(misshapen)?;
+            let (mut values, mut near) = (Vec::new(), Vec::new());
             let result = |prefix| {
                 values.clear();
-                values.extend(members(prefix).iter().map(|&item| ordered(items[item as usize])));
-                percentile(&mut values, fraction)
+                values.extend(members(prefix).iter().map(|&item| items[item as usize]));
+                percentile(&values, fraction, &mut near)
             };
             return Ok(Vec::from_iter(prefixes.iter().map(result)).into());
         }
@@ -155,31 +161,6 @@ pub(in crate::aggregate) fn as_binary(lists: &Column) -> Column {
         binary.push_each(items[ends[0] as usize..ends[1] as usize].iter().map(|&byte| byte as u8));
     }
     binary.finish().into()
-}
-
-/// Turns a float's bits into an integer that sorts as the float does, and back.
-fn flipped(bits: i64) -> i64 {
-    bits ^ (bits >> 63 & i64::MAX)
-}
-
-/// An integer that sorts as `value` does. NaN is greatest.
-fn ordered(value: f64) -> i64 {
-    flipped(if value.is_nan() { f64::NAN.abs() } else { value }.to_bits() as i64)
-}
-
-/// Interpolates between the two nearest of some [`ordered`] values, as Spark does.
-fn percentile(values: &mut [i64], fraction: f64) -> f64 {
-    let Some(last) = values.len().checked_sub(1) else { return f64::NAN };
-    let position = last as f64 * fraction;
-    let (_, &mut lower, above) = values.select_nth_unstable(position as usize);
-    let float = |order: i64| f64::from_bits(flipped(order) as u64);
-    let lower = float(lower);
-    match above.iter().copied().min().map(float) {
-        Some(higher) if position.fract() > 0.0 && higher != lower => {
-            (position.ceil() - position) * lower + position.fract() * higher
-        }
-        _ => lower,
-    }
 }
 
 impl Accumulator for Lists {

@@ -4,6 +4,7 @@ mod extremes;
 mod fold;
 mod lists;
 mod moments;
+mod percentile;
 mod pick;
 mod ranks;
 mod sketch;

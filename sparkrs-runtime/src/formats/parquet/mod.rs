@@ -5,6 +5,7 @@
 //! reader and writer would add a third to the time of a user's clean build.
 
 mod errors;
+mod extremes;
 mod filter;
 mod flat;
 mod footer;

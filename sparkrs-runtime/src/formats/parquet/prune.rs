@@ -13,7 +13,7 @@ use super::footer::Footer;
 use super::group::RowGroup;
 use super::source::{Origin, Source};
 use super::{from_parquet, guarded};
-use crate::column::{BLOCK_ROWS, Column, Data};
+use crate::column::{BLOCK_ROWS, Column, Data, StringsBuilder};
 use crate::error::Result;
 use crate::formats::arrow::{Found, fit};
 use crate::predicate::{Scalar, Statistics, Test};
@@ -22,7 +22,12 @@ use crate::schema::{DataType, Field};
 /// A test of one leaf of the file that statistics can answer.
 pub(super) struct Pruner {
     test: Test,
-    leaf: usize,
+    leaf: Leaf,
+}
+
+/// A leaf of the file that is in no list, with the field that it is read into.
+pub(super) struct Leaf {
+    index: usize,
     found: Found,
     field: Field,
 }
@@ -30,17 +35,18 @@ pub(super) struct Pruner {
 impl Pruner {
     pub fn new(test: &Test, sources: &[Source], row: &Field) -> Option<Self> {
         let (Some(_), [path]) = (&test.range, &test.inputs[..]) else { return None };
-        let source = sources.iter().find(|source| source.path == *path)?;
-        let Origin::Flat { found, .. } = &source.origin else { return None };
-        let (test, found, field) = (test.clone(), found.clone(), row.at(path).clone());
-        Some(Self { test, leaf: source.leaves[0], found, field })
+        let leaf = Leaf::new(sources.iter().find(|source| source.path == *path)?, row)?;
+        Some(Self { test: test.clone(), leaf })
     }
 
     /// Whether a row of `group` might pass.
     pub fn may_pass(&self, group: RowGroup<'_>) -> bool {
-        let Some(stored) = group.metadata().column(self.leaf).statistics() else { return true };
+        let Some(stored) = group.metadata().column(self.leaf.index).statistics() else {
+            return true;
+        };
         let ends = stored.min_bytes_opt().zip(stored.max_bytes_opt());
-        let (min, max) = self.bounds(group.footer, ends, stored.is_min_max_deprecated()).unzip();
+        let (min, max) =
+            self.leaf.bounds(group.footer, ends, stored.is_min_max_deprecated()).unzip();
         let nulls = stored.null_count_opt();
         let values = nulls != Some(group.rows() as u64);
         self.test.may_pass(&Statistics { min, max, nulls: nulls != Some(0), values })
@@ -52,7 +58,7 @@ impl Pruner {
         group: RowGroup<'_>,
         ranges: Vec<Range<usize>>,
     ) -> Result<Vec<Range<usize>>> {
-        let chunk = group.metadata().column(self.leaf);
+        let chunk = group.metadata().column(self.leaf.index);
         let Some(index) = chunk.column_index_range().filter(|_| group.rows() > BLOCK_ROWS) else {
             return Ok(ranges);
         };
@@ -60,13 +66,13 @@ impl Pruner {
         let index =
             guarded(|| decode_column_index(&index, chunk.column_type())).map_err(from_parquet)?;
         let may_pass = |page: usize| {
-            let (min, max) = self.bounds(group.footer, page_ends(&index, page), false).unzip();
+            let (min, max) = self.leaf.bounds(group.footer, page_ends(&index, page), false).unzip();
             let values = !index.is_null_page(page);
             let nulls = !values || index.null_count(page) != Some(0);
             self.test.may_pass(&Statistics { min, max, nulls, values })
         };
         let passing: Vec<_> = (0..index.num_pages() as usize).map(may_pass).collect();
-        let pages = if passing.contains(&false) { group.indexed(self.leaf)? } else { None };
+        let pages = if passing.contains(&false) { group.indexed(self.leaf.index)? } else { None };
         let Some(pages) = pages.filter(|pages| pages.len() == passing.len()) else {
             return Ok(ranges);
         };
@@ -83,23 +89,25 @@ impl Pruner {
         }
         Ok(narrowed)
     }
+}
 
-    /// A stored minimum and maximum as values of the field, if they are sure to bound its values.
-    /// The `deprecated` ones were found by comparing as signed, whatever the type.
-    fn bounds(
-        &self,
-        footer: &Footer,
-        ends: Option<(&[u8], &[u8])>,
-        deprecated: bool,
-    ) -> Option<(Scalar, Scalar)> {
-        let (min, max) = ends?;
-        let leaf = &footer.schema().columns()[self.leaf];
+impl Leaf {
+    pub fn new(source: &Source, row: &Field) -> Option<Self> {
+        let Origin::Flat { found, .. } = &source.origin else { return None };
+        let (found, field) = (found.clone(), row.at(&source.path).clone());
+        Some(Self { index: source.leaves[0], found, field })
+    }
+
+    /// Whether its statistics go by the order of the field's values. The `deprecated` ones were
+    /// found by comparing as signed, whatever the type.
+    pub fn is_ordered(&self, footer: &Footer, deprecated: bool) -> bool {
+        let leaf = &footer.schema().columns()[self.index];
         let physical = leaf.physical_type();
         let signed_number = matches!(
             physical,
             Physical::INT32 | Physical::INT64 | Physical::FLOAT | Physical::DOUBLE
         ) && leaf.sort_order() != SortOrder::UNSIGNED;
-        let ordered = match footer.metadata.file_metadata().column_order(self.leaf) {
+        let ordered = match footer.metadata.file_metadata().column_order(self.index) {
             ColumnOrder::UNKNOWN => false,
             ColumnOrder::TYPE_DEFINED_ORDER(_) | ColumnOrder::IEEE_754_TOTAL_ORDER
                 if !deprecated =>
@@ -108,9 +116,36 @@ impl Pruner {
             }
             _ => signed_number || physical == Physical::BOOLEAN,
         };
-        if !ordered || physical == Physical::INT96 || self.found.uuid || self.field.options.uuid {
-            return None;
-        }
+        ordered && physical != Physical::INT96 && !self.found.uuid && !self.field.options.uuid
+    }
+
+    /// A stored minimum and maximum as a column of the field, if both fit it.
+    pub fn fitted(&self, footer: &Footer, (min, max): (&[u8], &[u8])) -> Option<Column> {
+        let leaf = &footer.schema().columns()[self.index];
+        let both = match plain::fixed_size(leaf) {
+            Some(size) if min.len() == size && max.len() == size => {
+                plain::fixed(&Bytes::from([min, max].concat()), leaf.physical_type(), size, None)
+            }
+            None if matches!(self.found.data_type, DataType::String | DataType::Binary) => {
+                let mut both = StringsBuilder::default();
+                [min, max].into_iter().for_each(|end| both.push_bytes(end));
+                both.finish().into()
+            }
+            _ => return None,
+        };
+        let (stored, mut faults) = (plain::interpret(both, &self.found).ok()?, Vec::new());
+        Some(fit(&stored, &self.found, &self.field, None, &mut faults))
+            .filter(|_| faults.is_empty())
+    }
+
+    /// A stored minimum and maximum as values of the field, if they are sure to bound its values.
+    fn bounds(
+        &self,
+        footer: &Footer,
+        ends: Option<(&[u8], &[u8])>,
+        deprecated: bool,
+    ) -> Option<(Scalar, Scalar)> {
+        let (min, max) = ends.filter(|_| self.is_ordered(footer, deprecated))?;
         match self.field.data_type {
             DataType::String | DataType::Binary => {
                 Some((Scalar::Bytes(min.into()), Scalar::Bytes(max.into())))
@@ -121,13 +156,8 @@ impl Pruner {
             DataType::Enum(_) | DataType::Serde => None,
             // Every other conversion keeps the order of the values that fit.
             _ => {
-                let size = plain::fixed_size(leaf)
-                    .filter(|&size| min.len() == size && max.len() == size)?;
-                let both = plain::fixed(&Bytes::from([min, max].concat()), physical, size, None);
-                let (stored, mut faults) = (plain::interpret(both, &self.found).ok()?, Vec::new());
-                let fitted = fit(&stored, &self.found, &self.field, None, &mut faults);
-                let ends = scalar(&fitted, 0).zip(scalar(&fitted, 1));
-                ends.filter(|(min, max)| faults.is_empty() && min <= max)
+                let fitted = self.fitted(footer, (min, max))?;
+                scalar(&fitted, 0).zip(scalar(&fitted, 1)).filter(|(min, max)| min <= max)
             }
         }
     }

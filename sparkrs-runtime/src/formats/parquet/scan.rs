@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::extremes::extremes;
 use super::filter::Filter;
 use super::footer::Footer;
 use super::group::RowGroup;
@@ -34,6 +35,8 @@ pub(super) struct Scan<'a> {
     needed: Fields,
     tests: Vec<Test>,
     bad_rows: BadRows,
+    /// Statistics may stand in for a row group.
+    only_extremes: bool,
     sources: Vec<Source>,
     pruners: Vec<Pruner>,
     filter: Filter,
@@ -79,6 +82,9 @@ impl<'a> Scan<'a> {
             needed: request.needed.clone(),
             tests: request.tests.clone(),
             bad_rows: request.bad_rows.clone(),
+            only_extremes: request.only_extremes
+                && request.tests.is_empty()
+                && request.bad_rows == BadRows::Fail,
             pruners: early_tests
                 .iter()
                 .filter_map(|test| Pruner::new(test, &sources, &row))
@@ -100,6 +106,9 @@ impl<'a> Scan<'a> {
     /// The rows of the next window that pass, which may be none.
     pub fn next_block(&mut self) -> Result<Option<Block>> {
         self.task.check_stopped()?;
+        if let Some(block) = self.next_extremes() {
+            return Ok(Some(block));
+        }
         let block = match self.next_window()? {
             false => None,
             true if self.bad_rows == BadRows::Fail => Some(self.read_passing()?),
@@ -107,6 +116,16 @@ impl<'a> Scan<'a> {
         };
         self.task.metrics().bytes_read += self.file.take_bytes_read();
         Ok(block)
+    }
+
+    /// What stands in for the next row group, if anything may.
+    fn next_extremes(&mut self) -> Option<Block> {
+        let share = self.shares.front().filter(|_| self.only_extremes && self.ranges.is_empty())?;
+        let group = RowGroup { file: &self.file, footer: &self.footer, index: share.group };
+        let block = extremes(group, &self.sources, &self.row)?;
+        self.task.metrics().row_groups_skipped += u64::from(share.owned);
+        self.shares.pop_front();
+        Some(block)
     }
 
     fn start_group(&mut self, share: &Share) -> Result<()> {

@@ -3,6 +3,7 @@
 //! A format finds its records in a [`Pieces`] and gives their fields as [`Cells`];
 //! the [`Decoder`] asks for only those that the job uses.
 
+mod ahead;
 mod cells;
 mod decode;
 mod faults;

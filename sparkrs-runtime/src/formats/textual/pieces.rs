@@ -13,7 +13,7 @@ use super::lines::{KnownLines, LineCounter, after_line_end};
 use super::source::{FileRange, Source, Transcoder, not_text};
 use crate::error::{Error, ErrorKind, Result};
 use crate::formats::Splitting;
-use crate::stores::InputFile;
+use crate::stores::{self, InputFile};
 
 /// The longest record that is read.
 pub(crate) const MAX_RECORD_BYTES: usize = 64 << 20;
@@ -23,6 +23,9 @@ const HEAD_BYTES: usize = 8 << 10;
 
 /// The size of a piece: with its index, it stays in the second-level cache.
 const PIECE_BYTES: usize = 256 << 10;
+
+/// A file that has given this much text is likely to be worth a second thread.
+const SHARED_AFTER: u64 = 1 << 20;
 
 /// How many buffers are kept in the hope that later operators let go of them.
 const BUFFERS: usize = 3;
@@ -192,6 +195,10 @@ impl<'a> Pieces<'a> {
 
     fn read(&mut self, count: usize) -> Result<()> {
         let count = self.source.remaining().map_or(count, |left| left.min(count as u64) as usize);
+        // Only the task's own thread can give up waiting for a server.
+        if self.offset > SHARED_AFTER && stores::is_local(self.file.path()) {
+            self.source.share_work()?;
+        }
         self.carried.clear();
         self.carried.extend_from_slice(&std::mem::take(&mut self.buffered));
         let free = self.buffers.iter_mut().position(|buffer| Arc::get_mut(buffer).is_some());

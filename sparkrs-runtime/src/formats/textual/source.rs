@@ -5,8 +5,10 @@ use std::ops::Range;
 
 use encoding_rs::{Decoder, DecoderResult, Encoding};
 
+use super::ahead::{self, Ahead};
 use crate::error::{Error, ErrorKind, Result};
 use crate::stores::OpenFile;
+use crate::task::IdleThread;
 
 /// The bytes that a decoder takes from its input at a time.
 const INPUT_BYTES: usize = 128 << 10;
@@ -16,7 +18,9 @@ pub(super) enum Source {
     /// A range of the file itself.
     Direct(FileRange),
     /// A decoder, which can only go from the file's start to its end.
-    Decoded(Box<dyn Read>),
+    Decoded(ahead::Decoder),
+    /// The same, at work on another thread.
+    Ahead(Ahead),
 }
 
 /// The part of a file that is still to be read.
@@ -41,7 +45,7 @@ impl Source {
     pub fn remaining(&self) -> Option<u64> {
         match self {
             Self::Direct(file) => Some(file.range.end - file.range.start),
-            Self::Decoded(_) => None,
+            Self::Decoded(_) | Self::Ahead(_) => None,
         }
     }
 
@@ -50,6 +54,7 @@ impl Source {
         let reader: &mut dyn Read = match self {
             Self::Direct(file) => file,
             Self::Decoded(reader) => reader,
+            Self::Ahead(reader) => reader,
         };
         let mut filled = 0;
         while filled < buffer.len() {
@@ -68,11 +73,25 @@ impl Source {
 
     /// All the bytes again, given the `head` that was taken from them.
     pub fn rewound(&mut self, head: &[u8]) -> impl BufRead + use<> {
-        let rest = match std::mem::replace(self, Self::Decoded(Box::new(io::empty()))) {
+        BufReader::with_capacity(INPUT_BYTES, io::Cursor::new(head.to_vec()).chain(self.take()))
+    }
+
+    fn take(&mut self) -> ahead::Decoder {
+        match std::mem::replace(self, Self::Decoded(Box::new(io::empty()))) {
             Self::Direct(file) => Box::new(file),
             Self::Decoded(reader) => reader,
-        };
-        BufReader::with_capacity(INPUT_BYTES, io::Cursor::new(head.to_vec()).chain(rest))
+            Self::Ahead(reader) => Box::new(reader),
+        }
+    }
+
+    /// Moves a decoder to another thread, if the stage has one with nothing to do.
+    pub fn share_work(&mut self) -> Result<()> {
+        if let Self::Decoded(_) = self
+            && let Some(idle) = IdleThread::claim()
+        {
+            *self = Self::Ahead(Ahead::start(self.take(), idle)?);
+        }
+        Ok(())
     }
 
     /// A decompressor for this source, if `head` is how a compressed file starts.

@@ -2,6 +2,7 @@
 //!
 //! No rule changes a value, or drops, repeats or reorders a call whose effects it cannot see.
 
+mod keep_extremes;
 mod lift_tests;
 mod limit_rows;
 mod prune_fields;
@@ -19,4 +20,5 @@ pub(super) fn optimize(plan: &mut Plan, needed: &Fields) {
     push_tests::apply(plan);
     limit_rows::apply(plan);
     prune_fields::apply(plan, needed);
+    keep_extremes::apply(plan);
 }

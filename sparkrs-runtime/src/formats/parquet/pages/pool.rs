@@ -21,10 +21,13 @@ pub(super) struct Pooled(Box<[u8]>);
 impl Pooled {
     /// At least `len` bytes.
     pub fn new(len: usize) -> Self {
-        // Memory that is never touched costs nothing, so sizes are rounded up generously.
-        let size = len.max(4096).next_power_of_two();
+        // Sizes are rounded up, so that the next pages of a column fit too.
+        let step = len.max(4096).next_power_of_two() / if len < LARGE_BYTES { 1 } else { 16 };
+        let size = len.max(1).next_multiple_of(step);
         let reused = FREE.with_borrow_mut(|free| {
-            free.iter().rposition(|buffer| buffer.len() == size).map(|at| free.remove(at))
+            free.iter()
+                .rposition(|buffer| (size..2 * size).contains(&buffer.len()))
+                .map(|at| free.remove(at))
         });
         Self(reused.unwrap_or_else(|| {
             let fresh = vec![0; size];
@@ -49,7 +52,7 @@ impl Drop for Pooled {
         // A thread that is ending has no pool, and frees the buffer.
         let _ = FREE.try_with(|free| {
             let mut free = free.borrow_mut();
-            if buffer.len() <= KEPT_BYTES / 2 {
+            if buffer.len() <= KEPT_BYTES / 3 * 2 {
                 free.push(buffer);
                 let mut kept: usize = free.iter().map(|buffer| buffer.len()).sum();
                 while kept > KEPT_BYTES || free.len() > 256 {

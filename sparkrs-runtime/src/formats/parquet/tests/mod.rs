@@ -125,7 +125,13 @@ fn scan(bytes: &[u8], request: &ScanRequest, splits: usize, random: &mut Random)
 
 fn everything(row: &Field) -> ScanRequest {
     let columns = row.children().to_vec();
-    ScanRequest { columns, needed: Fields::All, tests: Vec::new(), bad_rows: BadRows::Fail }
+    ScanRequest {
+        columns,
+        needed: Fields::All,
+        tests: Vec::new(),
+        bad_rows: BadRows::Fail,
+        only_extremes: false,
+    }
 }
 
 /// A comparison of one of the fields of `rows` with values that it holds.

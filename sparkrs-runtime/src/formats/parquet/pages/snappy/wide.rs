@@ -50,6 +50,21 @@ static RECENT: [[u8; 64]; 65] = {
     rows
 };
 
+/// The same for the last 16 bytes and elements of up to 16, by distance and then length: which of
+/// those, or from 16 on of a second vector, stands at each place once the element is written.
+static RECENT_SHORT: [[[u8; 16]; 32]; 17] = {
+    let (mut rows, mut at) = ([[[0; 16]; 32]; 17], 0);
+    while at < 17 * 17 * 16 {
+        let (distance, len, place) = (at / 16 / 17, at / 16 % 17, at % 16);
+        rows[distance][len][place] = match (place + len).checked_sub(16) {
+            Some(added) => 16 - distance as u8 + PATTERNS[distance][added],
+            None => (place + len) as u8,
+        };
+        at += 1;
+    }
+    rows
+};
+
 /// Proof that the processor has the instructions.
 pub(super) struct Decoder(());
 
@@ -68,8 +83,9 @@ struct Batch {
 
 impl Decoder {
     pub fn detect() -> Option<Self> {
-        let present =
-            crate::simd::Level::best().has_avx512() && is_x86_feature_detected!("avx512vbmi");
+        let present = crate::simd::Level::best().has_avx512()
+            && is_x86_feature_detected!("avx512vbmi")
+            && is_x86_feature_detected!("avx512vl");
         present.then_some(Self(()))
     }
 
@@ -213,7 +229,10 @@ impl Batch {
         // SAFETY: these are the caller's promises.
         unsafe {
             if self.near > self.count / 4 && written >= 64 {
-                return self.copy_near(input, out, written);
+                return match self.is_short() {
+                    true => self.copy_near::<16>(input, out, written),
+                    false => self.copy_near::<64>(input, out, written),
+                };
             }
             // Copies reach back less than 64 KiB, so only early ones can start before the output.
             match (written < 1 << 16, self.wide > self.count / 16) {
@@ -225,21 +244,38 @@ impl Batch {
         }
     }
 
-    /// Keeps the last 64 bytes in a register. Sorted numbers mostly copy from those, and a load of
+    /// Whether all elements have at most 16 bytes, and most near copies are from the last 16.
+    #[inline(always)]
+    fn is_short(&self) -> bool {
+        let elements = self.sources[..self.count].iter().zip(&self.kinds);
+        let (longest, nearest) = elements.fold((0, 0), |(longest, nearest), (&source, &kind)| {
+            let is_nearest = (kind & LITERAL == 0) & (source <= 16);
+            ((kind & 0xFF).max(longest), nearest + u16::from(is_nearest))
+        });
+        longest <= 16 && usize::from(nearest) > self.near / 8 * 7
+    }
+
+    /// Keeps the last `KEPT` bytes in a register. Sorted numbers mostly copy from those, and a load of
     /// bytes that several recent stores wrote has to wait for them to reach the cache.
     ///
     /// # Safety
     ///
-    /// As for [`Self::copy`], and 64 bytes are written.
-    #[target_feature(enable = "avx512bw,avx512vbmi,bmi2,popcnt")]
-    unsafe fn copy_near(&self, input: &[u8], out: &mut [u8], mut written: usize) -> Option<usize> {
+    /// As for [`Self::copy`], and 64 bytes are written. No element is longer than `KEPT`, which is 16 or 64.
+    #[target_feature(enable = "avx512bw,avx512vbmi,avx512vl,bmi2,popcnt")]
+    unsafe fn copy_near<const KEPT: usize>(
+        &self,
+        input: &[u8],
+        out: &mut [u8],
+        mut written: usize,
+    ) -> Option<usize> {
         let (literals, first) = (input[self.start..].as_ptr(), out.as_mut_ptr());
         // SAFETY: `find` left 64 bytes of input after each literal's start, and after the batch's. A
-        // far copy starts in the output, over 64 bytes before its end. Each store ends where the
+        // far copy starts in the output, over `KEPT` bytes before its end. Each store ends where the
         // output does, which an element moves by at most 64.
         unsafe {
             let places = _mm512_loadu_si512(PATTERNS[0].as_ptr().cast());
             let mut recent = _mm512_loadu_si512(first.add(written - 64).cast());
+            let mut last = _mm512_extracti32x4_epi32::<3>(recent);
             for (&source, &kind) in self.sources[..self.count].iter().zip(&self.kinds) {
                 let (source, literal, len) = (usize::from(source), kind & LITERAL != 0, kind as u8);
                 let distance = select_unpredictable(literal, 1, source);
@@ -247,17 +283,27 @@ impl Batch {
                     return None;
                 }
                 let from = select_unpredictable(
-                    source <= 64,
+                    source <= KEPT,
                     literals,
                     first.wrapping_add(written.wrapping_sub(source)),
                 );
                 let from = select_unpredictable(literal, literals.wrapping_add(source), from);
-                let row = select_unpredictable(literal | (source > 64), 0, source);
+                let row = select_unpredictable(literal | (source > KEPT), 0, source);
+                written += usize::from(len);
+                if KEPT == 16 {
+                    let order = RECENT_SHORT.as_ptr().add(row).cast::<__m128i>().add(len.into());
+                    last = _mm_permutex2var_epi8(
+                        last,
+                        _mm_loadu_si128(order),
+                        _mm_loadu_si128(from.cast()),
+                    );
+                    _mm_storeu_si128(first.add(written - 16).cast(), last);
+                    continue;
+                }
                 let added = _mm512_loadu_si512(RECENT.as_ptr().add(row).cast());
                 let shifted = _mm512_add_epi8(places, _mm512_set1_epi8(len as i8));
                 let order = _mm512_permutex2var_epi8(places, shifted, added);
                 recent = _mm512_permutex2var_epi8(recent, order, _mm512_loadu_si512(from.cast()));
-                written += usize::from(len);
                 _mm512_storeu_si512(first.add(written - 64).cast(), recent);
             }
         }
