@@ -46,6 +46,39 @@ impl<'de> Deserialize<'de> for Column {
     }
 }
 
+/// Adding this rounds a float to a whole number, which is then in its lowest bits.
+const ROUNDER: f64 = (3_u64 << 51) as f64;
+
+/// A word that counts `value` in steps of which `unit` make 1.
+#[inline(always)]
+fn in_units(value: f64, unit: u32) -> i64 {
+    (value * f64::from(unit) + ROUNDER).to_bits() as i64
+}
+
+#[inline(always)]
+fn from_units(word: i64, unit: u32) -> f64 {
+    (f64::from_bits(word as u64) - ROUNDER) / f64::from(unit)
+}
+
+/// A unit in which each of `values` is kept to the bit, as prices and measurements often are.
+fn decimal_unit(values: &[f64]) -> Option<u32> {
+    let fits = |values: &[f64], unit: u32| {
+        let mut all = true;
+        crate::simd::widest(
+            #[inline(always)]
+            || {
+                let is_kept = |&value: &f64| {
+                    !value.is_nan()
+                        & (from_units(in_units(value, unit), unit).to_bits() == value.to_bits())
+                };
+                all = values.iter().fold(true, |all, value| all & is_kept(value));
+            },
+        );
+        all
+    };
+    [1, 100, 1_000_000].into_iter().find(|&unit| values.chunks(256).all(|some| fits(some, unit)))
+}
+
 struct Writer(Vec<u8>);
 
 impl Writer {
@@ -138,7 +171,15 @@ impl Writer {
             Data::U64(values) => _ = self.tag(b'u').words(values, u64::cast_signed),
             Data::I128(values) => _ = self.tag(b'w').wide(values, |value| value),
             Data::F32(values) => _ = self.tag(b'f').words(values, |value| value.to_bits().into()),
-            Data::F64(values) => _ = self.tag(b'd').words(values, |value| value.to_bits() as i64),
+            Data::F64(values) => match decimal_unit(values) {
+                Some(unit) => {
+                    _ = self
+                        .tag(b'.')
+                        .words(&[unit], i64::from)
+                        .words(values, |value| in_units(value, unit))
+                }
+                None => _ = self.tag(b'd').words(values, |value| value.to_bits() as i64),
+            },
             Data::Dec(values) => {
                 self.tag(b'n').wide(values, |value| value.unscaled());
                 self.words(values, |value| value.scale().into());
@@ -233,6 +274,10 @@ impl<'a> Reader<'a> {
             b'w' => Data::I128(self.wide(len)?),
             b'f' => Data::F32(self.words(len, |word| f32::from_bits(word as u32))?),
             b'd' => Data::F64(self.words(len, |word| f64::from_bits(word as u64))?),
+            b'.' => {
+                let unit = self.words(1, |word| word as u32)?[0];
+                Data::F64(self.words(len, |word| from_units(word, unit))?)
+            }
             b'n' => {
                 let (digits, scales) = (self.wide(len)?, self.words(len, |word| word as u8)?);
                 let join = |(&digits, &scale)| Dec::from_unscaled(digits, scale);
@@ -270,6 +315,18 @@ mod tests {
             let back = Column::unpack(&encode(&rows).take(&chosen).pack()?)?;
             prop_assert_eq!(Vec::from_iter(rows.into_iter().step_by(step)), Vec::from_iter(decode(&back)));
         }
+    }
+
+    #[test]
+    fn floats_of_few_decimals_are_small_and_keep_every_bit() -> Result<()> {
+        let prices = Vec::from_iter((-500..500).map(|cents| f64::from(cents) / 100.0));
+        assert!(Column::from(prices.clone()).pack()?.len() < 3 * prices.len());
+        for odd in [0.25, 1e-6, 0.1 + 0.2, -0.0, 1e300, -1e17, f64::NEG_INFINITY, -f64::NAN] {
+            let bits = |all: &Column| Vec::from_iter(decode(all).map(f64::to_bits));
+            let column = Column::from([&prices[..], &[odd]].concat());
+            assert_eq!(bits(&Column::unpack(&column.pack()?)?), bits(&column));
+        }
+        Ok(())
     }
 
     #[test]
