@@ -199,6 +199,12 @@ fn variance_keeps_its_precision_far_from_zero() {
     let values = session().parallelize([4.0, 7.0, 13.0, 16.0].map(|n| 1e9 + n), 3);
     let variance = pipeline!(values.agg(|x| variance(x)).single()).unwrap().unwrap();
     assert!((variance - 30.0_f64).abs() < 1e-6, "{variance}");
+    for (count, partitions) in [(257, 1), (5000, 1), (5000, 7)] {
+        let rising = session().parallelize((0..count).map(|n| 1e12 + f64::from(n)), partitions);
+        let variance = pipeline!(rising.agg(|x| variance(x)).single()).unwrap().unwrap();
+        let exact = f64::from(count * (count + 1)) / 12.0;
+        assert!((variance / exact - 1.0).abs() < 1e-6, "{variance}, not {exact}");
+    }
 }
 
 #[test]

@@ -304,3 +304,19 @@ fn for_spreadsheet_keeps_text_from_running_as_a_formula() {
     let expected = "order_id,city\n-1,\"'=1+1\"\n-1,\"'+1\"\n-1,\"'-x\"\n-1,\"' @sum\"\n-1,\"a;=b\"\n-1,plain\n";
     assert_eq!(std::fs::read_to_string(samples.path("a.csv")).unwrap(), expected);
 }
+
+#[test]
+fn the_first_rows_are_read_once_each_although_every_guess_at_a_split_is_wrong() {
+    let samples = Samples::new();
+    let note = "1,looks like a row\n".repeat(3000);
+    let rows = String::from_iter((0..80).map(|id| format!("{id},\"{note}\"\n")));
+    let table = samples.file("long.csv", format!("_1,_2\n{rows}"));
+    let read = || samples.spark.read().csv::<(i64, String)>(&table).unwrap();
+    assert!(read().num_partitions() >= 8);
+    let ids = || pipeline!(read().map(|row| std::hint::black_box(row.0)));
+    for count in [1, 15, 80] {
+        assert_eq!(ids().take(count).unwrap(), Vec::from_iter(0..count as i64));
+    }
+    assert!(ids().iter().unwrap().map(Result::unwrap).eq(0..80));
+    assert_eq!(ids().coalesce(2).take(35).unwrap(), Vec::from_iter(0..35));
+}

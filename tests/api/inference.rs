@@ -78,6 +78,21 @@ fn files_add_up_their_columns_and_widen_their_types() {
 }
 
 #[test]
+fn a_json_type_widens_after_many_lines_with_the_same_keys() {
+    let samples = Samples::new();
+    let usual = "{\"a\":1,\"b\":\"x\",\"c\":0.5}\n".repeat(1000);
+    for (odd, expected) in [
+        ("{\"c\":null,\"a\":1e3}", "a: double, b: string, c: double"),
+        ("{\"a\":[1],\"c\":9007199254740993}", "a: string, b: string, c: string"),
+        ("{\"a\":99999999999999999999}", "a: decimal(38,0), b: string, c: double"),
+        ("{\"a\":1,\"b_\":true}", "a: long, b: string, b_: boolean, c: double"),
+    ] {
+        let file = samples.file("a.json", format!("{usual}{odd}\n{usual}"));
+        assert_eq!(columns(samples.spark.read().json(file)), expected);
+    }
+}
+
+#[test]
 fn a_json_key_or_type_on_the_last_line_counts() {
     let samples = Samples::new();
     let first = "{\"n\":1,\"mixed\":1,\"id\":9007199254740993,\"o\":{\"b\":[]}}\n".repeat(9000);

@@ -38,6 +38,7 @@ mod revenue;
 mod row_operators;
 mod rows;
 mod samples;
+mod shortcuts;
 mod sort;
 mod spans;
 mod support;

@@ -54,6 +54,22 @@ fn a_compressed_file_that_is_cut_off_is_an_error() {
 }
 
 #[test]
+fn a_long_file_that_a_second_thread_decodes_has_the_same_lines_and_errors() {
+    let samples = Samples::new();
+    let lines = Vec::from_iter((0..25_000).map(|line| format!("{line:>99}")));
+    let text = lines.join("\n");
+    for (ending, bytes) in compressed(&text).into_iter().filter(|(ending, _)| *ending != "bz2") {
+        let read =
+            |bytes: &[u8]| samples.spark.read().text(samples.file(&format!("a.{ending}"), bytes));
+        assert_eq!(read(&bytes).unwrap().collect().unwrap(), lines);
+        assert_eq!(read(&bytes).unwrap().take(15_000).unwrap(), lines[..15_000]);
+        assert_fails(read(&bytes[..bytes.len() - 9]).unwrap().count(), &["cut off"]);
+    }
+    let unpaired = [utf16(&format!("\u{feff}{text}"), u16::to_le_bytes), b"\0\xd8b\0".to_vec()];
+    assert_fails(samples.text(unpaired.concat()), &["line 25000", "UTF-16LE"]);
+}
+
+#[test]
 fn written_lines_come_back() {
     let samples = Samples::new();
     let lines = ["a,\"b\"", "", "é"].map(str::to_owned).to_vec();

@@ -18,6 +18,8 @@ pub enum Fault {
     DropAnswer,
     /// Closes the connection before the end of the answer.
     CutAnswer,
+    /// Says nothing until the client gives up.
+    Silence,
 }
 
 #[derive(Default)]
@@ -29,7 +31,7 @@ pub struct Counts {
 }
 
 /// Starts a proxy that asks `fault` what to do with each request, by its number. Gives its URL.
-pub fn start(fault: fn(usize) -> Fault) -> (String, Arc<Counts>) {
+pub fn start(fault: impl Fn(usize) -> Fault + Copy + Send + 'static) -> (String, Arc<Counts>) {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let (url, counts) =
         (format!("http://{}", listener.local_addr().unwrap()), Arc::<Counts>::default());
@@ -63,6 +65,7 @@ fn relay(mut client: &TcpStream, fault: Fault, counts: &Counts) -> io::Result<()
             );
         }
         Fault::DropRequest => return Ok(()),
+        Fault::Silence => return reader.read_to_end(&mut body).map(drop),
         _ => {}
     }
     let mut upstream =

@@ -230,6 +230,38 @@ fn through_a_faulty_proxy_a_job_is_right_or_fails_clearly() {
 }
 
 #[test]
+fn a_job_that_waits_for_a_silent_server_can_be_cancelled() {
+    if let Some(table) = given_table() {
+        let (lines, handle) = (session().read().text(&table).unwrap(), CancelHandle::new());
+        if std::env::var_os("SILENT").is_none() {
+            return assert_eq!(lines.count().unwrap(), 1);
+        }
+        let outcome = std::thread::scope(|scope| {
+            scope.spawn(|| {
+                std::thread::sleep(std::time::Duration::from_millis(500));
+                handle.cancel();
+            });
+            handle.run(|| lines.count())
+        });
+        return assert_eq!(outcome.unwrap_err().kind(), ErrorKind::Cancelled);
+    }
+    let table = folder("silent");
+    session().create_dataset(["one line".to_owned()]).write().text(&table).unwrap();
+    let (url, counts) = proxy::start(|_| Fault::None);
+    run_again(&table, &[("AWS_ENDPOINT_URL", &url)]);
+    // The last request is the task's own.
+    let last = counts.requests.load(SeqCst) - 1;
+    let (url, counts) =
+        proxy::start(move |number| if number < last { Fault::None } else { Fault::Silence });
+    run_again(&table, &[("AWS_ENDPOINT_URL", &url), ("AWS_TIMEOUT", "60s"), ("SILENT", "yes")]);
+    assert_eq!(
+        counts.faults.load(SeqCst),
+        1,
+        "the request was given up, not timed out and made again"
+    );
+}
+
+#[test]
 fn wrong_credentials_are_an_error_that_does_not_show_them() {
     if let Some(table) = given_table() {
         let read = session().read().text(format!("{table}/")).unwrap_err();

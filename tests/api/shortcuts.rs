@@ -1,0 +1,147 @@
+//! What a file's dictionaries and statistics let a job skip changes no result.
+
+use std::path::Path;
+
+use proptest::prelude::*;
+use proptest::test_runner::TestRunner;
+use sparkrs::prelude::*;
+
+use crate::revenue::write_row_groups;
+use crate::samples::{Samples, assert_fails};
+use crate::support::{reference_session, seeded, session};
+
+#[derive(Debug, Clone, PartialEq, Encoder)]
+struct Visit {
+    id: i32,
+    path: String,
+    tag: Option<String>,
+    day: Option<Date>,
+    price: Decimal<20, 2>,
+    level: f64,
+}
+
+/// Hundreds of rows that share a few texts.
+fn visits() -> impl Strategy<Value = Vec<Visit>> {
+    let paths = prop::collection::vec("([abé]{0,3}/){0,4}(x{70})?", 1..6);
+    let picks = prop::collection::vec((any::<i32>(), 0..12_usize), 1..900);
+    (paths, picks).prop_map(|(paths, picks)| {
+        let visit = |(id, pick): (i32, usize)| Visit {
+            id,
+            path: paths[pick % paths.len()].clone(),
+            tag: paths.get(pick).cloned(),
+            day: (pick == 0).then(|| date!("2026-03-01").add_days(id % 9000)),
+            price: (dec!(0.01) * i64::from(id)).round(),
+            level: if id % 100 == 0 { f64::NAN } else { id.into() },
+        };
+        picks.into_iter().map(visit).collect()
+    })
+}
+
+/// Holds `results` to those without optimising, on files of two row groups or more.
+fn agree(cases: u32, results: impl Fn(&Dataset<Visit>) -> Vec<String>) {
+    let (samples, sessions) = (Samples::new(), [session(), reference_session()]);
+    let outcome = TestRunner::new(seeded(cases)).run(&visits(), |rows| {
+        let path = samples.path("visits.parquet");
+        write_row_groups(&rows, &path, rows.len() / 2 + 1);
+        let [fast, plain] = sessions.each_ref().map(|spark| results(&read(spark, &path)));
+        fast.iter().zip(&plain).for_each(|(fast, plain)| assert_eq!(fast, plain));
+        Ok(())
+    });
+    outcome.unwrap();
+}
+
+fn read<T: Encoder>(spark: &Session, path: &Path) -> Dataset<T> {
+    spark.read().parquet(path).unwrap()
+}
+
+macro_rules! each {
+    ($rows:ident: $([$($chain:tt)*])*) => {
+        vec![$(format!("{}: {:?}", stringify!($($chain)*), pipeline!($rows $($chain)*).unwrap())),*]
+    };
+}
+
+#[test]
+fn a_closure_of_one_text_gives_each_row_its_own_results() {
+    agree(12, |rows| {
+        each! { rows:
+            [.map(|v| v.path.len()).collect()]
+            [.map(|v| v.path.len()).sum()]
+            [.map(|v| (v.id, v.path.to_uppercase(), v.path.find('é'))).collect()]
+            [.map(|v| (v.id, v.path.trim_end_matches('/').to_owned())).filter(|v| v.1.len() % 2 == 0).collect()]
+            [.filter_map(|v| v.path.find('b')).collect()]
+            [.flat_map(|v| v.path.split('/')).collect()]
+            [.flat_map(|v| v.path.bytes()).collect()]
+            [.flat_map(|v| v.path.len()..).take(5)]
+            [.map(|v| v.path.repeat(1000)).map(|long| long.len()).collect()]
+            [.group_by(|v| v.path.replace('a', "b")).count().sort_by(|pair| pair).collect()]
+        }
+    });
+}
+
+#[test]
+fn an_entry_that_no_row_uses_is_never_given_to_a_closure() {
+    let (samples, texts) = (Samples::new(), ["", "a", "bc"].map(str::to_owned));
+    let path = samples.path("texts.parquet");
+    write_row_groups(&Vec::from_iter((0..600).map(|n| (n, texts[n % 3].clone()))), &path, 600);
+    let rows = read::<(usize, String)>(&samples.spark, &path);
+    let shares = |rows: &Dataset<(usize, String)>| pipeline!(rows.map(|row| 6 / row.1.len()).sum());
+    assert_eq!(shares(&pipeline!(rows.filter(|row| row.1 != ""))).unwrap(), 200 * 9);
+    assert_fails(shares(&rows), &["divide by zero"]);
+}
+
+#[test]
+fn coded_texts_sort_and_rank_as_plain_ones_do() {
+    agree(12, |rows| {
+        let mut expected = rows.collect().unwrap();
+        expected.sort_by(|a, b| b.tag.cmp(&a.tag).then(a.path.cmp(&b.path)));
+        let sorted = pipeline!(rows.sort_by(|v| (desc(v.tag), v.path)).map(|v| v.id).collect());
+        assert_eq!(sorted.unwrap(), Vec::from_iter(expected.iter().map(|visit| visit.id)));
+        let least = pipeline!(rows.agg(|v| (min(v.path), max(v.tag), count())).single()).unwrap();
+        assert_eq!(least.0.as_ref(), expected.iter().map(|visit| &visit.path).min());
+        assert_eq!(least.1, expected[0].tag);
+        each! { rows:
+            [.group_by(|v| v.path).order_by(|v| v.tag).window(|v| (v.id, rank())).sort_by(|r| r).collect()]
+            [.group_by(|v| v.id % 3).agg(|key, v| (key, max_by(v.id, v.path), min(v.tag))).sort_by(|r| r).collect()]
+        }
+    });
+}
+
+#[test]
+fn extremes_from_statistics_are_those_of_the_rows() {
+    agree(18, |rows| {
+        each! { rows:
+            [.map(|v| v.id).max()]
+            [.map(|v| v.path).max()]
+            [.map(|v| v.day).min()]
+            [.map(|v| v.level).max()]
+            [.map(|v| (v.day, v.id)).max()]
+            [.map(|v| v.id % 10).max()]
+            [.filter(|v| v.id % 2 == 0).map(|v| v.id).min()]
+            [.filter(|v| v.id > 0).map(|v| v.id).min()]
+            [.agg(|v| (min(v.id), max(v.day), min(v.tag), max(v.price))).collect()]
+            [.agg(|v| (max(v.id), count())).collect()]
+            [.agg(|v| max_by(v.price, v.path)).collect()]
+            [.agg("min(price)", "max(tag)").collect()]
+        }
+    });
+}
+
+#[test]
+fn statistics_save_reading_but_hide_no_null_and_fill_no_cache() {
+    let samples = Samples::new();
+    let (spark, path) = (&samples.spark, samples.path("numbers.parquet"));
+    write_row_groups(&Vec::from_iter((0..100).map(|n| (n, (n != 50).then_some(n)))), &path, 25);
+    let numbers = read::<(i64, Option<i32>)>(spark, &path);
+    assert_eq!(
+        pipeline!(numbers.agg(|n| (max(n.0), min(n.1))).single()).unwrap(),
+        (Some(99), Some(0))
+    );
+    assert_eq!(spark.last_job().row_groups_skipped, 4);
+    assert_fails(
+        pipeline!(read::<(i64, i32)>(spark, &path).map(|n| n.1).max()),
+        &["row 51", "null"],
+    );
+
+    let cached = pipeline!(numbers.map(|n| n.0)).cache();
+    assert_eq!((cached.max().unwrap(), cached.count().unwrap()), (Some(99), 100));
+}
