@@ -101,6 +101,33 @@ def baskets(rows: int) -> str:
         FROM ({orders(rows, 1)})"""
 
 
+def events(rows: int) -> dict[str, str]:
+    """Events of about 5 to a session and 10 to a device, with those two tables. Keys are UUIDs and 63-bit hashes."""
+    sessions, devices = rows // 5 + 1, rows // 10 + 1
+    session, device = "md5(({})::VARCHAR)::UUID::VARCHAR", "(hash({}) >> 1)::BIGINT"
+
+    def first(count: int) -> str:
+        return f"""
+            SELECT {session.format(f"(i // 5 + below(2000, i, 52)) % {sessions}")} AS session,
+                {device.format(f"skewed({devices}, i, 53)")} AS device,
+                foreign_text('Sankt ' || word(500 + zipf(300, i, 54))) AS city,
+                DATE '2026-01-01' + (90 * i // {count})::INTEGER AS day,
+                i + below(900, i, 55) AS second,
+                uniform(i, 56) < 0.6 AS paid,
+                (20 * exp(normal(i, 57)))::DECIMAL(12, 2) AS fare,
+                if(uniform(i, 59) < 0.2, NULL, 30 * exp(normal(i, 60))) AS speed
+            FROM range({count}) t(i)"""
+
+    kinds = ["", "-gzip", "-lz4", "-small-groups"]
+    return {
+        **dict.fromkeys([f"events{kind}.parquet" for kind in kinds], first(rows)),
+        "events-crlf.csv": first(rows // 3),
+        "events-spaced.jsonl": first(rows // 6),
+        "devices.parquet": f"SELECT {device.format('i')} AS id, word(zipf(40, i, 62)) AS model FROM range({devices}) t(i)",
+        "visits.parquet": f"SELECT {session.format('i')} AS id, word(zipf(9, i, 63)) AS channel FROM range({sessions}) t(i)",
+    }
+
+
 def other_orders(rows: int, customers: int) -> dict[str, str]:
     """The orders in other shapes, and for other writers. Text has half as many rows, and JSON a fifth."""
     plain, text = orders(rows, customers), orders(rows // 2, customers)
@@ -151,6 +178,7 @@ def queries(scale: float) -> dict[str, str]:
         "reviews.parquet": reviews(scaled(3_000_000)),
         "baskets.parquet": baskets(scaled(10_000_000)),
         "baskets.jsonl": baskets(scaled(3_000_000)),
+        **events(scaled(30_000_000)),
         **other_orders(scaled(20_000_000), customers),
     }
 

@@ -21,6 +21,8 @@ class Measurement:
     seconds: float
     peak_bytes: int
     answer: Answer
+    first_seconds: float = 0
+    """The time of the first repeat, whose memory the system has to find."""
 
 
 class EngineFailed(Exception):
@@ -64,8 +66,12 @@ def warm(path: Path) -> None:
                 pass
 
 
+def all_seconds(output: str) -> list[float]:
+    return [float(line.split()[1]) for line in output.splitlines() if line.startswith("seconds ")]
+
+
 def best_seconds(output: str) -> float:
-    return min(float(line.split()[1]) for line in output.splitlines() if line.startswith("seconds "))
+    return min(all_seconds(output))
 
 
 def measure(workload: Workload, engine: str, programs: Path, data: Path, repeats: int) -> Measurement:
@@ -81,4 +87,4 @@ def measure(workload: Workload, engine: str, programs: Path, data: Path, repeats
         else:
             # Our table has a header.
             answer = parse_rows(output)[engine == OURS :]
-        return Measurement(best_seconds(output), peak, answer)
+        return Measurement(best_seconds(output), peak, answer, all_seconds(output)[0])

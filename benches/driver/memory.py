@@ -58,14 +58,16 @@ def spilling(programs: Path, data: Path, repeats: int) -> tuple[str, list[str]]:
             ours = limited(workload, OURS, programs, folder, runs)
             failures += faults(title, free, ours)
             rows.append([title, cell(free), cell(ours), f"{ours.seconds / free.seconds:.2f}", "", ""])
-            times.append(ours.seconds)
+            times.append(ours)
             if folder == data:
                 peer = limited(workload, "duckdb", programs, folder, runs)
                 rows[-1][-2:] = [cell(peer), f"{peer.seconds / ours.seconds:.2f}"]
                 if text := difference(peer.answer, ours.answer):
                     failures.append(f"{name} under {LIMIT_MIB} MiB differs from DuckDB: {text}")
             print(*rows[-1], sep="  ", file=sys.stderr)
-        notes.append(f"- Under the limit, `{name}` takes {times[1] / times[0]:.1f}× as long on ten times the orders.")
+        best, first = times[1].seconds / times[0].seconds, times[1].first_seconds / times[0].first_seconds
+        growth = f"{best:.1f}× as long on ten times the orders, and {first:.1f}× in the first runs"
+        notes.append(f"- Under the limit, `{name}` takes {growth}.")
     return "\n".join([*markdown(rows), "", *notes]), failures
 
 

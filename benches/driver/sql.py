@@ -21,6 +21,19 @@ QUERIES = {
     "items": """
         SELECT item['product'] AS product, sum(item['quantity']) AS n, max(item['price'])
         FROM (SELECT unnest(items) AS item FROM baskets) t GROUP BY 1 ORDER BY n DESC, product LIMIT 5""",
+    "daily": """
+        SELECT day, city, count(*), sum(fare) AS fares, max(speed) FROM events WHERE paid
+        GROUP BY 1, 2 ORDER BY fares DESC, day, city LIMIT 5""",
+    "sessions": """
+        SELECT session, count(*), max(second) - min(second) AS span FROM events
+        GROUP BY 1 ORDER BY span DESC, session LIMIT 5""",
+    "devices": "SELECT city, count(DISTINCT device) AS n FROM events GROUP BY 1 ORDER BY n DESC, city LIMIT 5",
+    "models": "SELECT model, sum(fare) FROM events JOIN devices ON device = id GROUP BY 1 ORDER BY 1",
+    "channels": "SELECT channel, sum(fare) FROM events JOIN visits ON session = id GROUP BY 1 ORDER BY 1",
+    "pauses": """
+        SELECT count(*) FROM (
+            SELECT second - lag(second) OVER (PARTITION BY session ORDER BY second) AS pause FROM events
+        ) pauses WHERE pause > 1800""",
     "many-keys": """
         SELECT customer_id, sum(quantity) AS quantity FROM orders
         GROUP BY customer_id ORDER BY quantity DESC, customer_id LIMIT 5""",

@@ -35,6 +35,17 @@ ORDER_COLUMNS = {
     "note": "VARCHAR",
 }
 
+EVENT_COLUMNS = {
+    "session": "VARCHAR",
+    "device": "BIGINT",
+    "city": "VARCHAR",
+    "day": "DATE",
+    "second": "BIGINT",
+    "paid": "BOOLEAN",
+    "fare": "DECIMAL(12, 2)",
+    "speed": "DOUBLE",
+}
+
 BASKET_COLUMNS = {
     "address": "STRUCT(region VARCHAR, country VARCHAR)",
     "tags": "VARCHAR[]",
@@ -42,6 +53,15 @@ BASKET_COLUMNS = {
 }
 
 Format = Literal["parquet", "csv", "json", "json-array", "text"]
+
+
+def columns_of(file: str) -> dict[str, str]:
+    """The columns of a table in CSV or JSON, by its name."""
+    return {"baskets": BASKET_COLUMNS, "events": EVENT_COLUMNS}.get(_table_of(file), ORDER_COLUMNS)
+
+
+def _table_of(file: str) -> str:
+    return re.split("[-.]", file)[0]
 
 
 def format_of(file: str) -> Format:
@@ -88,7 +108,14 @@ def _clicks(name: str, baseline: str | None = None) -> Workload:
 def _input(name: str, job: str, file: str, binary: str = "inputs", scale: float = 0.1) -> Workload:
     # Of the peers, only DuckDB reads other encodings than UTF-8.
     engines = (OURS, *PEERS[: 1 if "latin-1" in file else None])
-    return Workload(name, "inputs", binary, job, {re.split("[-.]", file)[0]: file}, engines, scale=scale)
+    return Workload(name, "inputs", binary, job, {_table_of(file): file}, engines, scale=scale)
+
+
+def _events(name: str, *files: str) -> Workload:
+    tables = {_table_of(file): file for file in files}
+    # Polars reads no decimals from JSON.
+    engines = (OURS, *(peer for peer in PEERS if peer != "polars" or "json" not in name))
+    return Workload(f"events-{name}", "inputs", "events", name.split("-")[0], tables, engines, scale=0.1)
 
 
 _PARQUET_KINDS = ("pyarrow", "polars", "zstd", "v2", "no-dictionary", "one-group", "giant-pages", "nulls")
@@ -161,6 +188,13 @@ WORKLOADS = {
         _input("long-text-keys", "pages", "reviews.parquet"),
         *(_input(f"nested-{job}", job, "baskets.parquet") for job in ("tags", "items")),
         *(_input(f"nested-{job}-json", job, "baskets.jsonl") for job in ("tags", "items")),
+        _events("daily", "events.parquet"),
+        *(_events(f"daily-{kind}", f"events-{kind}.parquet") for kind in ("gzip", "lz4", "small-groups")),
+        _events("daily-csv", "events-crlf.csv"),
+        _events("daily-json", "events-spaced.jsonl"),
+        *(_events(job, "events.parquet") for job in ("sessions", "devices", "pauses")),
+        _events("models", "events.parquet", "devices.parquet"),
+        _events("channels", "events.parquet", "visits.parquet"),
         *(_tpch(number, tables) for number, tables in enumerate(_TPCH_INPUTS, start=1)),
     )
 }

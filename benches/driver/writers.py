@@ -1,5 +1,6 @@
 """Writes inputs as other programs do, so that the benchmark does not only read what DuckDB writes by default."""
 
+import json
 import tempfile
 from pathlib import Path
 
@@ -13,6 +14,9 @@ _OPTIONS = {
     "-zstd.parquet": "FORMAT parquet, COMPRESSION zstd",
     "-v2.parquet": "FORMAT parquet, COMPRESSION snappy, PARQUET_VERSION v2",
     "-giant-pages.parquet": "FORMAT parquet, COMPRESSION snappy, ROW_GROUP_SIZE 1000000000",
+    "-gzip.parquet": "FORMAT parquet, COMPRESSION gzip",
+    "-lz4.parquet": "FORMAT parquet, COMPRESSION lz4_raw",
+    "-crlf.csv": "FORMAT csv, NEW_LINE '\\r\\n'",
     ".parquet": "FORMAT parquet, COMPRESSION snappy",
     "-quoted.csv": "FORMAT csv, FORCE_QUOTE *",
     ".csv": "FORMAT csv",
@@ -27,7 +31,7 @@ _OPTIONS = {
 
 def copy(db: duckdb.DuckDBPyConnection, query: str, path: Path) -> None:
     """Writes the query's rows with the writer, and in the format, that the file's name asks for."""
-    match path.name.rpartition("orders-")[2]:
+    match path.name.removeprefix("draft-").removeprefix("orders-"):
         case "spark":
             with_spark(db, query, path)
         case "polars.parquet":
@@ -38,6 +42,16 @@ def copy(db: duckdb.DuckDBPyConnection, query: str, path: Path) -> None:
             table = db.sql(query).to_arrow_table()
             rows = len(table) if name.startswith("one-group") else None
             pyarrow.parquet.write_table(table, path, row_group_size=rows, use_dictionary="dictionary" not in name)
+        case "events.parquet" | "events-small-groups.parquet" as name:
+            import pyarrow.parquet
+
+            rows = 10_000 if "small" in name else None
+            pyarrow.parquet.write_table(db.sql(query).to_arrow_table(), path, row_group_size=rows)
+        case "events-spaced.jsonl":
+            # Python puts spaces between members, and escapes all that is not ASCII.
+            with path.open("w") as lines:
+                for row in db.sql(query).to_arrow_table().to_pylist():
+                    print(json.dumps(row | {"fare": float(row["fare"])}, default=str), file=lines)
         case "latin-1.csv":
             db.execute(f"COPY ({query}) TO {literal(path)} (FORMAT csv)")
             path.write_text(path.read_text("utf-8"), "latin-1")

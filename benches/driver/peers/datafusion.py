@@ -6,7 +6,7 @@ import pyarrow as pa
 from datafusion import CsvReadOptions, SessionContext
 
 from .. import sql
-from ..workloads import ORDER_COLUMNS, format_of
+from ..workloads import BASKET_COLUMNS, ORDER_COLUMNS, columns_of, format_of
 from . import Engine, Job, Rows
 
 TYPES = {
@@ -15,34 +15,34 @@ TYPES = {
     "DOUBLE": pa.float64(),
     "VARCHAR": pa.string_view(),
     "TIMESTAMP": pa.timestamp("us"),
+    "DATE": pa.date32(),
+    "BOOLEAN": pa.bool_(),
+    "DECIMAL(12, 2)": pa.decimal128(12, 2),
+    BASKET_COLUMNS["address"]: pa.struct({"region": pa.string(), "country": pa.string()}),
+    BASKET_COLUMNS["tags"]: pa.list_(pa.string()),
+    BASKET_COLUMNS["items"]: pa.list_(
+        pa.struct({"product": pa.string(), "quantity": pa.int32(), "price": pa.float64()})
+    ),
 }
-ORDERS = pa.schema([(name, TYPES[kind]) for name, kind in ORDER_COLUMNS.items()])
-BASKETS = pa.schema(
-    {
-        "address": pa.struct({"region": pa.string(), "country": pa.string()}),
-        "tags": pa.list_(pa.string()),
-        "items": pa.list_(pa.struct({"product": pa.string(), "quantity": pa.int32(), "price": pa.float64()})),
-    }
-)
 LINES = pa.schema([("line", pa.string())])
 
 
 def register(context: SessionContext, name: str, path: Path) -> None:
+    schema = pa.schema([(column, TYPES[kind]) for column, kind in columns_of(path.name).items()])
     match format_of(path.name):
         case "parquet":
             context.register_parquet(name, path)
         case "csv" if "quoted" in path.name:
-            context.register_csv(name, path, options=CsvReadOptions(schema=ORDERS, newlines_in_values=True))
+            context.register_csv(name, path, options=CsvReadOptions(schema=schema, newlines_in_values=True))
         case "csv":
             codec = {".gz": "gzip", ".zst": "zstd"}.get(path.suffix)
-            context.register_csv(name, path, schema=ORDERS, file_extension=path.suffix, file_compression_type=codec)
+            context.register_csv(name, path, schema=schema, file_extension=path.suffix, file_compression_type=codec)
         case "json-array":
             context.sql("SET datafusion.optimizer.repartition_file_scans = false")
             columns = ", ".join(f"{column} {kind}" for column, kind in ORDER_COLUMNS.items())
             place = f"LOCATION {sql.literal(path)} OPTIONS (newline_delimited false)"
             context.sql(f"CREATE EXTERNAL TABLE {name} ({columns}) STORED AS JSON {place}")
         case "json":
-            schema = BASKETS if path.stem == "baskets" else ORDERS
             context.register_json(name, path, schema=schema, file_extension=path.suffix)
         case "text":
             context.register_csv(name, path, schema=LINES, has_header=False, delimiter="\t", file_extension=path.suffix)

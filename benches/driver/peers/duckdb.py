@@ -7,13 +7,13 @@ from tempfile import gettempdir
 import duckdb
 
 from .. import sql
-from ..workloads import BASKET_COLUMNS, ORDER_COLUMNS, format_of
+from ..workloads import columns_of, format_of
 from . import Engine, Job, Rows
 
 
 def scan(path: Path) -> str:
     file = sql.literal(path / "*.parquet" if path.is_dir() else path)
-    columns = f"columns = {BASKET_COLUMNS if path.stem == 'baskets' else ORDER_COLUMNS}"
+    columns = f"columns = {columns_of(path.name)}"
     encoding = "latin-1" if "latin-1" in path.name else "utf-8"
     return {
         "parquet": f"read_parquet({file})",

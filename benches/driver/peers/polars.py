@@ -8,24 +8,22 @@ import polars as pl
 from polars import LazyFrame, col
 
 from ..sql import PAGERANK_ROUNDS
-from ..workloads import ORDER_COLUMNS, format_of
+from ..workloads import BASKET_COLUMNS, columns_of, format_of
 from . import Engine, Job, Rows, polars_tpch
 
-TYPES = {
+TYPES: dict[str, pl.DataType] = {
     "BIGINT": pl.Int64(),
     "INTEGER": pl.Int32(),
     "DOUBLE": pl.Float64(),
     "VARCHAR": pl.String(),
     "TIMESTAMP": pl.Datetime("us"),
+    "DATE": pl.Date(),
+    "BOOLEAN": pl.Boolean(),
+    "DECIMAL(12, 2)": pl.Decimal(12, 2),
+    BASKET_COLUMNS["address"]: pl.Struct({"region": pl.String, "country": pl.String}),
+    BASKET_COLUMNS["tags"]: pl.List(pl.String),
+    BASKET_COLUMNS["items"]: pl.List(pl.Struct({"product": pl.String, "quantity": pl.Int32, "price": pl.Float64})),
 }
-ORDERS = pl.Schema({name: TYPES[kind] for name, kind in ORDER_COLUMNS.items()})
-BASKETS = pl.Schema(
-    {
-        "address": pl.Struct({"region": pl.String, "country": pl.String}),
-        "tags": pl.List(pl.String),
-        "items": pl.List(pl.Struct({"product": pl.String, "quantity": pl.Int32, "price": pl.Float64})),
-    }
-)
 
 
 def revenue(orders: LazyFrame) -> LazyFrame:
@@ -61,6 +59,34 @@ def items(baskets: LazyFrame) -> LazyFrame:
     products = baskets.select("items").explode("items").unnest("items").group_by("product")
     totals = products.agg(col("quantity").sum(), col("price").max())
     return totals.sort("quantity", "product", descending=[True, False]).head(5)
+
+
+def daily(events: LazyFrame) -> LazyFrame:
+    days = events.filter("paid").group_by("day", "city").agg(pl.len(), col("fare").sum(), col("speed").max())
+    return days.sort("fare", "day", "city", descending=[True, False, False]).head(5)
+
+
+def sessions(events: LazyFrame) -> LazyFrame:
+    spans = events.group_by("session").agg(pl.len(), col("second").max() - col("second").min())
+    return spans.sort("second", "session", descending=[True, False]).head(5)
+
+
+def devices(events: LazyFrame) -> LazyFrame:
+    cities = events.group_by("city").agg(col("device").n_unique())
+    return cities.sort("device", "city", descending=[True, False]).head(5)
+
+
+def models(events: LazyFrame, devices: LazyFrame) -> LazyFrame:
+    return events.join(devices, left_on="device", right_on="id").group_by("model").agg(col("fare").sum()).sort("model")
+
+
+def channels(events: LazyFrame, visits: LazyFrame) -> LazyFrame:
+    joined = events.join(visits, left_on="session", right_on="id")
+    return joined.group_by("channel").agg(col("fare").sum()).sort("channel")
+
+
+def pauses(events: LazyFrame) -> LazyFrame:
+    return events.select((col("second").diff().over("session", order_by="second") > 1800).sum())
 
 
 def many_keys(orders: LazyFrame) -> LazyFrame:
@@ -119,15 +145,16 @@ def pagerank(links: LazyFrame) -> LazyFrame:
 
 
 def scan(path: Path) -> LazyFrame:
+    schema = pl.Schema({name: TYPES[kind] for name, kind in columns_of(path.name).items()})
     match format_of(path.name):
         case "parquet":
             return pl.scan_parquet(path / "*.parquet" if path.is_dir() else path)
         case "csv":
-            return pl.scan_csv(path, schema=ORDERS)
+            return pl.scan_csv(path, schema=schema)
         case "json":
-            return pl.scan_ndjson(path, schema=BASKETS if path.stem == "baskets" else ORDERS)
+            return pl.scan_ndjson(path, schema=schema)
         case "json-array":
-            return pl.read_json(path, schema=ORDERS).lazy()
+            return pl.read_json(path, schema=schema).lazy()
         case "text":
             return pl.scan_lines(path, name="line")
 
