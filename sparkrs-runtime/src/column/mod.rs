@@ -20,7 +20,7 @@ pub use builder::ColumnBuilder;
 pub use pages::ask_for_large_pages;
 pub use select::{count, selection};
 pub use slab::{Slabs, Store};
-pub use strings::{Span, Strings, StringsBuilder};
+pub use strings::{Span, Strings, StringsBuilder, same_bytes};
 
 use crate::schema::{DataType, Field, Fields, StructType};
 use crate::values::Dec;

@@ -229,6 +229,25 @@ impl Strings {
     }
 }
 
+/// Whether both are equal, found without a call unless they are long.
+#[inline(always)]
+pub fn same_bytes(left: &[u8], right: &[u8]) -> bool {
+    #[inline(always)]
+    fn same_ends<const N: usize>(left: &[u8], right: &[u8]) -> bool {
+        (left.first_chunk::<N>() == right.first_chunk())
+            & (left.last_chunk::<N>() == right.last_chunk())
+    }
+    left.len() == right.len()
+        && match left.len() {
+            2..4 => same_ends::<2>(left, right),
+            4..8 => same_ends::<4>(left, right),
+            8..16 => same_ends::<8>(left, right),
+            16..32 => same_ends::<16>(left, right),
+            32..=64 => same_ends::<32>(left, right),
+            _ => left == right,
+        }
+}
+
 /// The bytes from the first of `spans` to the last, and the number that they hold.
 fn extent(spans: &[Span]) -> (Range<usize>, usize) {
     let mut found = (usize::MAX, 0, 0);

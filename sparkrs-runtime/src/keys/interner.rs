@@ -7,7 +7,12 @@ use super::access::{Access, part_of};
 use super::dictionary::ByCode;
 use super::slots::{Misses, Slots};
 use super::words::{SHORT, hash_string, short_string};
-use crate::column::{Span, Strings};
+use crate::column::{BLOCK_ROWS, Column, Span, Strings, same_bytes};
+
+use crate::simd::prefetch;
+
+/// How many rows early the bytes of a string are asked for.
+const AHEAD: usize = 16;
 
 /// Words that no string has.
 const NULL: [u64; 2] = [0, u64::MAX];
@@ -19,8 +24,8 @@ const LONG: u64 = 1 << 63;
 #[derive(Default)]
 pub(super) struct Interner {
     slots: Slots<2>,
-    /// Where each long string's bytes are, by its id.
-    long: Vec<Range<usize>>,
+    /// Where each string's bytes start, by its id, and where the last long one's end. A short one has none.
+    long: Vec<usize>,
     long_bytes: Vec<u8>,
 }
 
@@ -29,7 +34,14 @@ pub(super) struct Interner {
 pub(super) struct Search {
     /// The id of each entry and then of null, as far as they have been looked up.
     dictionary: ByCode<u32>,
+    scratch: Scratch,
+}
+
+#[derive(Default)]
+struct Scratch {
     words: Vec<[u64; 2]>,
+    /// Where the bytes of each row's id are.
+    found: Vec<Range<usize>>,
 }
 
 #[inline]
@@ -38,10 +50,11 @@ fn long_key(string: &[u8]) -> [u64; 2] {
 }
 
 impl Interner {
-    /// Whether the long string `id` is `string`, unless there is no such.
-    #[inline]
-    fn may_be(&self, id: u32, string: &[u8]) -> bool {
-        self.long.get(id as usize).is_none_or(|range| self.long_bytes[range.clone()] == *string)
+    /// Where the bytes of `id` are, if it is a long string.
+    #[inline(always)]
+    fn bytes_of(&self, id: u32) -> Range<usize> {
+        let ends = self.long.get(id as usize..).and_then(<[usize]>::first_chunk);
+        ends.map_or(0..0, |&[start, end]| start..end)
     }
 
     pub(super) fn bytes(&self) -> usize {
@@ -56,41 +69,70 @@ impl Interner {
     }
 }
 
+/// The position of the value of `row` among the spans of `strings`. Null is the one after the last.
+#[inline(always)]
+fn entry_of((strings, valid): (&Strings, Option<&[bool]>)) -> impl Fn(usize) -> usize {
+    let (codes, null) = (strings.codes(), strings.spans().len());
+    move |row| match valid {
+        Some(valid) if !valid[row] => null,
+        _ => codes.map_or(row, |codes| codes[row] as usize),
+    }
+}
+
 impl Access<'_, Interner> {
     /// Sets `ids` to those of `strings`, which are null where `valid` is `false`.
     pub(super) fn ids(
         &mut self,
-        (strings, valid): (&Strings, Option<&[bool]>),
-        Search { dictionary, words }: &mut Search,
+        column @ (strings, valid): (&Strings, Option<&[bool]>),
+        Search { dictionary, scratch }: &mut Search,
         ids: &mut [u32],
         misses: &mut Misses,
     ) {
         const UNSEEN: u32 = NO_GROUP - 1;
-        let (spans, bytes, len) = (strings.spans(), &**strings.data(), self.get().slots.len());
-        let codes = strings.codes();
-        // Null is the entry after the last.
-        let entry = |row: usize| match valid {
-            Some(valid) if !valid[row] => spans.len(),
-            _ => codes.map_or(row, |codes| codes[row] as usize),
+        let Some((codes, known)) = dictionary.of(strings) else {
+            return self.ids_of_values(column, scratch, ids, misses);
         };
-        if let Some((codes, known)) = dictionary.of(strings) {
-            known.resize(spans.len() + 1, UNSEEN);
-            let known = &mut known[..];
-            match valid {
-                None => {
-                    ids.iter_mut().zip(codes).for_each(|(id, &code)| *id = known[code as usize])
-                }
-                Some(_) => ids.iter_mut().enumerate().for_each(|(row, id)| *id = known[entry(row)]),
+        let (spans, bytes, entry) = (strings.spans(), &**strings.data(), entry_of(column));
+        let is_new = known.is_empty();
+        known.resize(spans.len() + 1, UNSEEN);
+        if is_new && 2 * self.get().slots.len() > spans.len() {
+            // Most entries are those of earlier dictionaries. The others are added as rows use them.
+            let (entries, mut table) =
+                (Column::from(strings.dictionary()), Access::Probe(self.get()));
+            for (entries, ids) in entries.chunks(BLOCK_ROWS).zip(known.chunks_mut(BLOCK_ROWS)) {
+                let ids = &mut ids[..entries.len];
+                entries
+                    .strings()
+                    .inspect(|some| table.ids_of_values((some, None), scratch, ids, misses));
             }
-            misses.list(ids, UNSEEN);
-            return misses.settle(ids, len, |row| {
-                let entry = entry(row);
-                if known[entry] == UNSEEN {
-                    known[entry] = self.id(bytes, spans.get(entry));
-                }
-                known[entry]
-            });
+            if matches!(self, Self::Insert(_)) {
+                known.iter_mut().for_each(|id| *id = UNSEEN.min(*id));
+            }
         }
+        let known = &mut known[..];
+        match valid {
+            None => ids.iter_mut().zip(codes).for_each(|(id, &code)| *id = known[code as usize]),
+            Some(_) => ids.iter_mut().enumerate().for_each(|(row, id)| *id = known[entry(row)]),
+        }
+        misses.list(ids, UNSEEN);
+        misses.settle(ids, self.get().slots.len(), |row| {
+            let entry = entry(row);
+            if known[entry] == UNSEEN {
+                known[entry] = self.id(bytes, spans.get(entry));
+            }
+            known[entry]
+        });
+    }
+
+    /// The same, with a search for each value.
+    fn ids_of_values(
+        &mut self,
+        column @ (strings, valid): (&Strings, Option<&[bool]>),
+        Scratch { words, found }: &mut Scratch,
+        ids: &mut [u32],
+        misses: &mut Misses,
+    ) {
+        let (spans, bytes, entry) = (strings.spans(), &**strings.data(), entry_of(column));
         let (is_long, mut any_long) = (|span: &Span| span.len as usize > SHORT, false);
         let mut key = |span: &Span| {
             if is_long(span) {
@@ -99,25 +141,36 @@ impl Access<'_, Interner> {
             }
             short_string(bytes, span.start as usize, span.len as usize)
         };
-        words.clear();
-        if codes.is_none() && valid.is_none() {
-            words.extend(spans.iter().map(&mut key));
+        words.resize(ids.len(), NULL);
+        if strings.codes().is_none() && valid.is_none() {
+            words.iter_mut().zip(spans).for_each(|(words, span)| *words = key(span));
         } else {
-            words.extend((0..ids.len()).map(|row| spans.get(entry(row)).map_or(NULL, &mut key)));
+            for (row, words) in words.iter_mut().enumerate() {
+                *words = if let Some(span) = spans.get(entry(row)) { key(span) } else { NULL };
+            }
         }
-        self.get().slots.find_at_home(words, ids, misses, true);
-        // Equal hashes are checked in a loop of their own, whose loads do not wait for each other.
+        let table = self.get();
+        table.slots.find_at_home(words, ids, misses, matches!(self, Self::Insert(_)));
+        // Equal hashes are checked in loops of their own, whose loads do not wait for each other.
         if any_long {
-            for (row, id) in ids.iter_mut().enumerate() {
-                if let Some(span) = spans.get(entry(row)).filter(|span| is_long(span))
-                    && !self.get().may_be(*id, &bytes[span.range()])
+            found.clear();
+            found.extend(ids.iter().map(|&id| table.bytes_of(id)));
+            for (row, (id, own)) in ids.iter_mut().zip(&*found).enumerate() {
+                if let Some(later) = found.get(row + AHEAD) {
+                    prefetch(&table.long_bytes, later.start, 128);
+                }
+                let own = &table.long_bytes[own.clone()];
+                if !own.is_empty()
+                    && !spans
+                        .get(entry(row))
+                        .is_some_and(|span| same_bytes(own, &bytes[span.range()]))
                 {
                     *id = NO_GROUP;
+                    misses.add(row as u32);
                 }
             }
-            misses.list(ids, NO_GROUP);
         }
-        misses.settle(ids, len, |row| match spans.get(entry(row)) {
+        misses.settle(ids, table.slots.len(), |row| match spans.get(entry(row)) {
             Some(span) if is_long(span) => self.long_id(&bytes[span.range()], words[row]),
             _ => part_of!(self, .slots).id(words[row]),
         });
@@ -138,12 +191,13 @@ impl Access<'_, Interner> {
         loop {
             let id = part_of!(self, .slots).id(key);
             if let (Self::Insert(table), true) = (&mut *self, id as usize == next) {
-                let start = table.long_bytes.len();
+                table.long.resize(next + 1, table.long_bytes.len());
                 table.long_bytes.extend_from_slice(string);
-                table.long.resize(next, 0..0);
-                table.long.push(start..start + string.len());
+                table.long.push(table.long_bytes.len());
+                return id;
             }
-            if self.get().may_be(id, string) {
+            let table = self.get();
+            if id == NO_GROUP || same_bytes(&table.long_bytes[table.bytes_of(id)], string) {
                 return id;
             }
             key[1] += 1;

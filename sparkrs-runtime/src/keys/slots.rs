@@ -47,6 +47,12 @@ impl Misses {
         selection(&self.flags, &mut self.rows);
     }
 
+    /// Lists one more row, in its place.
+    #[cold]
+    pub(super) fn add(&mut self, row: u32) {
+        self.rows.insert(self.rows.partition_point(|&other| other < row), row);
+    }
+
     /// Sets the id of each listed row, and keeps those that are new to a table of `len` keys.
     #[inline(always)]
     pub(super) fn settle(

@@ -4,6 +4,7 @@ use std::hash::Hash;
 use super::{GroupTable, KeyHasher, NO_GROUP, Probe};
 use crate::column::{Column, Strings};
 use crate::encoder::{Encoder, encode};
+use crate::schema::{DataType, Field};
 use crate::values::Dec;
 
 fn groups_of<K: Encoder>(keys: &[K]) -> Vec<u32> {
@@ -106,4 +107,21 @@ fn an_optional_key_finds_a_plain_one_but_null_does_not() {
     assert_eq!(groups, [1, NO_GROUP, 0]);
     let hash = KeyHasher::new(&i64::field()).hash(&plain)[1];
     assert_eq!(KeyHasher::new(&Option::<i64>::field()).hash(&optional)[0], hash);
+}
+
+#[test]
+fn long_strings_with_one_hash_stay_apart() {
+    // A first word that cancels the seed hides the second from the hash.
+    let twin = |n: u64| [super::words::SEEDS[1], n, 7, 7].map(u64::to_le_bytes).concat();
+    let column = |numbers: &[u64]| encode(numbers.iter().map(|&n| twin(n)));
+    let key = Field::value(DataType::Binary);
+    let hashes = KeyHasher::new(&key).hash(&column(&[1, 2])).to_vec();
+    assert_eq!(hashes[0], hashes[1]);
+
+    let (mut table, mut groups) = (GroupTable::new(&key), Vec::new());
+    table.insert(&column(&[1]), &mut groups);
+    assert_eq!(table.insert(&column(&[2, 1, 3, 2]), &mut groups), [0, 2]);
+    assert_eq!(groups, [1, 0, 2, 1]);
+    table.probe(&column(&[3, 4, 1]), &mut Probe::default(), &mut groups);
+    assert_eq!(groups, [2, NO_GROUP, 0]);
 }

@@ -3,7 +3,7 @@
 use std::any::{Any, TypeId};
 
 use super::{Row, Value, check, convert};
-use crate::column::{Column, Data};
+use crate::column::{Column, Data, same_bytes};
 use crate::encoder::{Encoder, Everything};
 use crate::error::{Error, ErrorKind, Result};
 use crate::formats::position_of;
@@ -27,27 +27,12 @@ impl<T: AsRef<str> + ?Sized> ColumnIndex for &T {
     #[inline(always)]
     fn position(&self, row: &Row) -> Result<usize> {
         let name = self.as_ref();
-        let exact = row.stored_fields().iter().position(|field| is_named(field, name));
+        let exact = row
+            .stored_fields()
+            .iter()
+            .position(|field| same_bytes(field.name.as_bytes(), name.as_bytes()));
         exact.map_or_else(|| row.position(name), Ok)
     }
-}
-
-/// Compares names of the usual lengths without a call.
-#[inline(always)]
-fn is_named(field: &Field, name: &str) -> bool {
-    #[inline(always)]
-    fn same_ends<const N: usize>(left: &[u8], right: &[u8]) -> bool {
-        left.first_chunk::<N>() == right.first_chunk()
-            && left.last_chunk::<N>() == right.last_chunk()
-    }
-    let (own, name) = (field.name.as_bytes(), name.as_bytes());
-    own.len() == name.len()
-        && match name.len() {
-            8..=16 => same_ends::<8>(own, name),
-            4..8 => same_ends::<4>(own, name),
-            2..4 => same_ends::<2>(own, name),
-            _ => own == name,
-        }
 }
 
 enum Cell<'a> {

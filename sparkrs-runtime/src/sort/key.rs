@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use crate::column::{Buffer, Column, Data, Strings, StringsBuilder};
+use crate::column::{Buffer, Column, Data, Strings, StringsBuilder, same_bytes};
 use crate::schema::{ArrayKind, DataType, Field};
 use crate::values::Dec;
 
@@ -70,12 +70,18 @@ impl Bytes {
         }))
     }
 
+    /// Whether all of `rows` have the same string.
+    pub(super) fn are_same(&self, rows: &[u32]) -> bool {
+        let first = self.get(rows[0] as usize);
+        rows[1..].iter().all(|&row| same_bytes(first, self.get(row as usize)))
+    }
+
     /// Sets each of `changes` where the string of the next row differs from that of its own.
     fn mark_changes(&self, changes: &mut [bool]) {
         let codes = self.strings.codes().filter(|_| self.valid.is_none());
         for (row, changes) in changes.iter_mut().enumerate() {
             *changes |= codes.is_none_or(|codes| codes[row] != codes[row + 1])
-                && self.get(row) != self.get(row + 1);
+                && !same_bytes(self.get(row), self.get(row + 1));
         }
     }
 

@@ -71,6 +71,9 @@ impl Sorter {
         let mut whole = true;
         match &key.parts[place.part] {
             Part::Words(words) => self.words.extend(rows.iter().map(|&row| words[row as usize])),
+            Part::Bytes(bytes) if bytes.are_same(rows) => {
+                return self.ties.push((run, Place { part: place.part + 1, offset: 0 }));
+            }
             Part::Bytes(_) if rows.len() <= FEW => {
                 return rows.sort_by(|&a, &b| key.compare_from(place.part, a as usize, b as usize));
             }

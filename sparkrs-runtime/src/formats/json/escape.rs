@@ -33,11 +33,22 @@ pub(crate) fn write_string(mut text: &[u8], out: &mut Vec<u8>) {
 }
 
 /// The UTF-16 unit of the `\u` escape at `at`, if there is one.
+#[inline]
 pub(super) fn unit_at(text: &[u8], at: usize) -> Option<u16> {
+    /// Each hexadecimal digit's value, and -1 for any other byte.
+    const VALUES: [i8; 256] = {
+        let (mut values, mut byte) = ([-1; 256], 0);
+        while byte < 128 {
+            if let Some(value) = (byte as u8 as char).to_digit(16) {
+                values[byte] = value as i8;
+            }
+            byte += 1;
+        }
+        values
+    };
     let [b'\\', b'u', digits @ ..] = bytes_at::<6>(text, at) else { return None };
-    digits
-        .iter()
-        .try_fold(0, |unit, &digit| Some(unit << 4 | char::from(digit).to_digit(16)? as u16))
+    let add = |unit: i32, &digit: &u8| unit << 4 | i32::from(VALUES[usize::from(digit)]);
+    digits.iter().fold(0, add).try_into().ok()
 }
 
 /// Appends the value of a string whose syntax was checked, given what is between its quotes. Gives
@@ -46,7 +57,7 @@ pub(super) fn unescape(mut text: &[u8], out: &mut Vec<u8>) -> bool {
     while let Some(at) = memchr::memchr(b'\\', text) {
         out.extend_from_slice(&text[..at]);
         if let Some(unit) = unit_at(text, at) {
-            let units = [unit].into_iter().chain(unit_at(text, at + 6));
+            let units = [unit].into_iter().chain(std::iter::from_fn(|| unit_at(text, at + 6)));
             let Some(Ok(character)) = char::decode_utf16(units).next() else { return false };
             out.extend_from_slice(character.encode_utf8(&mut [0; 4]).as_bytes());
             text = &text[at + 6 * character.len_utf16()..];
