@@ -1,14 +1,12 @@
 """Makes any missing data, runs the workloads on sparkrs and its peers, checks the answers and prints the times."""
 
 import argparse
-import os
-import subprocess
 import sys
 from pathlib import Path
 
 from . import chart, memory, report, threads
 from .answers import difference
-from .measure import ROOT, EngineFailed, Measurement, build, measure, python_module, warm
+from .measure import DATA, ROOT, EngineFailed, Measurement, build, inputs, measure, warm
 from .operators import run as operators
 from .operators.catalogue import OPERATORS, SIZES
 from .workloads import ENGINES, GROUPS, OPERATOR_GROUP, OURS, SPARK, THREAD_GROUP, WORKLOADS, Workload
@@ -24,8 +22,7 @@ def arguments() -> argparse.Namespace:
     add("--repeats", type=int, default=5, help="runs to take the best of; default: 5")
     add("--spark-repeats", type=int, help="the same for Spark alone; default: as --repeats")
     add("--scale", type=float, default=1.0, help="multiplies the size of the inputs; default: 1")
-    data = os.environ.get("SPARKRS_BENCH_DATA", ROOT / "target" / "bench-data")
-    add("--data", type=Path, default=data, help="default: $SPARKRS_BENCH_DATA, or else target/bench-data")
+    add("--data", type=Path, default=DATA, help="default: $SPARKRS_BENCH_DATA, or else target/bench-data")
     add("--programs", type=Path, help="a folder with our side already built; default: build it in release mode")
     add("--publish", action="store_true", help="rewrite the tables and charts of docs/performance.md")
     options = parser.parse_args()
@@ -68,13 +65,8 @@ def publish(results: report.Results, tables: dict[str, str], options: argparse.N
 
 
 def folder_with(options: argparse.Namespace, share: float, files: set[str]) -> Path:
-    """The folder of the inputs that have this share of the run's scale. Those of `files` that it lacks are made."""
-    scale = options.scale * share
-    data: Path = options.data.resolve() / f"scale-{scale:g}"
-    data.mkdir(parents=True, exist_ok=True)
-    if missing := sorted(file for file in files if not (data / file).exists()):
-        subprocess.run(python_module("generate", data, scale, *missing), check=True)
-    return data
+    """The folder of the inputs that have this share of the run's scale."""
+    return inputs(options.data, options.scale * share, files)
 
 
 def warm_inputs(options: argparse.Namespace, workload: Workload) -> Path:

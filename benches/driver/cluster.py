@@ -1,16 +1,13 @@
 """Times sparkrs beside Spark SQL on the cluster that SPARKRS_MASTER names, and checks that the answers agree."""
 
 import argparse
-import os
-import subprocess
 import sys
 import time
 from dataclasses import dataclass
-from pathlib import Path
 
 from . import report
 from .answers import Answer, difference, parse_rows
-from .measure import ROOT, build, python_module, run, warm
+from .measure import DATA, ROOT, all_seconds, build, inputs, python_module, run, warm
 from .workloads import SPARK, WORKLOADS
 
 NAMES = ("revenue-parquet", "many-keys", "join", "word-count")
@@ -29,7 +26,7 @@ def timed(command: list[str]) -> Timing:
     started = time.perf_counter()
     output, _ = run(command)
     whole = time.perf_counter() - started
-    repeats = [float(line.split()[1]) for line in output.splitlines() if line.startswith("seconds ")]
+    repeats = all_seconds(output)
     return Timing(min(repeats), whole - sum(repeats), parse_rows(output))
 
 
@@ -39,10 +36,7 @@ def main() -> None:
     parser.add_argument("--publish", action="store_true", help="rewrite the table of docs/performance.md")
     options = parser.parse_args()
     workloads = [WORKLOADS[name] for name in NAMES]
-    data = Path(os.environ.get("SPARKRS_BENCH_DATA", ROOT / "target" / "bench-data")).resolve() / "scale-1"
-    data.mkdir(parents=True, exist_ok=True)
-    if missing := sorted({file for w in workloads for file in w.tables.values() if not (data / file).exists()}):
-        subprocess.run(python_module("generate", data, 1, *missing), check=True)
+    data = inputs(DATA, 1, {file for workload in workloads for file in workload.tables.values()})
     programs = build({workload.binary for workload in workloads}, "--features=spark")
 
     rows = [["ms (start and stop, s)", "sparkrs", "Spark SQL", "Spark SQL / sparkrs"]]

@@ -12,6 +12,7 @@ from .answers import Answer, parse_rows
 from .workloads import OURS, Workload
 
 ROOT = Path(__file__).resolve().parents[2]
+DATA = Path(os.environ.get("SPARKRS_BENCH_DATA", ROOT / "target" / "bench-data"))
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,15 @@ class EngineFailed(Exception):
 def python_module(name: str, *arguments: object) -> list[str]:
     """The command that runs one of the driver's modules."""
     return [sys.executable, "-m", f"{__package__}.{name}", *map(str, arguments)]
+
+
+def inputs(data: Path, scale: float, files: set[str]) -> Path:
+    """The folder in `data` of the inputs of this scale. Those of `files` that it lacks are made."""
+    folder = data.resolve() / f"scale-{scale:g}"
+    folder.mkdir(parents=True, exist_ok=True)
+    if missing := sorted(file for file in files if not (folder / file).exists()):
+        subprocess.run(python_module("generate", folder, scale, *missing), check=True)
+    return folder
 
 
 def build(binaries: set[str], *options: str) -> Path:

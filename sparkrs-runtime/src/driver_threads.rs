@@ -1,4 +1,4 @@
-//! Sharing among threads what the driver does with many rows, outside any stage.
+//! Sharing among threads what the driver does with many rows, or what one task does for all.
 //!
 //! They are threads of its own: in rayon, a caller that is itself in a pool would run other work
 //! while it waits.
@@ -46,6 +46,21 @@ pub(crate) fn map<I: Send, T: Send>(
     let store = |(item, result): (I, &mut Option<T>)| work(item).map(|own| *result = Some(own));
     for_each(items.into_iter().zip(&mut results), size, store)?;
     Ok(results.into_iter().flatten().collect())
+}
+
+/// The results of two pieces of work on `rows` rows, done at once if there are the `threads`.
+pub(crate) fn both<A: Send, B: Send>(
+    (rows, threads): (usize, usize),
+    first: impl FnOnce() -> A + Send,
+    second: impl FnOnce() -> B + Send,
+) -> (A, B) {
+    if threads < 2 || rows < 2 * THREAD_ROWS {
+        return (first(), second());
+    }
+    std::thread::scope(|scope| {
+        let (first, second) = (scope.spawn(first), second());
+        (first.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), second)
+    })
 }
 
 /// Takes a step, if one is left, and gives its number and its outcome.

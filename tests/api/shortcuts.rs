@@ -85,7 +85,7 @@ fn an_entry_that_no_row_uses_is_never_given_to_a_closure() {
     write_row_groups(&Vec::from_iter((0..600).map(|n| (n, texts[n % 3].clone()))), &path, 600);
     let rows = read::<(usize, String)>(&samples.spark, &path);
     let shares = |rows: &Dataset<(usize, String)>| pipeline!(rows.map(|row| 6 / row.1.len()).sum());
-    assert_eq!(shares(&pipeline!(rows.filter(|row| row.1 != ""))).unwrap(), 200 * 9);
+    assert_eq!(shares(&pipeline!(rows.filter(|row| !row.1.is_empty()))).unwrap(), 200 * 9);
     assert_fails(shares(&rows), &["divide by zero"]);
 }
 

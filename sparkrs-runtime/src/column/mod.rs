@@ -18,7 +18,7 @@ use std::sync::Arc;
 pub use buffer::Buffer;
 pub use builder::ColumnBuilder;
 pub use pages::ask_for_large_pages;
-pub use select::{count, selection};
+pub use select::{arranged, count, selection};
 pub use slab::{Slabs, Store};
 pub use strings::{Span, Strings, StringsBuilder, same_bytes};
 

@@ -48,6 +48,22 @@ pub fn count(flags: &[bool]) -> usize {
     chunks.iter().map(|chunk| usize::from(sum(chunk))).sum::<usize>() + usize::from(sum(rest))
 }
 
+/// The positions of some rows in the order of their `groups`, which are below `count`; and where in
+/// that each group starts, and the last one ends.
+pub fn arranged(groups: impl Iterator<Item = u32> + Clone, count: usize) -> (Vec<u32>, Vec<u32>) {
+    let mut starts = vec![0; count + 1];
+    // Each is first the start of the group before its own, and has moved to its own by the end.
+    let next = &mut starts[1..];
+    groups.clone().for_each(|group| next[group as usize] += 1);
+    let rows = next.iter_mut().fold(0, |start, size| start + std::mem::replace(size, start));
+    let mut order = vec![0; rows as usize];
+    for (row, group) in (0..).zip(groups) {
+        order[next[group as usize] as usize] = row;
+        next[group as usize] += 1;
+    }
+    (order, starts)
+}
+
 /// Of lists with these `offsets`, those at `indices`: their own offsets, and their items' positions.
 fn items_of(offsets: &[u32], indices: &[u32]) -> (Vec<u32>, Vec<u32>) {
     const STEP: usize = 8;

@@ -71,7 +71,12 @@ impl Shared {
                 let stages =
                     1 + usize::from(self.join.layout.kind.gives_alone(self.side).is_some());
                 (
-                    Arc::new(Table::build(&self.join, self.side, rows, task)?),
+                    Arc::new(Table::build(
+                        &self.join,
+                        self.side,
+                        rows,
+                        (task, task.worker.threads),
+                    )?),
                     stages * self.partitions,
                 )
             }

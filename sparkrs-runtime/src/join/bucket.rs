@@ -59,7 +59,7 @@ impl<'a> Joiner<'a> {
 
     /// Builds the keyed blocks of `rows`, which are of `side` and fit.
     pub(super) fn prober(self, side: Side, rows: BoxStream<'_>) -> Result<Prober<'a>> {
-        let table = Table::build(self.join, side, rows, self.task)?;
+        let table = Table::build(self.join, side, rows, (self.task, 1))?;
         Ok(Prober::new(self.join, Arc::new(table), self.task))
     }
 

@@ -65,10 +65,17 @@ impl DenseSet {
         }
         let mut words = vec![0_u64; (span / 32) as usize + 2];
         for column in columns {
+            // Keys in order would each wait for the one before to store their word.
+            let (mut at, mut bits) = (0, 0);
             with_integers!(column, |values| values.for_each(|value| {
                 let offset = value.wrapping_sub(min) as u64;
-                words[(offset / 32) as usize] |= 1 << (offset % 32);
+                if at != (offset / 32) as usize {
+                    words[at] |= std::mem::take(&mut bits);
+                    at = (offset / 32) as usize;
+                }
+                bits |= 1 << (offset % 32);
             }));
+            words[at] |= bits;
         }
         let mut len = 0;
         for word in &mut words {

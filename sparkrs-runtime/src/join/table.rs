@@ -5,7 +5,8 @@ use std::ops::Range;
 use super::Side;
 use super::index::Index;
 use super::matching::Matching;
-use crate::column::Block;
+use crate::column::{Block, arranged};
+use crate::driver_threads::both;
 use crate::error::Result;
 use crate::keys::NO_GROUP;
 use crate::memory::Reservation;
@@ -26,12 +27,12 @@ pub(super) struct Table {
 }
 
 impl Table {
-    /// Builds the keyed blocks of `input`, which are of `side`.
+    /// Builds the keyed blocks of `input`, which are of `side`, while `threads` wait for it.
     pub(super) fn build(
         join: &Matching,
         side: Side,
         input: BoxStream<'_>,
-        task: &Task,
+        (task, threads): (&Task, usize),
     ) -> Result<Self> {
         let kept = join.side(side).given.union(&join.side(side).tested);
         let (mut rows, mut keys) = (Vec::new(), Vec::new());
@@ -41,16 +42,22 @@ impl Table {
             keys.push(join.keys(side, &block));
             Ok(())
         })?;
-        let mut rows = Block::concat(&std::mem::take(&mut rows));
-        assert!(rows.len < NO_GROUP as usize, "a join's table has 2^32 rows");
-        let (index, groups) = Index::new(&keys, &join.key, join.optimized);
-        drop(keys);
+        let len: usize = rows.iter().map(|block| block.len).sum();
+        assert!(len < NO_GROUP as usize, "a join's table has 2^32 rows");
+        let ((index, groups), mut rows) = both(
+            (len, threads),
+            move || Index::new(&keys, &join.key, join.optimized),
+            move || Block::concat(&rows),
+        );
         let mut starts = Vec::new();
         // A test of whether a key is there needs no rows.
         if join.layout.kind.gives_pairs() || join.condition.is_some() || side == Side::Left {
             let repeats = index.len() < groups.iter().filter(|&&group| group != NO_GROUP).count();
             if repeats || !groups.is_sorted() {
-                let (order, ends) = by_group(&groups, index.len());
+                // Rows of no group come last, as one more.
+                let none = index.len() as u32;
+                let (order, ends) =
+                    arranged(groups.iter().map(|&group| group.min(none)), index.len() + 1);
                 rows = rows.take(&order);
                 starts = if repeats { ends } else { starts };
             }
@@ -89,26 +96,6 @@ impl Table {
         let emit = |chosen: &[u32]| emit(join.alone(self.side, rows.take(chosen)));
         chosen.collect::<Vec<_>>().chunks(self.block_rows).try_for_each(emit)
     }
-}
-
-/// The rows in the order of their groups, and the position at which each group starts. Rows of no
-/// group come last, as one more.
-fn by_group(groups: &[u32], count: usize) -> (Vec<u32>, Vec<u32>) {
-    let slot = |group: u32| (group as usize).min(count);
-    let mut starts = vec![0_u32; count + 1];
-    groups.iter().for_each(|&group| starts[slot(group)] += 1);
-    let mut end = 0;
-    for start in &mut starts {
-        end += *start;
-        *start = end;
-    }
-    let mut order = vec![0; groups.len()];
-    for (row, &group) in groups.iter().enumerate().rev() {
-        let start = &mut starts[slot(group)];
-        *start -= 1;
-        order[*start as usize] = row as u32;
-    }
-    (order, starts)
 }
 
 /// A bit for each row of a table that has found a match.

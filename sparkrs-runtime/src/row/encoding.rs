@@ -136,10 +136,19 @@ impl Encoder for Row {
     }
 
     fn finish(mut writer: RowWriter, len: usize) -> Column {
-        writer.copy_pending();
+        let stored = match writer.pending.take_if(|_| writer.stored.is_empty()) {
+            Some((block, rows)) if rows.iter().copied().eq(0..block.len as u32) => {
+                Block::clone(&block)
+            }
+            Some((block, rows)) => block.take(&rows),
+            None => {
+                writer.copy_pending();
+                writer.stored.finish()
+            }
+        };
         let Some(model) = writer.model else { return Column::absent(len) };
         let (mut fields, mut columns) =
-            (model.stored_fields().to_vec(), writer.stored.finish().children().to_vec());
+            (model.stored_fields().to_vec(), stored.children().to_vec());
         for (field, column) in writer.added {
             let column = column.finish(len);
             let field = layout::resolve(&field, &column);

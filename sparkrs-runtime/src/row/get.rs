@@ -2,7 +2,8 @@
 
 use std::any::{Any, TypeId};
 
-use super::{Row, Value, check, convert};
+use super::value::Value;
+use super::{Row, check, convert};
 use crate::column::{Column, Data, same_bytes};
 use crate::encoder::{Encoder, Everything};
 use crate::error::{Error, ErrorKind, Result};
@@ -27,11 +28,13 @@ impl<T: AsRef<str> + ?Sized> ColumnIndex for &T {
     #[inline(always)]
     fn position(&self, row: &Row) -> Result<usize> {
         let name = self.as_ref();
-        let exact = row
-            .stored_fields()
-            .iter()
-            .position(|field| same_bytes(field.name.as_bytes(), name.as_bytes()));
-        exact.map_or_else(|| row.position(name), Ok)
+        // A loop, as an iterator's search would not be inlined with a literal name.
+        for (position, field) in row.stored_fields().iter().enumerate() {
+            if same_bytes(field.name.as_bytes(), name.as_bytes()) {
+                return Ok(position);
+            }
+        }
+        row.position(name)
     }
 }
 
@@ -86,6 +89,7 @@ impl Row {
         })
     }
 
+    #[cold]
     fn position(&self, name: &str) -> Result<usize> {
         let stored = self.stored_fields().iter().map(|field| field.name.as_str());
         let names = || stored.clone().chain(self.appended().map(|(name, _)| &**name));

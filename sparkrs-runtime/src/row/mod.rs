@@ -8,9 +8,11 @@ mod value;
 use std::fmt;
 use std::sync::Arc;
 
+use smol_str::SmolStr;
+
 pub use convert::{check, convert, named_like, sources};
 pub use get::ColumnIndex;
-use value::Value;
+use value::Held;
 
 use crate::column::{Block, Column};
 use crate::display::{Style, cell};
@@ -36,14 +38,15 @@ pub struct Row {
 }
 
 /// A column's name and value.
-type Added = (Arc<str>, Arc<dyn Value>);
+type Added = (SmolStr, Held);
 
 impl Row {
     /// The row with `value` as the column `name`, which replaces one of that name or is added at the end.
     #[must_use]
     #[doc(alias = "withColumn")]
+    #[inline]
     pub fn with(mut self, name: &str, value: impl View + Send + Sync + 'static) -> Self {
-        let value: Arc<dyn Value> = Arc::new(value);
+        let value = Held::new(value);
         match self.added.iter_mut().find(|(known, _)| **known == *name) {
             Some((_, earlier)) => *earlier = value,
             None => self.added.push((name.into(), value)),
@@ -142,7 +145,7 @@ macro_rules! from_tuple {
         /// A row of these values, whose columns are `_1`, `_2` and so on.
         impl<$($part: View + Send + Sync + 'static),*> From<($($part,)*)> for Row {
             fn from(values: ($($part,)*)) -> Self {
-                let added = vec![$((format!("_{}", $index + 1).into(), Arc::new(values.$index) as _)),*];
+                let added = vec![$((format!("_{}", $index + 1).into(), Held::new(values.$index))),*];
                 Self { stored: None, added }
             }
         }

@@ -1,6 +1,8 @@
 //! A value of any row type inside a `Row`.
 
 use std::any::{Any, TypeId};
+use std::ops::Deref;
+use std::sync::Arc;
 
 use crate::column::Column;
 use crate::encoder::{Encoder, View, encode};
@@ -17,6 +19,43 @@ pub(super) trait Value: Any + Send + Sync {
     fn new_writer(&self) -> Box<dyn ValueWriter>;
     /// Adds it to a writer for its owned type.
     fn write(&self, writer: &mut dyn ValueWriter);
+}
+
+/// A [`Value`], which takes no allocation if it is one of the usual numbers.
+#[derive(Clone)]
+pub(super) enum Held {
+    Boolean(bool),
+    Integer(i32),
+    Long(i64),
+    Double(f64),
+    Other(Arc<dyn Value>),
+}
+
+impl Held {
+    #[inline]
+    pub(super) fn new(value: impl Value) -> Self {
+        let any: &dyn Any = &value;
+        let number = (any.downcast_ref().copied().map(Self::Boolean))
+            .or_else(|| any.downcast_ref().copied().map(Self::Integer))
+            .or_else(|| any.downcast_ref().copied().map(Self::Long))
+            .or_else(|| any.downcast_ref().copied().map(Self::Double));
+        number.unwrap_or_else(|| Self::Other(Arc::new(value)))
+    }
+}
+
+impl Deref for Held {
+    type Target = dyn Value;
+
+    #[inline]
+    fn deref(&self) -> &dyn Value {
+        match self {
+            Self::Boolean(value) => value,
+            Self::Integer(value) => value,
+            Self::Long(value) => value,
+            Self::Double(value) => value,
+            Self::Other(value) => &**value,
+        }
+    }
 }
 
 pub(super) trait ValueWriter: Any {

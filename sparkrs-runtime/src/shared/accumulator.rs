@@ -88,7 +88,8 @@ impl<T: Total> Accumulator<T> {
     #[inline]
     fn add(&self, change: impl FnOnce(&mut T)) {
         let start = || Share(self.clone(), T::default());
-        if let Err(error) = update(self.0.id(), start, |share| change(&mut share.1)) {
+        // SAFETY: a change only adds a number or pushes a row.
+        if let Err(error) = unsafe { update(self.0.id(), start, |share| change(&mut share.1)) } {
             panic!("{error}");
         }
     }

@@ -1,7 +1,8 @@
 //! What a closure can learn about the task that runs it, and the updates that it leaves there.
 
-use std::any::Any;
-use std::cell::RefCell;
+use std::any::{Any, TypeId};
+use std::cell::{Cell, RefCell};
+use std::ptr::NonNull;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
@@ -34,6 +35,14 @@ struct Running {
 
 thread_local! {
     static RUNNING: RefCell<Option<Running>> = const { RefCell::new(None) };
+    /// The update among those of `RUNNING` that was changed last, for a closure that does so each row.
+    static LATEST: Cell<Option<(u64, TypeId, NonNull<()>)>> = const { Cell::new(None) };
+}
+
+/// Gives `work` the running task, whose updates it may move.
+fn with_running<R>(work: impl FnOnce(&mut Option<Running>) -> R) -> R {
+    LATEST.set(None);
+    RUNNING.with_borrow_mut(work)
 }
 
 impl TaskContext {
@@ -67,13 +76,15 @@ impl TaskContext {
 
     /// Runs `work`, which must not unwind, as this task, and gives the updates that it left.
     pub(super) fn enter<R>(self, signals: &Arc<Signals>, work: impl FnOnce() -> R) -> (R, Updates) {
-        let outer = RUNNING.replace(Some(Running {
-            context: self,
-            signals: Arc::clone(signals),
-            updates: Vec::new(),
-        }));
+        let own = Running { context: self, signals: Arc::clone(signals), updates: Vec::new() };
+        let outer = with_running(|running| running.replace(own));
         let result = work();
-        (result, RUNNING.replace(outer).map(|running| running.updates).unwrap_or_default())
+        (
+            result,
+            with_running(|running| std::mem::replace(running, outer))
+                .map(|running| running.updates)
+                .unwrap_or_default(),
+        )
     }
 }
 
@@ -112,7 +123,7 @@ pub fn uncounted<'a>(open: impl FnOnce() -> Result<BoxStream<'a>>) -> Result<Box
     /// Runs `work` with `other` in the place of the task's updates.
     fn swapped<R>(other: &RefCell<Updates>, work: impl FnOnce() -> R) -> R {
         let swap = || {
-            RUNNING.with_borrow_mut(|running| {
+            with_running(|running| {
                 running.iter_mut().for_each(|running| {
                     std::mem::swap(&mut running.updates, &mut other.borrow_mut());
                 });
@@ -132,13 +143,33 @@ pub fn uncounted<'a>(open: impl FnOnce() -> Result<BoxStream<'a>>) -> Result<Box
 
 /// Applies `change` to the running task's update of the value `id`, which `start` begins. Outside a
 /// task, the change is committed at once.
-#[inline]
-pub fn update<U: Update>(
+///
+/// # Safety
+///
+/// `change` must not call this function, or enter a task.
+#[inline(always)]
+pub(crate) unsafe fn update<U: Update>(
     id: u64,
     start: impl FnOnce() -> U,
     change: impl FnOnce(&mut U),
 ) -> Result<()> {
-    RUNNING.with_borrow_mut(|running| {
+    let is_wanted = |&(known, of, _): &(u64, TypeId, _)| known == id && of == TypeId::of::<U>();
+    let Some((.., latest)) = LATEST.get().filter(is_wanted) else {
+        return find_update(id, start, change);
+    };
+    // SAFETY: it is a `U` in a box that `RUNNING` owns, and is forgotten before anything else
+    // reaches that. Nothing borrows it meanwhile.
+    change(unsafe { latest.cast().as_mut() });
+    Ok(())
+}
+
+#[inline(never)]
+fn find_update<U: Update>(
+    id: u64,
+    start: impl FnOnce() -> U,
+    change: impl FnOnce(&mut U),
+) -> Result<()> {
+    with_running(|running| {
         let Some(Running { updates, .. }) = running else {
             let mut update = Box::new(start());
             change(&mut update);
@@ -149,7 +180,9 @@ pub fn update<U: Update>(
             updates.len() - 1
         });
         let update: &mut dyn Any = &mut *updates[position].1;
-        change(update.downcast_mut().expect("a value has one type of update"));
+        let update: &mut U = update.downcast_mut().expect("a value has one type of update");
+        change(update);
+        LATEST.set(Some((id, TypeId::of::<U>(), NonNull::from(update).cast())));
         Ok(())
     })
 }

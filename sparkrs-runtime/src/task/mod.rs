@@ -17,7 +17,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
 use std::time::{Duration, SystemTime};
 
-pub use context::{IdleThread, TaskContext, check_running, uncounted, update};
+pub(crate) use context::update;
+pub use context::{IdleThread, TaskContext, check_running, uncounted};
 pub use exchange::{Exchange, Origin, Size, Stored, StoredId};
 pub use link::{CachePlace, Link};
 pub use output::{TaskOutput, TaskTiming};
@@ -173,11 +174,9 @@ impl Task {
         if block.is_empty() {
             return Ok(());
         }
-        let is_sent = self.output.borrow().sent.is_some();
-        if let Some(link) = self.link().filter(|_| is_sent) {
+        if let (Some(link), Some(sent)) = (self.link(), &mut self.output.borrow_mut().sent) {
+            *sent.entry(bucket).or_default() += Size { rows: block.len, bytes: block.bytes() };
             link.put(bucket, &block)?;
-            *self.output.borrow_mut().sent.get_or_insert_default().entry(bucket).or_default() +=
-                Size { rows: block.len, bytes: block.bytes() };
         } else {
             let stored = self.keep(StoredBlock::new(block, &self.worker.budget)?);
             self.output.borrow_mut().blocks.push((bucket, stored));

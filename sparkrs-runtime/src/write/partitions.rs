@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use super::invalid;
 use super::shape::{Replaced, Shape};
-use crate::column::{Block, Column, ColumnBuilder};
+use crate::column::{Block, Column, ColumnBuilder, arranged};
 use crate::encoder::Encoder;
 use crate::error::Result;
 use crate::keys::GroupTable;
@@ -40,14 +40,13 @@ pub(super) struct Sorter<'a> {
 struct Run {
     rows: Block,
     order: Vec<u32>,
-    ends: Vec<usize>,
+    starts: Vec<u32>,
     block_rows: usize,
 }
 
 impl Run {
     fn blocks(&self, folder: usize) -> impl Iterator<Item = Block> {
-        let start = folder.checked_sub(1).map_or(0, |before| self.ends[before]);
-        self.order[start..self.ends[folder]]
+        self.order[self.starts[folder] as usize..self.starts[folder + 1] as usize]
             .chunks(self.block_rows)
             .map(|rows| self.rows.take(rows))
     }
@@ -125,17 +124,10 @@ impl<'a> Sorter<'a> {
     }
 
     fn take_run(&mut self) -> Run {
-        let mut ends = vec![0; self.earlier.len()];
-        self.folder_of_row.iter().for_each(|&folder| ends[folder as usize] += 1);
-        let mut start = 0;
-        ends.iter_mut().for_each(|count| start += std::mem::replace(count, start));
-        let mut order = vec![0; self.folder_of_row.len()];
-        for (row, folder) in self.folder_of_row.drain(..).enumerate() {
-            order[ends[folder as usize]] = row as u32;
-            ends[folder as usize] += 1;
-        }
+        let (order, starts) = arranged(self.folder_of_row.iter().copied(), self.earlier.len());
+        self.folder_of_row.clear();
         let rows = self.rows.finish();
-        Run { block_rows: rows_per_block(&rows), rows, order, ends }
+        Run { block_rows: rows_per_block(&rows), rows, order, starts }
     }
 
     fn put_aside(&mut self) -> Result<()> {

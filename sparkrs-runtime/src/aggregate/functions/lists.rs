@@ -3,7 +3,7 @@
 use super::percentile::percentile;
 use super::totals::floats;
 use super::{Accumulator, misshapen};
-use crate::column::{Column, ColumnBuilder, Data, StringsBuilder, selection};
+use crate::column::{Column, ColumnBuilder, Data, StringsBuilder, arranged, selection};
 use crate::error::{Error, ErrorKind, Result};
 use crate::keys::GroupTable;
 use crate::schema::{DataType, Field};
@@ -91,13 +91,7 @@ impl Lists {
 
     /// The positions of the items by group, and where each group's start.
     fn arranged(&self) -> (Vec<u32>, Vec<u32>) {
-        let starts = offsets(self.sizes.iter().copied());
-        let (mut next, mut order) = (starts.clone(), vec![0; self.owners.len()]);
-        for (item, &group) in self.owners.iter().enumerate() {
-            order[next[group as usize] as usize] = item as u32;
-            next[group as usize] += 1;
-        }
-        (order, starts)
+        arranged(self.owners.iter().copied(), self.sizes.len())
     }
 
     /// The result for each of `prefixes`, which are a group and a number of its first `items`.
