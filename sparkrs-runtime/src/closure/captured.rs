@@ -94,8 +94,9 @@ impl<'de> Deserialize<'de> for Captured {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let (decode, bytes) = <(Code<Decode>, ByteBuf)>::deserialize(deserializer)?;
         let (value, mentions) = ship::mentions(|| decode.0.0(&bytes));
-        let value =
-            value.ok_or_else(|| D::Error::custom("a captured value does not deserialize"))?;
+        let value = value.ok_or_else(|| {
+            D::Error::custom(ship::noted("a captured value does not deserialize"))
+        })?;
         Ok(Self { bytes: bytes.into_vec().into(), decode, value, mentions: mentions.into() })
     }
 }

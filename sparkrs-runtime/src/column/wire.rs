@@ -36,13 +36,15 @@ impl Column {
 
 impl Serialize for Column {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_bytes(&self.pack().map_err(ser::Error::custom)?)
+        serializer.serialize_bytes(&self.pack().map_err(ship::noted).map_err(ser::Error::custom)?)
     }
 }
 
 impl<'de> Deserialize<'de> for Column {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Self::unpack(&ByteBuf::deserialize(deserializer)?).map_err(de::Error::custom)
+        Self::unpack(&ByteBuf::deserialize(deserializer)?)
+            .map_err(ship::noted)
+            .map_err(de::Error::custom)
     }
 }
 

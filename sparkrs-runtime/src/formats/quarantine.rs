@@ -14,6 +14,7 @@ use super::json::write_string;
 use crate::column::{BLOCK_BYTES, Column, StringsBuilder};
 use crate::error::{Error, ErrorKind, Result};
 use crate::memory::Budget;
+use crate::ship;
 use crate::task::StoredBlock;
 
 /// How each line of a quarantine starts.
@@ -67,7 +68,8 @@ impl Serialize for Rows {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let latest = Column::from(self.latest.clone().finish());
         let blocks = self.stored.iter().map(StoredBlock::load).chain([Ok(latest)]);
-        let blocks = blocks.collect::<Result<Vec<_>>>().map_err(S::Error::custom)?;
+        let blocks =
+            blocks.collect::<Result<Vec<_>>>().map_err(ship::noted).map_err(S::Error::custom)?;
         (&self.path, blocks).serialize(serializer)
     }
 }

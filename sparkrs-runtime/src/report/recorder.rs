@@ -203,7 +203,7 @@ impl Begun {
 
 /// The numbers of the stored outputs that `stage` may read, which it names when it is serialized.
 fn fetched_by(stage: &Stage) -> HashSet<u64> {
-    let (_, mentions) = ship::mentions(|| rmp_serde::encode::write(&mut std::io::sink(), stage));
+    let (_, mentions) = ship::mentions(|| ship::to_bytes(stage));
     let stored = |mention| if let Mention::Stored(id) = mention { Some(id) } else { None };
     mentions.into_iter().filter_map(stored).collect()
 }

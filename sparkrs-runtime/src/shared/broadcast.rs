@@ -113,7 +113,7 @@ impl<T: Send + Sync + 'static> Serialize for Broadcast<T> {
 impl<'de, T: Send + Sync + 'static> Deserialize<'de> for Broadcast<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let found = Handle::find(u64::deserialize(deserializer)?).inspect(Handle::mention);
-        found.map(Self).ok_or_else(|| D::Error::custom("a broadcast no longer exists"))
+        found.map(Self).ok_or_else(|| D::Error::custom(ship::noted("a broadcast no longer exists")))
     }
 }
 

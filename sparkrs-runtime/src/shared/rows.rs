@@ -8,6 +8,7 @@ use crate::column::Block;
 use crate::encoder::{Encoder, decode};
 use crate::error::Result;
 use crate::operators::encode_blocks;
+use crate::ship;
 use crate::stage::catching;
 
 pub(super) fn to_blocks<T: Encoder>(rows: &[T]) -> Result<Vec<Block>> {
@@ -29,12 +30,15 @@ impl<T> Default for SentRows<T> {
 
 impl<T: Encoder> Serialize for SentRows<T> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        to_blocks(&self.0).map_err(S::Error::custom)?.serialize(serializer)
+        to_blocks(&self.0).map_err(ship::noted).map_err(S::Error::custom)?.serialize(serializer)
     }
 }
 
 impl<'de, T: Encoder> Deserialize<'de> for SentRows<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        from_blocks(Vec::deserialize(deserializer)?).map(Self).map_err(D::Error::custom)
+        from_blocks(Vec::deserialize(deserializer)?)
+            .map(Self)
+            .map_err(ship::noted)
+            .map_err(D::Error::custom)
     }
 }

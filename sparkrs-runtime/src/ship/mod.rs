@@ -16,14 +16,33 @@ pub(crate) use mentions::mention;
 pub use mentions::{Export, Mention, mentions};
 pub use part::Part;
 pub(crate) use part::part;
+use std::cell::Cell;
+use std::fmt::Display;
+
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::error::{Error, Result};
 
-/// Encodes one of the engine's own values.
+thread_local! {
+    /// Why the last value could not be encoded or decoded, which postcard's errors do not hold.
+    static CAUSE: Cell<Option<String>> = const { Cell::new(None) };
+}
+
+/// Notes `cause` for the error of [`to_bytes`] or [`from_bytes`], and gives it to pass on to serde.
+pub(crate) fn noted(cause: impl Display) -> String {
+    CAUSE.set(Some(cause.to_string()));
+    cause.to_string()
+}
+
+fn failed(error: postcard::Error) -> Error {
+    Error::internal(CAUSE.take().unwrap_or_else(|| error.to_string()))
+}
+
+/// Encodes one of the engine's own values. The format does not describe itself, as both sides know
+/// the type: the code to read one that does would be a quarter of the crate's time to build.
 pub fn to_bytes<T: Serialize + ?Sized>(value: &T) -> Result<Vec<u8>> {
-    rmp_serde::to_vec(value).map_err(Error::internal)
+    postcard::to_allocvec(value).map_err(failed)
 }
 
 /// Decodes what [`to_bytes`] gave in another process.
@@ -39,5 +58,5 @@ pub unsafe fn from_peer<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
 ///
 /// The bytes may name code to run, so they must come from this program's own driver or workers.
 pub(crate) fn from_bytes<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
-    rmp_serde::from_slice(bytes).map_err(Error::internal)
+    postcard::from_bytes(bytes).map_err(failed)
 }

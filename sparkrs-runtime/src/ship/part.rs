@@ -87,7 +87,7 @@ impl<D: ?Sized> Deref for Part<D> {
 
 impl<D: ?Sized> Serialize for Part<D> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let bytes = self.value.encode().map_err(S::Error::custom)?;
+        let bytes = self.value.encode().map_err(super::noted).map_err(S::Error::custom)?;
         (self.decode, ByteBuf::from(bytes)).serialize(serializer)
     }
 }
@@ -96,6 +96,6 @@ impl<'de, D: ?Sized> Deserialize<'de> for Part<D> {
     fn deserialize<De: Deserializer<'de>>(deserializer: De) -> Result<Self, De::Error> {
         let (Code(Decode(decode)), bytes) =
             <(Code<Decode<D>>, ByteBuf)>::deserialize(deserializer)?;
-        decode(&bytes).map_err(De::Error::custom)
+        decode(&bytes).map_err(super::noted).map_err(De::Error::custom)
     }
 }

@@ -54,13 +54,13 @@ impl SentUpdate {
 
 impl Serialize for dyn Update {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        self.sent().map_err(S::Error::custom)?.serialize(serializer)
+        self.sent().map_err(ship::noted).map_err(S::Error::custom)?.serialize(serializer)
     }
 }
 
 impl<'de> Deserialize<'de> for Box<dyn Update> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let SentUpdate(Code(Decode(decode)), bytes) = SentUpdate::deserialize(deserializer)?;
-        decode(&bytes).map_err(D::Error::custom)
+        decode(&bytes).map_err(ship::noted).map_err(D::Error::custom)
     }
 }
