@@ -18,7 +18,7 @@ pub struct JobMetrics {
     pub rows_written: u64,
     /// The bytes read from files.
     pub bytes_read: u64,
-    /// The Parquet row groups that statistics ruled out.
+    /// The Parquet row groups that statistics ruled out, or gave the `min` or `max` of.
     pub row_groups_skipped: u64,
     /// The files that their folder names ruled out.
     pub files_skipped: u64,

@@ -199,6 +199,9 @@ fn variance_keeps_its_precision_far_from_zero() {
     let values = session().parallelize([4.0, 7.0, 13.0, 16.0].map(|n| 1e9 + n), 3);
     let variance = pipeline!(values.agg(|x| variance(x)).single()).unwrap().unwrap();
     assert!((variance - 30.0_f64).abs() < 1e-6, "{variance}");
+    let overflowing =
+        session().parallelize((0..=300).map(|n| if n < 300 { 0.0 } else { 1e200 }), 1);
+    assert_eq!(pipeline!(overflowing.agg(|x| variance(x)).single()).unwrap(), Some(f64::INFINITY));
     for (count, partitions) in [(257, 1), (5000, 1), (5000, 7)] {
         let rising = session().parallelize((0..count).map(|n| 1e12 + f64::from(n)), partitions);
         let variance = pipeline!(rising.agg(|x| variance(x)).single()).unwrap().unwrap();

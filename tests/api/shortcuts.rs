@@ -8,7 +8,7 @@ use sparkrs::prelude::*;
 
 use crate::revenue::write_row_groups;
 use crate::samples::{Samples, assert_fails};
-use crate::support::{reference_session, seeded, session};
+use crate::support::{builder, reference_session, seeded, session};
 
 #[derive(Debug, Clone, PartialEq, Encoder)]
 struct Visit {
@@ -144,4 +144,30 @@ fn statistics_save_reading_but_hide_no_null_and_fill_no_cache() {
 
     let cached = pipeline!(numbers.map(|n| n.0)).cache();
     assert_eq!((cached.max().unwrap(), cached.count().unwrap()), (Some(99), 100));
+}
+
+#[test]
+fn statistics_that_are_marked_as_only_bounds_are_not_taken_for_values() {
+    let samples = Samples::new();
+    let path = samples.path("bounds.parquet");
+    write_row_groups(&[(1_i32, 1_i32), (5, 6)], &path, 2);
+    // In Thrift: `max_value` 5, `min_value` 1, and the header of a true `is_max_value_exact`.
+    let (exact, loose) =
+        ([4, 5, 0, 0, 0, 0x18, 4, 1, 0, 0, 0, 0x11], [4, 99, 0, 0, 0, 0x18, 4, 1, 0, 0, 0, 0x12]);
+    let mut file = std::fs::read(&path).unwrap();
+    let at = file.array_windows().rposition(|bytes| *bytes == exact).unwrap();
+    file[at..at + loose.len()].copy_from_slice(&loose);
+    let rows = read::<(i32, i32)>(&samples.spark, &samples.file("bounds.parquet", file));
+    assert_eq!(pipeline!(rows.map(|row| row.0).max()).unwrap(), Some(5));
+    assert_eq!(pipeline!(rows.map(|row| row.1).max()).unwrap(), Some(6));
+    assert_eq!(samples.spark.last_job().row_groups_skipped, 1);
+}
+
+#[test]
+fn long_results_of_one_entry_count_for_every_row() {
+    let samples = Samples::new();
+    let path = samples.path("same.parquet");
+    write_row_groups(&vec![(1, "text".to_owned()); 2000], &path, 2000);
+    let rows = read::<(i32, String)>(&builder().max_result_size("1MiB").create().unwrap(), &path);
+    assert_fails(pipeline!(rows.map(|row| row.1.repeat(1000)).collect()), &["max_result_size"]);
 }

@@ -74,6 +74,10 @@ impl ByEntry {
             }
         }
         let results = coded(Column::concat(&parts));
+        // A block counts each entry once, however large it is with every row's own copy.
+        if longest_text(&results) > BLOCK_BYTES / BLOCK_ROWS {
+            return None;
+        }
         Some(if self.one_to_one {
             sink(results.take(&entry_of_row), &[])
         } else {
@@ -102,6 +106,12 @@ fn used_entries(strings: &Strings) -> Option<(Strings, Vec<u32>)> {
     }
     let positions = codes.iter().map(|&code| places[code as usize]).collect();
     Some((strings.dictionary().with_codes(used.into()), positions))
+}
+
+/// The most bytes of text that one of `results` may have.
+fn longest_text(results: &Column) -> usize {
+    let own = results.strings().and_then(|texts| texts.iter().map(<[u8]>::len).max());
+    own.unwrap_or(0) + results.children().iter().map(longest_text).sum::<usize>()
 }
 
 /// `results` with each text as an entry, so that what follows also works once for each.

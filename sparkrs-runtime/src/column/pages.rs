@@ -111,7 +111,12 @@ impl Page {
 impl Drop for Page {
     fn drop(&mut self) {
         let is_spare = lock(&self.pool.unused).spare.len() < self.pool.most_spare;
-        let advice = if is_spare { libc::MADV_FREE } else { libc::MADV_DONTNEED };
+        // Only Linux frees memory that it is told is not needed.
+        let advice = if is_spare || cfg!(not(target_os = "linux")) {
+            libc::MADV_FREE
+        } else {
+            libc::MADV_DONTNEED
+        };
         // SAFETY: the page is ours, and what it holds is not read again.
         unsafe { libc::madvise(self.start.0.as_ptr().cast(), PAGE, advice) };
         let unused = &mut *lock(&self.pool.unused);

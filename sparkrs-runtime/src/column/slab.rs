@@ -42,7 +42,7 @@ impl Store {
     }
 }
 
-/// One task's use of a [`Store`].
+/// One task's use of a [`Store`]. A page is freed with its last block, so they should go together.
 pub struct Slabs {
     store: Arc<Store>,
     /// The size of all the blocks so far.
@@ -153,7 +153,7 @@ mod tests {
         let words = Vec::from_iter((0..20_000).map(|n| format!("word {n}")));
         let dictionary = Strings::from_iter(words.iter().map(String::as_str));
         let mut slabs = Slabs::new(&Store::new(0));
-        slabs.keep(&mut Column::absent(0), PAGE);
+        slabs.keep(&mut Column::absent(0), 2 * PAGE);
         let mut kept = |dictionary: &Strings, codes: std::ops::Range<u32>| {
             let source = Column::from(dictionary.with_codes(codes.collect()));
             let mut block = slabs.trim(&source);

@@ -1,6 +1,6 @@
 //! Freeing blocks that are about to be copied of the text that they do not use.
 
-use super::{BLOCK_BYTES, Column, Data, Strings};
+use super::{Column, Data, Strings};
 
 /// A dictionary is of use to a block only if it has at most this many entries for each row.
 const ENTRIES_PER_ROW: usize = 16;
@@ -22,7 +22,7 @@ impl Trimmer {
     /// copy or is all in use, but may be a slice of a larger one.
     pub(super) fn trim(&mut self, block: &Column, earlier: usize) -> Column {
         // A block counts only the entries that it uses, so the copies must be small beside the rest.
-        (self.next, self.allowed) = (0, BLOCK_BYTES + earlier / 4);
+        (self.next, self.allowed) = (0, earlier / 4);
         let mut block = block.slice(0..block.len);
         self.trim_text(&mut block);
         block

@@ -161,7 +161,8 @@ impl Cached {
             StorageLevel::MemoryAndDisk => Some(StoredBlock::new(block, budget)?),
             _ => StoredBlock::in_memory(&block, budget),
         };
-        Ok(kept.map(|block| task.keep(block)))
+        task.metrics().spilled_bytes += kept.as_ref().map_or(0, StoredBlock::spilled_bytes);
+        Ok(kept)
     }
 
     /// The slot as it is now, with the blocks that a cluster holds brought here.
@@ -186,7 +187,7 @@ impl Cached {
         stream::from_steps(move |emit| {
             let more = input.advance(&mut |block| {
                 if let Some(blocks) = held.as_mut().filter(|_| !block.is_empty()) {
-                    match self.hold(task.trim(&block), task)? {
+                    match self.hold(Column::concat([&block]), task)? {
                         Some(block) => blocks.push(block),
                         None => held = None,
                     }

@@ -1,4 +1,5 @@
-//! Guesses at the sizes of datasets. They decide only which input of a join is measured first.
+//! Guesses at the sizes of datasets. They decide which input of a join is measured first, and the
+//! number of a shuffle's buckets.
 
 use std::ops::Add;
 

@@ -71,7 +71,7 @@ impl Sorter {
         let mut whole = true;
         match &key.parts[place.part] {
             Part::Words(words) => self.words.extend(rows.iter().map(|&row| words[row as usize])),
-            Part::Bytes(bytes) if bytes.are_same(rows) => {
+            Part::Bytes(bytes) if place.offset == 0 && bytes.are_same(rows) => {
                 return self.ties.push((run, Place { part: place.part + 1, offset: 0 }));
             }
             Part::Bytes(_) if rows.len() <= FEW => {

@@ -178,22 +178,17 @@ impl Task {
             *sent.entry(bucket).or_default() += Size { rows: block.len, bytes: block.bytes() };
             link.put(bucket, &block)?;
         } else {
-            let stored = self.keep(StoredBlock::new(block, &self.worker.budget)?);
+            let mut stored = StoredBlock::new(block, &self.worker.budget)?;
+            stored.move_to(&mut self.slabs.borrow_mut());
+            self.metrics().spilled_bytes += stored.spilled_bytes();
             self.output.borrow_mut().blocks.push((bucket, stored));
         }
         Ok(())
     }
 
-    /// Any `block` in a form that may be [put](Self::put) or [kept](Self::keep).
+    /// Any `block` in a form that may be [put](Self::put).
     pub(crate) fn trim(&self, block: &Block) -> Block {
         self.slabs.borrow_mut().trim(block)
-    }
-
-    /// Counts a block that outlives the task, and moves it to where such blocks are.
-    pub(crate) fn keep(&self, mut block: StoredBlock) -> StoredBlock {
-        block.move_to(&mut self.slabs.borrow_mut());
-        self.metrics().spilled_bytes += block.spilled_bytes();
-        block
     }
 
     /// The blocks that an earlier stage left in `bucket`: by partition, then in the order made.

@@ -30,7 +30,9 @@ fn centred(moments @ ((count, centre), (distances, squares)): Moments) -> Moment
         return moments;
     }
     let shift = distances / count as f64;
-    ((count, centre + shift), (0.0, squares - distances * shift))
+    // Squares that have overflowed stay infinite.
+    let excess = if squares.is_infinite() && shift.is_finite() { 0.0 } else { distances * shift };
+    ((count, centre + shift), (0.0, squares - excess))
 }
 
 impl Fold for Spread {

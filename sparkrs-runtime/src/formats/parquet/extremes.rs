@@ -33,7 +33,8 @@ fn ends(group: RowGroup<'_>, source: &Source, row: &Field) -> Option<Column> {
         && stored
             .null_count_opt()
             .is_some_and(|nulls| nulls == 0 || field.nullable && nulls < group.rows() as u64)
-        && leaf.is_ordered(group.footer, stored.is_min_max_deprecated());
+        && leaf.is_ordered(group.footer, stored.is_min_max_deprecated())
+        && !group.footer.may_be_inexact(source.leaves[0], &group.file.file);
     leaf.fitted(
         group.footer,
         stored.min_bytes_opt().zip(stored.max_bytes_opt()).filter(|_| is_sure)?,

@@ -1,8 +1,8 @@
 //! A file's footer, and the columns that it describes.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use arrow_schema::Field as ArrowField;
 use parquet::basic::{LogicalType, Type as Physical};
@@ -35,6 +35,9 @@ pub(super) struct Footer {
     first_leaves: Vec<usize>,
     /// Where the pages are in the chunks, by row group and leaf, that tasks share.
     pub page_locations: Mutex<HashMap<(usize, usize), Locations>>,
+    /// Where it is in the file.
+    place: Range<u64>,
+    inexact_leaves: OnceLock<Option<HashSet<usize>>>,
 }
 
 type Locations = Arc<[PageLocation]>;
@@ -83,10 +86,10 @@ impl Footer {
         };
         let metadata = decode(&bytes)
             .or_else(|error| decode(&thrift::without_foreign_lists(&bytes).ok_or(error)?));
-        Self::new(metadata.map_err(from_parquet)?)
+        Self::new(metadata.map_err(from_parquet)?, start..size - 8)
     }
 
-    fn new(metadata: ParquetMetaData) -> Result<Self> {
+    fn new(metadata: ParquetMetaData, place: Range<u64>) -> Result<Self> {
         let schema = metadata.file_metadata().schema_descr();
         let sound = |group: &parquet::file::metadata::RowGroupMetaData| {
             group.num_rows() >= 0 && group.num_columns() == schema.num_columns()
@@ -103,7 +106,14 @@ impl Footer {
         for root in 0..roots.len() {
             first_leaves[root + 1] += first_leaves[root];
         }
-        Ok(Self { metadata, names, first_leaves, page_locations: Mutex::default() })
+        let (page_locations, inexact_leaves) = Default::default();
+        Ok(Self { metadata, names, first_leaves, page_locations, place, inexact_leaves })
+    }
+
+    /// Whether any statistics of `leaf` are marked as only bounds, or that cannot be read from `file`.
+    pub fn may_be_inexact(&self, leaf: usize, file: &OpenFile) -> bool {
+        let find = || thrift::inexact_leaves(&file.read(self.place.clone()).ok()?);
+        self.inexact_leaves.get_or_init(find).as_ref().is_none_or(|leaves| leaves.contains(&leaf))
     }
 
     pub fn schema(&self) -> &SchemaDescriptor {

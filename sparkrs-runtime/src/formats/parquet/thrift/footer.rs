@@ -1,5 +1,7 @@
 //! The footers that the parquet crate cannot take as they are.
 
+use std::collections::HashSet;
+
 use super::{I32, LIST, STRUCT, Thrift};
 
 /// The numbers of the fields `FileMetaData.schema` and `SchemaElement.num_children`.
@@ -8,6 +10,22 @@ const CHILDREN: i64 = 5;
 
 /// The fields that lead to `ColumnMetaData.bloom_filter_length`.
 const BLOOM_LENGTH: [i64; 4] = [4, 1, 3, 15];
+
+/// Those that lead to `Statistics.is_max_value_exact` and `is_min_value_exact`.
+const EXACTNESS: [[i64; 5]; 2] = [[4, 1, 3, 12, 7], [4, 1, 3, 12, 8]];
+
+/// The type of a boolean field that is false.
+const FALSE: u8 = 2;
+
+/// The leaves whose statistics some row group marks as only bounds. The crate overlooks that mark
+/// on numbers.
+pub(in crate::formats::parquet) fn inexact_leaves(footer: &[u8]) -> Option<HashSet<usize>> {
+    let mut leaves = HashSet::new();
+    for path in &EXACTNESS {
+        Thrift(footer).find((path, FALSE), 0, &mut |_, leaf| _ = leaves.insert(leaf))?;
+    }
+    Some(leaves)
+}
 
 /// Whether the schema in `footer` has more than `limit` levels below its root, or `None` if the
 /// footer is damaged. The crate builds a schema recursively, and would overflow the stack.
@@ -47,28 +65,35 @@ pub(in crate::formats::parquet) fn is_deeper(footer: &[u8], limit: usize) -> Opt
 /// has any. The list gets a field's number that no reader knows.
 pub(in crate::formats::parquet) fn without_foreign_lists(footer: &[u8]) -> Option<Vec<u8>> {
     let mut distances = Vec::new();
-    Thrift(footer).find_lists(&BLOOM_LENGTH, &mut distances)?;
+    Thrift(footer).find((&BLOOM_LENGTH, LIST), 0, &mut |distance, _| distances.push(distance))?;
     let mut repaired = Some(footer.to_vec()).filter(|_| !distances.is_empty())?;
     distances.iter().for_each(|distance| repaired[footer.len() - distance] |= 0xF0);
     Some(repaired)
 }
 
 impl Thrift<'_> {
-    /// Passes a struct, and notes how far from the end each list at `path` has its field's header.
-    fn find_lists(&mut self, path: &[i64], distances: &mut Vec<usize>) -> Option<()> {
+    /// Passes a struct that is or lies in this `item` of a list. For each field of a `sought` type
+    /// at `path`, it tells `found` how far from the end its header is, and its own such item.
+    fn find(
+        &mut self,
+        (path, sought): (&[i64], u8),
+        item: usize,
+        found: &mut dyn FnMut(usize, usize),
+    ) -> Option<()> {
         let ((&wanted, inner), mut id) = (path.split_first()?, 0);
         loop {
             let distance = self.0.len();
             match self.field(&mut id)? {
                 0 => return Some(()),
-                LIST if id == wanted && inner.is_empty() => {
-                    distances.push(distance);
-                    self.skip(LIST, 0)?;
+                kind if id == wanted && inner.is_empty() => {
+                    if kind == sought {
+                        found(distance, item);
+                    }
+                    self.skip(kind, 0)?;
                 }
-                LIST if id == wanted => {
-                    (0..self.list()?.0).try_for_each(|_| self.find_lists(inner, distances))?
-                }
-                STRUCT if id == wanted => self.find_lists(inner, distances)?,
+                LIST if id == wanted => (0..self.list()?.0 as usize)
+                    .try_for_each(|item| self.find((inner, sought), item, found))?,
+                STRUCT if id == wanted => self.find((inner, sought), item, found)?,
                 kind => self.skip(kind, 0)?,
             }
         }
