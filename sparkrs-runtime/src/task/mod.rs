@@ -169,7 +169,7 @@ impl Task {
     }
 
     /// Leaves `block` in a bucket of the stage's output. It should share no memory with larger
-    /// buffers, which it would keep alive uncounted, unless it is [trimmed](Self::trim).
+    /// buffers, which it would keep alive uncounted, unless `trim` gave it.
     pub fn put(&self, bucket: usize, block: Block) -> Result<()> {
         if block.is_empty() {
             return Ok(());
