@@ -1,11 +1,12 @@
 """The group `threads`: the suite and TPC-H's slowest queries on one thread, on two and on sixteen."""
 
 import os
+import re
 from collections.abc import Callable
 from statistics import geometric_mean
 from unittest.mock import patch
 
-from .answers import difference
+from .answers import Answer, difference
 from .measure import Measurement
 from .report import cell, markdown
 from .workloads import WORKLOADS, Workload
@@ -20,6 +21,11 @@ CHOSEN = [
 ]
 
 
+def with_floats(answer: Answer) -> Answer:
+    """Marks numbers that use all of a float's digits as floats, whose sums depend on the number of partitions."""
+    return [[f"{text}e0" if re.fullmatch(r"(?=.{16})-?\d+\.\d+", text) else text for text in row] for row in answer]
+
+
 def table(measure: Callable[[Workload], Measurement]) -> tuple[str, list[str]]:
     """The times on each number of threads, and the answers that differ from one thread's."""
     rows, ratios, failures = [["ms (peak MiB)", *(f"local[{n}]" for n in COUNTS), "1 / 2", "2 / 16"]], {}, []
@@ -28,7 +34,7 @@ def table(measure: Callable[[Workload], Measurement]) -> tuple[str, list[str]]:
         for count in COUNTS:
             with patch.dict(os.environ, SPARKRS_MASTER=f"local[{count}]"):
                 results.append(measure(workload))
-            if text := difference(results[0].answer, results[-1].answer):
+            if text := difference(with_floats(results[0].answer), results[-1].answer):
                 failures.append(f"{workload.name} differs on {count} threads: {text}")
         one, two, many = (result.seconds for result in results)
         ratios[workload.name] = one / two
