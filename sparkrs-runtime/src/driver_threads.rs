@@ -57,10 +57,18 @@ pub(crate) fn both<A: Send, B: Send>(
     if threads < 2 || rows < 2 * THREAD_ROWS {
         return (first(), second());
     }
-    std::thread::scope(|scope| {
-        let (first, second) = (scope.spawn(first), second());
-        (first.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), second)
-    })
+    let first = Mutex::new(Some(first));
+    let do_first = || lock(&first).take().map(|first| first());
+    let (done, second) = std::thread::scope(|scope| {
+        let (thread, second) =
+            (std::thread::Builder::new().spawn_scoped(scope, do_first), second());
+        (thread.ok().and_then(joined), second)
+    });
+    (done.or_else(do_first).expect("it is done here if no thread started"), second)
+}
+
+fn joined<T>(thread: std::thread::ScopedJoinHandle<'_, T>) -> T {
+    thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }
 
 /// Takes a step, if one is left, and gives its number and its outcome.
@@ -74,10 +82,7 @@ fn repeat(threads: usize, step: Step<'_>) -> Result<()> {
         let start = |_| std::thread::Builder::new().spawn_scoped(scope, until_error).ok();
         let others: Vec<_> = (1..threads).filter_map(start).collect();
         let own = until_error();
-        let joined = others.into_iter().filter_map(|thread| {
-            thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-        });
-        joined.chain(own).min_by_key(|(index, _)| *index)
+        others.into_iter().filter_map(joined).chain(own).min_by_key(|(index, _)| *index)
     });
     first.map_or(Ok(()), |(_, error)| Err(error))
 }

@@ -311,3 +311,24 @@ fn groups_in_a_variable_are_counted_in_the_middle_of_a_chain() {
     let groups = pipeline!(crate::support::session().range(0..5).group_by(|n| n % 2));
     assert_rows_eq!(pipeline!(groups.count().filter(|(_, count)| *count > 2)), [(0, 3)]);
 }
+
+#[test]
+fn sets_whose_values_seldom_repeat_within_a_partition_still_hold_each_once() {
+    let numbers = session().parallelize(0..200_000_i64, 2);
+    let found = pipeline!(numbers.group_by(|n| n % 2).agg(|key, n| (
+        key,
+        count_distinct(n % 90_000),
+        collect_set(n % 90_000)
+    )));
+    let expected = |key: i64| (key, 45_000, Vec::from_iter((key..90_000).step_by(2)));
+    assert_eq!(crate::support::sorted(&found), [expected(0), expected(1)]);
+}
+
+#[test]
+fn keys_that_come_together_are_counted_across_the_tables_that_they_fill() {
+    let numbers = session().parallelize(0..400_000_i64, 2);
+    let sizes = pipeline!(
+        numbers.group_by(|n| (n + n % 4 * 1000) / 4 % 100_000).count().map(|(_, size)| size)
+    );
+    assert_eq!(sizes.count_by_value().unwrap(), [(4, 100_000)]);
+}

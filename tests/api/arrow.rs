@@ -87,8 +87,8 @@ fn exact_numbers_share_their_greatest_scale() -> Result<()> {
 #[test]
 fn rows_that_several_threads_convert_keep_their_order() -> sparkrs::Result<()> {
     let spark = Session::builder().master("local[3]").create()?;
-    let rows = pipeline!(spark.range(0..110_000).map(|n| (n, n.to_string())));
+    let rows = pipeline!(spark.range(0..200_000).map(|n| (n, n.to_string())));
     let back = spark.from_arrow::<(i64, String)>(rows.collect_arrow()?)?.collect()?;
-    assert!(back.into_iter().eq((0..110_000).map(|n| (n, n.to_string()))));
+    assert!(back.into_iter().eq((0..200_000).map(|n| (n, n.to_string()))));
     Ok(())
 }

@@ -155,3 +155,34 @@ fn rows_with_different_columns_are_an_error() {
 fn assert_rows_eq_prints_the_difference() {
     assert_rows_eq!(session().create_dataset([1, 1, 2]), [2, 1, 5]);
 }
+
+#[test]
+fn each_of_many_similar_names_finds_its_own_column() -> sparkrs::Result<()> {
+    let middles = (0..40).map(|n| format!("the same start {n:02} the same end"));
+    let names = Vec::from_iter(
+        middles.chain((0..40).map(|n| "x".repeat(n + 1))).chain((0..40).map(|n| n.to_string())),
+    );
+    let with_all = pipeline!(session().range(0..3).to_rows().map(|row| {
+        let first = 1000 * row.get::<i64>(0).unwrap();
+        names.iter().zip(first..).fold(row, |row, (name, value)| row.with(name, value))
+    }));
+    for (row, first) in with_all.collect()?.iter().zip([0, 1000, 2000]) {
+        for (name, value) in names.iter().zip(first..) {
+            assert_eq!(row.get::<i64>(name)?, value);
+        }
+        assert!(row.get::<i64>("the same start 40 the same end").is_err());
+    }
+    Ok(())
+}
+
+#[test]
+fn a_row_has_nothing_of_the_result_before_it() -> sparkrs::Result<()> {
+    let rows = session().parallelize(0..50_i64, 1).to_rows().local_checkpoint()?;
+    let made = pipeline!(rows.filter(|row| row.get::<i64>(0).unwrap() % 3 > 0).map(|row| {
+        let (value, len) = (row.get::<i64>(0).unwrap(), row.len());
+        row.with("value", -value).with("columns", len)
+    }));
+    let made = made.collect()?.into_iter().map(|row| row.to_string());
+    assert!(made.eq((0..50).filter(|n| n % 3 > 0).map(|n| format!("[{},1]", -n))));
+    Ok(())
+}

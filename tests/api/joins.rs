@@ -329,3 +329,15 @@ fn each_closure_runs_once_for_each_row() {
         assert_eq!((lefts.value(), rights.value(), pairs.value()), (3000, 300, 300));
     }
 }
+
+#[test]
+fn a_cross_join_with_a_few_rows_gives_each_pair_that_passes_once() {
+    for spark in sessions() {
+        let (many, few) = (spark.range(0..9000), spark.range(2..5));
+        let pairs = (0..9000).flat_map(|n| (2..5).map(move |divisor| (n, divisor)));
+        assert_same(&many.cross_join(&few), pairs.clone());
+        let multiples =
+            pipeline!(few.cross_join(&many).on(|divisor, n| n % divisor == 0).map(|(d, n)| (n, d)));
+        assert_same(&multiples, pairs.filter(|(n, d)| n % d == 0));
+    }
+}

@@ -179,3 +179,12 @@ fn a_filter_on_a_nested_field_reads_just_what_it_needs() {
     let notes = pipeline!(rows.filter(|row| row.v.event_id > 1).map(|row| row.v.note).collect());
     assert_eq!(notes.unwrap(), [Some("b".to_owned())]);
 }
+
+#[test]
+fn a_list_of_objects_may_go_on_with_nulls_and_arrays() {
+    let lists = r#"[[{"_1": 1, "_2": "a"}, {"_2": "b", "_1": 2}], [], [{"_1": 3, "_2": "c"}, null, [4, "d"]]]"#;
+    let pair = |number, text: &str| Some((number, text.to_owned()));
+    let expected =
+        vec![vec![pair(1, "a"), pair(2, "b")], vec![], vec![pair(3, "c"), None, pair(4, "d")]];
+    assert_eq!(value::<Vec<Vec<Option<(i32, String)>>>>(lists).unwrap(), expected);
+}

@@ -18,6 +18,7 @@ struct Visit {
     day: Option<Date>,
     price: Decimal<20, 2>,
     level: f64,
+    paid: bool,
 }
 
 /// Hundreds of rows that share a few texts.
@@ -32,6 +33,7 @@ fn visits() -> impl Strategy<Value = Vec<Visit>> {
             day: (pick == 0).then(|| date!("2026-03-01").add_days(id % 9000)),
             price: (dec!(0.01) * i64::from(id)).round(),
             level: if id % 100 == 0 { f64::NAN } else { id.into() },
+            paid: pick < 3,
         };
         picks.into_iter().map(visit).collect()
     })
@@ -170,4 +172,17 @@ fn long_results_of_one_entry_count_for_every_row() {
     write_row_groups(&vec![(1, "text".to_owned()); 2000], &path, 2000);
     let rows = read::<(i32, String)>(&builder().max_result_size("1MiB").create().unwrap(), &path);
     assert_fails(pipeline!(rows.map(|row| row.1.repeat(1000)).collect()), &["max_result_size"]);
+}
+
+#[test]
+fn a_flag_alone_is_a_test() {
+    agree(8, |rows| {
+        each! { rows:
+            [.filter(|v| v.paid).map(|v| v.id).collect()]
+            [.filter(|v| !v.paid && v.id > 0).map(|v| v.id).collect()]
+            [.filter(|v| !!v.paid).count()]
+            [.map(|v| (v.paid, v.id)).filter(|&(paid, _)| paid).collect()]
+            [.map(|v| v.paid).filter(|paid| !paid).count()]
+        }
+    });
 }

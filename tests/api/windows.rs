@@ -303,10 +303,58 @@ fn only_a_filter_of_the_key_runs_before_a_window() {
 fn rows_that_lie_by_their_key_are_not_shuffled_again() {
     let spark = session();
     let placed = || pipeline!(spark.range(0..100).map(|n| (n % 10, n)).repartition_by(3, |r| r.0));
-    assert_eq!(pipeline!(placed().group_by(|r| r.0).window(|_| count()).sum()).unwrap(), 1000);
+    assert_eq!(pipeline!(placed().group_by(|r| r.0).window(|_| row_number()).sum()).unwrap(), 550);
     let stages = spark.last_job().stages;
-    assert_eq!(pipeline!(placed().group_by(|r| r.1 / 10).window(|_| count()).sum()).unwrap(), 1000);
+    assert_eq!(
+        pipeline!(placed().group_by(|r| r.1 / 10).window(|_| row_number()).sum()).unwrap(),
+        550
+    );
     assert_eq!(spark.last_job().stages, stages + 1);
+}
+
+#[test]
+fn aggregates_of_few_whole_groups_are_those_of_agg_and_leave_rows_in_their_order() {
+    let sessions = [session(), reference_session()];
+    let inputs =
+        (prop::collection::vec((prop::option::of(0..4_i32), -1e9..1e9_f64), 200..400), 1..5_usize);
+    let outcome = TestRunner::new(seeded(12)).run(&inputs, |(rows, parts)| {
+        for spark in &sessions {
+            let groups = pipeline!(spark.parallelize(&rows, parts).group_by(|r| r.0));
+            let totals = pipeline!(groups.agg(|key, r| (key, (sum(r.1), last(r.1)))).collect());
+            let totals = BTreeMap::from_iter(totals.unwrap());
+            let found = pipeline!(groups.window(|r| (
+                r.0,
+                r.1 / 2.0,
+                (sum(r.1), last(r.1)),
+                max(r.1 / 2.0) >= r.1 / 2.0
+            )));
+            let expected =
+                Vec::from_iter(rows.iter().map(|r| (r.0, r.1 / 2.0, totals[&r.0], true)));
+            assert_eq!(found.collect().unwrap(), expected);
+            let some = pipeline!(found.filter(|r| r.0 == Some(2)).collect()).unwrap();
+            assert!(some.iter().eq(expected.iter().filter(|r| r.0 == Some(2))));
+        }
+        Ok(())
+    });
+    outcome.unwrap();
+}
+
+#[test]
+fn groups_that_are_few_only_at_first_are_brought_together_after_all() {
+    let spark = session();
+    let calls = spark.long_accumulator("calls");
+    let sizes = pipeline!(
+        spark
+            .range(0..100_000)
+            .group_by(|n| {
+                calls.add(1);
+                (n / 2).max(10_000)
+            })
+            .window(|_| count())
+    );
+    let mut sizes = sizes.count_by_value().unwrap();
+    sizes.sort_unstable();
+    assert_eq!((sizes, calls.value()), (vec![(2, 79_998), (20_002, 20_002)], 100_000));
 }
 
 #[test]

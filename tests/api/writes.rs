@@ -478,3 +478,19 @@ fn a_partitions_zero_keeps_its_sign() -> sparkrs::Result<()> {
     assert_eq!(format!("{read:?}"), format!("{rows:?}"));
     Ok(())
 }
+
+#[test]
+fn idle_threads_change_no_byte_of_a_file() -> sparkrs::Result<()> {
+    let (_, _folder, table) = setting();
+    let write = |threads: usize| -> sparkrs::Result<_> {
+        let spark = Session::builder().master(format!("local[{threads}]")).create()?;
+        let rows = spark.parallelize(crate::support::orders(40_000), 1);
+        let [parquet, json] =
+            ["parquet", "json"].map(|ending| format!("{table}-{threads}.{ending}"));
+        rows.write().single_file().parquet(&parquet)?;
+        rows.write().single_file().json(&json)?;
+        Ok([std::fs::read(parquet)?, std::fs::read(json)?])
+    };
+    assert!(write(1)? == write(4)?);
+    Ok(())
+}

@@ -94,6 +94,10 @@ impl Walker {
                     None
                 }
             }
+            Expr::Unary(negated) if matches!(negated.op, UnOp::Not(_)) => {
+                self.flag(&negated.expr, false)
+            }
+            Expr::Field(_) | Expr::Path(_) => self.flag(term, true),
             Expr::MethodCall(call)
                 if call.method == "contains" && self.is_field(call.args.first()?) =>
             {
@@ -108,6 +112,13 @@ impl Walker {
             }
             _ => None,
         }
+    }
+
+    /// The bounds of a term that is only a field, which passes if it has `value`.
+    fn flag(&mut self, field: &Expr, value: bool) -> Option<Vec<(&'static str, usize)>> {
+        self.row_path(bare(field))?;
+        let value = Lit::Bool(syn::LitBool::new(value, Span::mixed_site()));
+        Some(vec![("Eq", self.literal(&value, "")?)])
     }
 
     /// Whether `expr` is a field of the row, or a borrowed form of one that compares the same.

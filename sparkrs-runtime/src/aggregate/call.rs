@@ -85,7 +85,7 @@ impl Call {
 
     /// Whether its result may depend on where a group's rows are cut into runs, as a float sum's last
     /// bits do. Those cuts depend on the other groups too.
-    pub(super) fn depends_on_cuts(&self, arguments: &Field) -> bool {
+    pub(crate) fn depends_on_cuts(&self, arguments: &Field) -> bool {
         let is_float = |path: &Path| {
             matches!(arguments.at(path).data_type, DataType::Float | DataType::Double)
         };
@@ -94,6 +94,11 @@ impl Call {
             Function::Stddev | Function::Variance | Function::User(_) => true,
             _ => false,
         }
+    }
+
+    /// Whether its state holds its rows' values, so that merging states would save nothing.
+    pub(crate) fn collects(&self) -> bool {
+        self.keeps_rows() || matches!(self.function, Function::CollectSet | Function::CountDistinct)
     }
 
     /// Whether its state grows with every row, so that combining would save nothing.

@@ -17,9 +17,11 @@ const WINDOW: usize = 1 << 14;
 const CACHED_GROUPS: usize = 1 << 15;
 
 /// If a table is on its way to more groups than this, scattering the rows first is faster. Text
-/// costs more to scatter, and to look up again without its dictionary.
+/// costs more to scatter, and to look up again without its dictionary, so it may have more if the
+/// partition has a few rows for each.
 const MOST_GROUPS: usize = 1 << 17;
 const MOST_GROUPS_OF_TEXT: usize = 3 << 18;
+const ROWS_PER_GROUP: usize = 3;
 
 /// The rows that add no groups before a new table gets a try.
 const CLOSED_ROWS: usize = 256 * WINDOW;
@@ -36,14 +38,16 @@ pub(super) struct Combiner<'a> {
 }
 
 enum Phase {
-    /// One window of rows goes to the table. `hits` of them found one of its `known` first groups.
-    Open { known: usize, hits: usize },
+    /// One window of rows goes to the table. `hits` of them found one of its `known` first groups,
+    /// and `old_hits` one of the first half of those.
+    Open { known: usize, hits: usize, old_hits: usize },
     /// The table takes the rows of the keys that it has, and the others go straight to their buckets.
     Closed(Probe),
 }
 
 impl<'a> Combiner<'a> {
-    pub(super) fn new(spec: &'a Spec, buckets: Buckets, task: &'a Task) -> Self {
+    /// For a partition of at most about so many `rows`.
+    pub(super) fn new(spec: &'a Spec, (buckets, rows): (Buckets, usize), task: &'a Task) -> Self {
         fn is_fixed(column: &Column) -> bool {
             !matches!(column.data, Data::Strings(_) | Data::List { .. })
                 && column.children().iter().all(is_fixed)
@@ -51,15 +55,17 @@ impl<'a> Combiner<'a> {
         let (phase, rows_left) = if spec.calls.iter().any(super::Call::keeps_rows) {
             (Phase::Closed(Probe::default()), usize::MAX)
         } else {
-            (Phase::Open { known: 0, hits: 0 }, WINDOW)
+            (Phase::Open { known: 0, hits: 0, old_hits: 0 }, WINDOW)
         };
+        let mut groups = Groups::new(spec, true, task);
+        groups.expect_merging();
         Self {
-            groups: Groups::new(spec, true, task),
+            groups,
             scatter: HashScatter::new(task, &spec.key, buckets),
             most_groups: if is_fixed(&Column::zeroed(&spec.key, 0)) {
                 MOST_GROUPS
             } else {
-                MOST_GROUPS_OF_TEXT
+                (rows / ROWS_PER_GROUP).clamp(MOST_GROUPS, MOST_GROUPS_OF_TEXT)
             },
             most_bytes: task.worker.memory_per_task() / 4,
             phase,
@@ -81,24 +87,34 @@ impl<'a> Combiner<'a> {
                 }
                 self.scatter.push(&block, Entries::of(&block)?.keys)?;
             }
-            Phase::Open { known, hits } => {
+            Phase::Open { known, hits, old_hits } => {
                 let groups = self.groups.add(&block)?;
                 if *known >= CACHED_GROUPS {
-                    let is_known = |&group: &u32| u32::from(group < *known as u32);
-                    *hits += groups.iter().map(is_known).sum::<u32>() as usize;
+                    let among = |first: usize| {
+                        groups.iter().map(|&group| u32::from(group < first as u32)).sum::<u32>()
+                            as usize
+                    };
+                    *hits += among(*known);
+                    *old_hits += among(*known / 2);
                 }
             }
         }
         if self.groups.len() > 0 && self.groups.bytes() > self.most_bytes {
             self.flush()?;
             self.groups.shrink();
+            self.groups.expect_merging();
             self.open();
         }
         if self.rows_left == 0 { self.next_phase() } else { Ok(()) }
     }
 
     fn open(&mut self) {
-        (self.phase, self.rows_left) = (Phase::Open { known: self.groups.len(), hits: 0 }, WINDOW);
+        (self.phase, self.rows_left) =
+            (Phase::Open { known: self.groups.len(), hits: 0, old_hits: 0 }, WINDOW);
+    }
+
+    fn close(&mut self) {
+        (self.phase, self.rows_left) = (Phase::Closed(Probe::default()), CLOSED_ROWS);
     }
 
     /// Whether the first window shows that the table would grow too large: n draws from k keys
@@ -109,33 +125,34 @@ impl<'a> Combiner<'a> {
     }
 
     fn next_phase(&mut self) -> Result<()> {
-        match self.phase {
-            Phase::Closed(_) => self.flush()?,
-            Phase::Open { known: 0, .. } if self.is_futile() => {
-                self.flush()?;
-                (self.phase, self.rows_left) = (Phase::Closed(Probe::default()), CLOSED_ROWS);
-                return Ok(());
-            }
-            Phase::Open { known, hits } => {
+        let (keeps_table, closes) = match self.phase {
+            Phase::Closed(_) => (false, false),
+            Phase::Open { known: 0, .. } if self.is_futile() => (false, true),
+            Phase::Open { known: ..CACHED_GROUPS, .. } => (true, false),
+            Phase::Open { known, hits, old_hits } => {
                 // If keys are drawn evenly, `hits / WINDOW` of them all are among the known ones.
                 let wanted = (WINDOW * known / self.most_groups).min(WINDOW * 3 / 4);
-                if known >= CACHED_GROUPS && hits < wanted {
-                    let new = self.groups.len() - known;
+                let repeats = self.groups.len() - known <= WINDOW / 2;
+                if repeats && old_hits < WINDOW / 256 {
+                    // Equal keys come together, so a new table does as well and stays in the cache.
+                    (false, false)
+                } else if hits >= wanted {
+                    (true, false)
+                } else {
                     // Frequent keys stay in the table, or they would swamp their buckets.
                     let skewed = hits > WINDOW / 4;
-                    if !skewed {
-                        self.flush()?;
-                    }
-                    // Equal keys that come together are still worth combining, in a new table.
-                    if skewed || new > WINDOW / 2 {
-                        (self.phase, self.rows_left) =
-                            (Phase::Closed(Probe::default()), CLOSED_ROWS);
-                        return Ok(());
-                    }
+                    (skewed, skewed || !repeats)
                 }
             }
+        };
+        if !keeps_table {
+            self.flush()?;
         }
-        self.open();
+        if closes {
+            self.close()
+        } else {
+            self.open()
+        }
         Ok(())
     }
 

@@ -77,6 +77,11 @@ impl<'a> Groups<'a> {
         }
     }
 
+    /// Says that only their states will be asked for, until they [shrink](Self::shrink).
+    pub(super) fn expect_merging(&mut self) {
+        self.aggregates.expect_merging();
+    }
+
     pub(super) fn len(&self) -> usize {
         self.table.len()
     }

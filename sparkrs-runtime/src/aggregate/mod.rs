@@ -20,3 +20,4 @@ pub(crate) use functions::UserAggregate;
 pub(crate) use node::{Aggregation, equals_are_alike};
 pub(crate) use operand::Operand;
 pub(crate) use set::Aggregates;
+pub(crate) use stages::by_key;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::finish::Finish;
 use super::groups::Spec;
-use super::stages::{Combine, Evaluate};
+use super::stages::{Evaluate, shuffled};
 use super::typed::Calls;
 use super::{Call, Function, Operand};
 use crate::dataset::Rows;
@@ -14,7 +14,7 @@ use crate::predicate::Test;
 use crate::schema::{ArrayKind, DataType, Field, Fields, Path};
 use crate::session::Job;
 use crate::ship::part;
-use crate::shuffle::{Buckets, fetch};
+use crate::shuffle::Buckets;
 use crate::stage::{Operator, Partitioning, Pipeline, Site};
 
 /// One row for each key, made of the key and the results of some calls.
@@ -160,10 +160,7 @@ impl Logical for Aggregate {
         };
         let mut largest = None;
         if placed.is_none() {
-            let combine = part!(Combine { spec: spec.clone(), buckets } => dyn Operator);
-            let stored = job.store(&entries.then(combine), buckets.count())?;
-            largest = (0..buckets.count()).map(|bucket| stored.bytes(bucket)).max();
-            entries = fetch(stored, Buckets::whole(buckets.count()).ranges());
+            (entries, largest) = shuffled(entries, &spec, buckets, planned, job)?;
         }
         let key_at = self.key_at.clone().filter(|path| !needed.at(path).is_none());
         let row = Field::clone(&planned.node.row);

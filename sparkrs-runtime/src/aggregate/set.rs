@@ -74,6 +74,11 @@ impl Aggregates {
         })
     }
 
+    /// Says that only the [`states`](Self::states) will be asked for.
+    pub fn expect_merging(&mut self) {
+        self.states.iter_mut().for_each(|state| state.accumulator.expect_merging());
+    }
+
     /// Adds groups without rows, up to `count` in all.
     pub fn grow(&mut self, count: usize) {
         self.states.iter_mut().for_each(|state| state.accumulator.grow(count));

@@ -1,14 +1,66 @@
-//! The task code of an aggregation, before its shuffle.
+//! An aggregation up to its shuffle.
 
 use serde::{Deserialize, Serialize};
 
+use super::Call;
 use super::combine::Combiner;
+use super::finish::Finish;
 use super::groups::{Entries, Spec};
 use super::operand::BoundOperand;
 use crate::error::Result;
-use crate::shuffle::Buckets;
-use crate::stage::{Inputs, Operator};
+use crate::plan::Planned;
+use crate::schema::{Field, Fields, Path};
+use crate::session::Job;
+use crate::ship::part;
+use crate::shuffle::{Buckets, fetch};
+use crate::stage::{Inputs, Operator, Pipeline};
 use crate::task::{BoxStream, Task, stream};
+
+/// Combines `entries`, and gives a partition for each of `buckets` and the size of the largest.
+pub(super) fn shuffled(
+    entries: Pipeline,
+    spec: &Spec,
+    buckets: Buckets,
+    planned: &Planned,
+    job: &mut Job<'_>,
+) -> Result<(Pipeline, Option<usize>)> {
+    let rows = planned.input_estimates[0].unfiltered as usize / entries.partitions.max(1);
+    let combine = part!(Combine { spec: spec.clone(), buckets, rows } => dyn Operator);
+    let stored = job.store(&entries.then(combine), buckets.count())?;
+    let largest = (0..buckets.count()).map(|bucket| stored.bytes(bucket)).max();
+    Ok((fetch(stored, Buckets::whole(buckets.count()).ranges()), largest))
+}
+
+/// Makes `(key, results)` of `pairs`, which are `(key, arguments)` with few keys, for the `planned`
+/// operator. Each of `calls` comes with its place in the results.
+pub(crate) fn by_key(
+    pairs: Pipeline,
+    (key, arguments, results): (&Field, &Field, &Field),
+    calls: Vec<(Path, Call)>,
+    planned: &Planned,
+    job: &mut Job<'_>,
+) -> Result<Pipeline> {
+    let part = |at| BoundOperand::Part(vec![at], Fields::All);
+    let entries = pairs.then(part!(Evaluate { key: part(0), arguments: part(1) } => dyn Operator));
+    let placed = |(path, call): (Path, Call)| ([vec![1], path].concat(), call);
+    let (results_at, calls) = calls.into_iter().map(placed).unzip();
+    let (spec, partitions) =
+        (Spec { key: key.clone(), arguments: arguments.clone(), calls }, planned.node.partitions);
+    let buckets = Buckets::whole(partitions);
+    let (entries, largest) = shuffled(entries, &spec, buckets, planned, job)?;
+    let (site, row) = (planned.node.site().clone(), Field::tuple([key.clone(), results.clone()]));
+    let finish = Finish {
+        site,
+        spec,
+        buckets,
+        row,
+        key_at: Some(vec![0]),
+        results_at,
+        whole: false,
+        largest,
+    };
+    Ok(Pipeline::new(part!(finish => dyn Operator), vec![entries], partitions))
+}
 
 /// Turns rows into [`Entries`].
 #[derive(Serialize, Deserialize)]
@@ -36,9 +88,11 @@ impl Operator for Evaluate {
 
 /// Ends the stage before the shuffle.
 #[derive(Serialize, Deserialize)]
-pub(super) struct Combine {
-    pub(super) spec: Spec,
-    pub(super) buckets: Buckets,
+struct Combine {
+    spec: Spec,
+    buckets: Buckets,
+    /// About how many rows a partition has before any filter.
+    rows: usize,
 }
 
 impl Operator for Combine {
@@ -48,7 +102,7 @@ impl Operator for Combine {
         inputs: Inputs<'a>,
         task: &'a Task,
     ) -> Result<BoxStream<'a>> {
-        let mut combiner = Combiner::new(&self.spec, self.buckets, task);
+        let mut combiner = Combiner::new(&self.spec, (self.buckets, self.rows), task);
         stream::drain(inputs.open(0, partition)?, |entries| Ok(combiner.push(entries)?))?;
         combiner.flush()?;
         Ok(stream::from_blocks([]))

@@ -1,5 +1,6 @@
 //! Adjacent row operators as one type, so that the compiler makes one loop of them.
 
+use std::any::Any;
 use std::marker::PhantomData;
 
 use super::{Bound, CaptureList};
@@ -43,6 +44,16 @@ impl<'a, T: Encoder> Cursor<'a, T> {
             shared::<T>(&self.reader, self.index)
         } else {
             T::read::<R>(&self.reader, self.index)
+        }
+    }
+
+    /// Keeps a result that has been written, if the next row can be read over it.
+    #[inline(always)]
+    fn take_back<U: Encoder>(&mut self, result: U) {
+        if const { U::REREADS_ANY }
+            && let Some(reused) = (&mut self.reused as &mut dyn Any).downcast_mut()
+        {
+            *reused = Some(result);
         }
     }
 
@@ -97,7 +108,10 @@ pub trait Chain: 'static {
         cursor: &mut Cursor<'_, Self::In>,
         borrower: impl FnOnce(&mut Self::Out) -> Option<X>,
     ) -> Option<X> {
-        borrower(&mut Self::take::<R>(bindings, cursor)?)
+        let mut result = Self::take::<R>(bindings, cursor)?;
+        let outcome = borrower(&mut result);
+        cursor.take_back(result);
+        outcome
     }
 }
 
@@ -115,6 +129,11 @@ impl<T: Encoder> Chain for Source<T> {
 
     #[inline(always)]
     fn take<R: Reads>((): &(), cursor: &mut Cursor<'_, T>) -> Option<T> {
+        if const { T::REREADS_ANY } {
+            let mut row = cursor.reused.take().unwrap_or_else(T::blank);
+            row.reread::<R>(&cursor.reader, cursor.index);
+            return Some(row);
+        }
         Some(cursor.read::<R>())
     }
 

@@ -8,10 +8,11 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};
 use super::Probe;
 use super::constant::Builtin;
 
-/// One of std's types that owns memory.
+/// One of std's types that owns memory, or a `Row`, whose methods of those names borrow it too.
 pub trait Container {}
 
 impl Container for String {}
+impl Container for crate::row::Row {}
 impl<T> Container for Option<T> {}
 impl<T> Container for Vec<T> {}
 impl<T, const N: usize> Container for [T; N] {}

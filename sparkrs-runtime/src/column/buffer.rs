@@ -5,6 +5,8 @@ use std::ops::{Deref, Range};
 use std::ptr::NonNull;
 use std::sync::Arc;
 
+use crate::simd::{Element, gather};
+
 /// Whatever keeps the values of a [`Buffer`] alive.
 pub(super) type Owner = Arc<dyn Send + Sync>;
 
@@ -42,12 +44,13 @@ impl<T> Buffer<T> {
     }
 }
 
-impl<T: Copy + Send + Sync + 'static> Buffer<T> {
+impl<T: Element> Buffer<T> {
     /// The values at `indices`.
     #[must_use]
     pub fn take(&self, indices: &[u32]) -> Self {
-        let values = &**self;
-        indices.iter().map(|&index| values[index as usize]).collect()
+        let mut taken = Vec::new();
+        gather(self, indices, &mut taken, std::convert::identity);
+        taken.into()
     }
 }
 

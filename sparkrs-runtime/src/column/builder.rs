@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::coded::CodedBuilder;
 use super::{Column, Data, Native};
 use crate::schema::StructType;
+use crate::simd::{Element, gather};
 use crate::values::Dec;
 
 /// Gathers rows of any type into a column that shares no memory with its sources, other than a
@@ -29,10 +30,10 @@ enum Rows<'a> {
 }
 
 impl Rows<'_> {
-    fn copy<T: Copy>(self, from: &[T], to: &mut Vec<T>) {
+    fn copy<T: Element>(self, from: &[T], to: &mut Vec<T>) {
         match self {
             Self::All => to.extend_from_slice(from),
-            Self::At(indices) => to.extend(indices.iter().map(|&index| from[index as usize])),
+            Self::At(indices) => gather(from, indices, to, std::convert::identity),
         }
     }
 }
@@ -180,6 +181,14 @@ impl ColumnBuilder {
     /// Adds the rows of `source` at `indices`.
     pub fn append_taken(&mut self, source: &Column, indices: &[u32]) {
         self.append_rows(source, Rows::At(indices));
+    }
+
+    /// The same for `selected`, which are ascending and distinct.
+    pub fn append_selected(&mut self, source: &Column, selected: &[u32]) {
+        self.append_rows(
+            source,
+            if selected.len() == source.len { Rows::All } else { Rows::At(selected) },
+        );
     }
 
     fn pad(&mut self, count: usize) {

@@ -18,11 +18,12 @@ use std::sync::Arc;
 pub use buffer::Buffer;
 pub use builder::ColumnBuilder;
 pub use pages::ask_for_large_pages;
-pub use select::{arranged, count, selection};
+pub use select::{Arrangement, count, selection};
 pub use slab::{Slabs, Store};
-pub use strings::{Span, Strings, StringsBuilder, same_bytes};
+pub use strings::{Span, Strings, StringsBuilder, same_bytes, windows};
 
 use crate::schema::{DataType, Field, Fields, StructType};
+use crate::simd::Element;
 use crate::values::Dec;
 
 /// The rows in a block that is meant to stay in the processor's cache.
@@ -73,7 +74,7 @@ pub enum Data {
 }
 
 /// A fixed-size value that a column stores in a [`Buffer`].
-pub trait Native: Copy + Default + PartialOrd + Send + Sync + 'static {
+pub trait Native: Element + Default + PartialOrd {
     /// The variant of [`Data`] for this type.
     fn wrap(values: Buffer<Self>) -> Data;
     /// The values, if `data` is that variant.
@@ -82,6 +83,9 @@ pub trait Native: Copy + Default + PartialOrd + Send + Sync + 'static {
 
 macro_rules! natives {
     ($($variant:ident($native:ty)),*) => {$(
+        // SAFETY: those of four or eight bytes are plain numbers.
+        unsafe impl Element for $native {}
+
         impl Native for $native {
             fn wrap(values: Buffer<Self>) -> Data {
                 Data::$variant(values)

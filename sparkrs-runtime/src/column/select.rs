@@ -48,20 +48,45 @@ pub fn count(flags: &[bool]) -> usize {
     chunks.iter().map(|chunk| usize::from(sum(chunk))).sum::<usize>() + usize::from(sum(rest))
 }
 
-/// The positions of some rows in the order of their `groups`, which are below `count`; and where in
-/// that each group starts, and the last one ends.
-pub fn arranged(groups: impl Iterator<Item = u32> + Clone, count: usize) -> (Vec<u32>, Vec<u32>) {
-    let mut starts = vec![0; count + 1];
-    // Each is first the start of the group before its own, and has moved to its own by the end.
-    let next = &mut starts[1..];
-    groups.clone().for_each(|group| next[group as usize] += 1);
-    let rows = next.iter_mut().fold(0, |start, size| start + std::mem::replace(size, start));
-    let mut order = vec![0; rows as usize];
-    for (row, group) in (0..).zip(groups) {
-        order[next[group as usize] as usize] = row;
-        next[group as usize] += 1;
+/// Some rows in the order of their groups, and within a group in their own.
+#[derive(Default)]
+pub struct Arrangement {
+    /// The rows' positions.
+    pub order: Vec<u32>,
+    /// Where in `order` each group starts, and the last one ends.
+    pub starts: Vec<u32>,
+}
+
+impl Arrangement {
+    /// That of rows whose `groups` are below `count`.
+    pub fn new(groups: impl Iterator<Item = u32> + Clone, count: usize) -> Self {
+        let mut arrangement = Self::default();
+        arrangement.set(groups, count);
+        arrangement
     }
-    (order, starts)
+
+    /// The same, in the memory of this one.
+    pub fn set(&mut self, groups: impl Iterator<Item = u32> + Clone, count: usize) {
+        self.starts.clear();
+        self.starts.resize(count + 1, 0);
+        // Each is first the start of the group before its own, and has moved to its own by the end.
+        let next = &mut self.starts[1..];
+        groups.clone().for_each(|group| next[group as usize] += 1);
+        let rows = next.iter_mut().fold(0, |start, size| start + std::mem::replace(size, start));
+        self.order.resize(rows as usize, 0);
+        let order = &mut self.order[..];
+        for (row, group) in (0..).zip(groups) {
+            let place = &mut next[group as usize];
+            order[*place as usize] = row;
+            *place += 1;
+        }
+    }
+
+    /// The positions of the rows of `group`.
+    #[inline]
+    pub fn rows_of(&self, group: usize) -> &[u32] {
+        &self.order[self.starts[group] as usize..self.starts[group + 1] as usize]
+    }
 }
 
 /// Of lists with these `offsets`, those at `indices`: their own offsets, and their items' positions.

@@ -88,12 +88,17 @@ impl Slabs {
         );
     }
 
-    /// A copy of `values`, in a page unless they would take much of one.
-    pub(super) fn copy<T: Copy + Send + Sync + 'static>(&mut self, values: &[T]) -> Buffer<T> {
+    /// Whether so many `bytes` are copied to a page: not if they would take much of one.
+    pub fn holds(bytes: usize) -> bool {
+        bytes <= PAGE / 4
+    }
+
+    /// A copy of `values`. In a page, it is aligned for any type.
+    pub fn copy<T: Copy + Send + Sync + 'static>(&mut self, values: &[T]) -> Buffer<T> {
         const ALIGNMENT: usize = 64;
         const { assert!(align_of::<T>() <= ALIGNMENT) };
         let size = size_of_val(values).next_multiple_of(ALIGNMENT);
-        if size > PAGE / 4 {
+        if !Self::holds(size) {
             return values.to_vec().into();
         }
         self.current.take_if(|slab| slab.used + size > PAGE);

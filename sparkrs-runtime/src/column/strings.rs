@@ -6,6 +6,7 @@ use bytes::Bytes;
 use uuid::Uuid;
 
 use super::{Buffer, Slabs};
+use crate::simd::{Element, gather};
 
 /// Where one value lies in its column's bytes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -15,6 +16,9 @@ pub struct Span {
     /// The number of bytes.
     pub len: u32,
 }
+
+// SAFETY: two `u32`s leave no padding.
+unsafe impl Element for Span {}
 
 impl Span {
     /// The positions of the value's bytes.
@@ -48,7 +52,12 @@ impl Strings {
         let (extent, total) = extent(&spans);
         // One sweep over the bytes between the values is cheaper unless the values are far apart.
         let dense = extent.len() <= total + 256 * spans.len();
-        if !(total == 0 || dense && bytes[extent].is_ascii()) {
+        let is_text = || {
+            let Ok(all) = simdutf8::basic::from_utf8(&bytes[extent.clone()]) else { return false };
+            let is_boundary = |at: usize| all.is_char_boundary(at - extent.start);
+            spans.iter().all(|span| is_boundary(span.range().start) & is_boundary(span.range().end))
+        };
+        if !(total == 0 || dense && (bytes[extent.clone()].is_ascii() || is_text())) {
             let invalid = |span: &Span| simdutf8::basic::from_utf8(&bytes[span.range()]).is_err();
             if let Some(position) = spans.iter().position(invalid) {
                 return Err(position);
@@ -193,6 +202,39 @@ impl Strings {
         self.text.then(|| self.iter().map(|bytes| unsafe { str::from_utf8_unchecked(bytes) }))
     }
 
+    /// The values one after another, but empty where they are not `valid`, and where each starts and
+    /// the last ends. The error is their size, if that is too large for such positions.
+    pub fn adjoining(&self, valid: Option<&[bool]>) -> Result<(Vec<u8>, Vec<i32>), usize> {
+        let mut spans = Vec::new();
+        match self.codes() {
+            Some(codes) => gather(self.spans(), codes, &mut spans, std::convert::identity),
+            None => spans.extend_from_slice(self.spans()),
+        }
+        spans
+            .iter_mut()
+            .zip(valid.unwrap_or_default())
+            .for_each(|(span, &valid)| span.len *= u32::from(valid));
+        let size = spans.iter().map(|span| span.len as usize).sum();
+        i32::try_from(size).map_err(|_| size)?;
+        // Many entries of a small dictionary lie too near its end for a whole window.
+        let padded =
+            (self.bytes.len() <= spans.len()).then(|| [&self.bytes[..], &[0; WINDOW]].concat());
+        let from = padded.as_deref().unwrap_or(&self.bytes);
+        let (mut bytes, mut ends, mut end) = (vec![0; size + WINDOW], vec![0; spans.len() + 1], 0);
+        for (span, own_end) in spans.iter().zip(&mut ends[1..]) {
+            match from[span.start as usize..].first_chunk::<WINDOW>() {
+                Some(window) if span.len as usize <= WINDOW => {
+                    bytes[end..][..WINDOW].copy_from_slice(window)
+                }
+                _ => bytes[end..][..span.len as usize].copy_from_slice(&from[span.range()]),
+            }
+            end += span.len as usize;
+            *own_end = end as i32;
+        }
+        bytes.truncate(size);
+        Ok((bytes, ends))
+    }
+
     pub(super) fn take(&self, indices: &[u32]) -> Self {
         match &self.codes {
             Some(codes) => Self { codes: Some(codes.take(indices)), ..self.dictionary() },
@@ -229,6 +271,14 @@ impl Strings {
     }
 }
 
+/// Four windows that cover from 16 to 64 `bytes`, so that nothing branches on their number.
+#[inline(always)]
+pub fn windows(bytes: &[u8]) -> [&[u8; 16]; 4] {
+    let last = bytes.len() - 16;
+    let window = |start: usize| bytes[start..].first_chunk().expect("16 bytes follow");
+    [window(0), window(last.min(16)), window(last.min(32)), window(last)]
+}
+
 /// Whether both are equal, found without a call unless they are long.
 #[inline(always)]
 pub fn same_bytes(left: &[u8], right: &[u8]) -> bool {
@@ -242,8 +292,13 @@ pub fn same_bytes(left: &[u8], right: &[u8]) -> bool {
             2..4 => same_ends::<2>(left, right),
             4..8 => same_ends::<4>(left, right),
             8..16 => same_ends::<8>(left, right),
-            16..32 => same_ends::<16>(left, right),
-            32..=64 => same_ends::<32>(left, right),
+            16..=64 => {
+                let (left, right) = (windows(left), windows(right));
+                (left[0] == right[0])
+                    & (left[1] == right[1])
+                    & (left[2] == right[2])
+                    & (left[3] == right[3])
+            }
             _ => left == right,
         }
 }
@@ -339,13 +394,26 @@ impl StringsBuilder {
     /// Adds the values of `source` at `indices`.
     pub fn extend(&mut self, source: &Strings, indices: impl Iterator<Item = usize>) {
         self.binary |= !source.text;
-        let (codes, spans, bytes) = (source.codes(), source.spans(), &*source.bytes);
         self.spans.reserve(indices.size_hint().0);
+        if source.spans.iter().take(4).all(|span| span.len as usize <= WINDOW * 3 / 4) {
+            self.extend_in::<WINDOW>(source, indices);
+        } else {
+            self.extend_in::<{ 2 * WINDOW }>(source, indices);
+        }
+    }
+
+    /// The same, with moves of `SIZE` bytes for values that are no longer.
+    fn extend_in<const SIZE: usize>(
+        &mut self,
+        source: &Strings,
+        indices: impl Iterator<Item = usize>,
+    ) {
+        let (codes, spans, bytes) = (source.codes(), source.spans(), &*source.bytes);
         for index in indices {
             let span = spans[codes.map_or(index, |codes| codes[index] as usize)];
             // A move of a fixed size takes no call, and no branch on the value's length.
-            match bytes[span.start as usize..].first_chunk::<WINDOW>() {
-                Some(window) if span.len as usize <= WINDOW => {
+            match bytes[span.start as usize..].first_chunk::<SIZE>() {
+                Some(window) if span.len as usize <= SIZE => {
                     let start = self.bytes.len();
                     self.spans.push(Span { start: start as u32, len: span.len });
                     self.bytes.extend_from_slice(window);
@@ -380,5 +448,19 @@ impl<'a> FromIterator<&'a str> for Strings {
         let mut builder = StringsBuilder::default();
         values.into_iter().for_each(|value| builder.push_str(value));
         builder.finish()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_value_that_cuts_a_character_is_no_text_though_all_bytes_together_are() {
+        let text = |cut: u32| {
+            let spans = vec![Span { start: 0, len: cut }, Span { start: cut, len: 5 - cut }];
+            Strings::text("aéé".into(), spans.into()).map(|strings| strings.len())
+        };
+        assert_eq!([0, 1, 2, 3, 4, 5].map(text), [Ok(2), Ok(2), Err(0), Ok(2), Err(0), Ok(2)]);
     }
 }

@@ -7,5 +7,3 @@ mod table;
 pub use cell::{Style, cell};
 pub use progress::ProgressBar;
 pub use table::table;
-
-pub use crate::values::text::escaped;

@@ -76,6 +76,10 @@ pub trait Encoder: View<Owned = Self> + Clone + Send + Sync + 'static {
     #[doc(hidden)]
     const SKIPS: bool = false;
 
+    /// Whether [`Self::reread`] may be given any value, so that a closure's result can be its next row.
+    #[doc(hidden)]
+    const REREADS_ANY: bool = false;
+
     /// The kind of its column.
     #[doc(hidden)]
     const OUTLINE: Outline = Outline::Other;

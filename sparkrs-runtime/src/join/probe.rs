@@ -142,6 +142,12 @@ impl<'a> Prober<'a> {
             return self.flush(rows, emit);
         }
         let limit = self.table.block_rows.min(rows_per_block(rows));
+        if self.join.optimized
+            && self.join.key.children().is_empty()
+            && self.table.rows.len < rows.len / 64
+        {
+            return self.repeat_for_each_built(rows, limit, emit);
+        }
         for hit in 0..self.hits.len() {
             let row = self.hits[hit];
             let mut built = self.table.rows_of(self.groups[row as usize]);
@@ -154,6 +160,21 @@ impl<'a> Prober<'a> {
             self.pairs.add(row, built);
         }
         self.flush(rows, emit)
+    }
+
+    /// Pairs all of `rows`, `limit` at a time, with one row of the table after another. That copies
+    /// less than taking each of them in turn.
+    fn repeat_for_each_built(&mut self, rows: &Block, limit: usize, emit: Emit<'_>) -> Flow {
+        self.pairs.distinct = true;
+        for start in (0..rows.len).step_by(limit) {
+            for built in 0..self.table.rows.len as u32 {
+                self.pairs.streamed.extend(start as u32..rows.len.min(start + limit) as u32);
+                self.pairs.built.resize(self.pairs.streamed.len(), built);
+                self.task.check_stopped()?;
+                self.flush(rows, emit)?;
+            }
+        }
+        Ok(())
     }
 
     fn flush(&mut self, rows: &Block, emit: Emit<'_>) -> Flow {

@@ -6,6 +6,7 @@ use super::{Join, Side, broadcast, filter, partitioned};
 use crate::error::Result;
 use crate::plan::Planned;
 use crate::predicate::Test;
+use crate::schema::DataType;
 use crate::session::{Job, Settings};
 use crate::shuffle::{Buckets, Measured};
 use crate::stage::{Partitioning, Pipeline};
@@ -15,6 +16,9 @@ const FEW_ROWS: f64 = 65_536.0;
 
 /// A table of so few rows is built faster by one thread than its join could be partitioned.
 const QUICK_ROWS: f64 = 1_048_576.0;
+
+/// A key with text counts as this many rows there.
+const TEXT_WORK: f64 = 4.0;
 
 /// The largest table that all tasks share.
 const MAX_SHARED_BYTES: usize = 256 << 20;
@@ -96,7 +100,9 @@ pub(super) fn choose(
     let side = measure(&mut sides, keyless, job)?;
     let (built, streamed) = (&sides[side as usize], &sides[side.other() as usize]);
     let settings = job.settings();
-    let quick = built.rows() <= QUICK_ROWS.max(2.0 * streamed.rows() / settings.threads as f64);
+    let has_text = bound.key.children().iter().any(|part| part.data_type == DataType::String);
+    let work = built.rows() * if has_text { TEXT_WORK } else { 1.0 };
+    let quick = work <= QUICK_ROWS.max(2.0 * streamed.rows() / settings.threads as f64);
     let stays = streamed.input.partitioning.as_ref().filter(|_| {
         streamed.input.partitions == partitions && join.layout.kind.gives_alone(side).is_none()
     });

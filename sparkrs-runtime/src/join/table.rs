@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::Side;
 use super::index::Index;
 use super::matching::Matching;
-use crate::column::{Block, arranged};
+use crate::column::{Arrangement, Block};
 use crate::driver_threads::both;
 use crate::error::Result;
 use crate::keys::NO_GROUP;
@@ -56,8 +56,8 @@ impl Table {
             if repeats || !groups.is_sorted() {
                 // Rows of no group come last, as one more.
                 let none = index.len() as u32;
-                let (order, ends) =
-                    arranged(groups.iter().map(|&group| group.min(none)), index.len() + 1);
+                let Arrangement { order, starts: ends } =
+                    Arrangement::new(groups.iter().map(|&group| group.min(none)), index.len() + 1);
                 rows = rows.take(&order);
                 starts = if repeats { ends } else { starts };
             }

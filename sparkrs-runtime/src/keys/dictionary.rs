@@ -1,6 +1,7 @@
 //! Remembering a result for each entry of the dictionary that a column's blocks share.
 
-use crate::column::Strings;
+use crate::column::{Span, Strings};
+use crate::simd::{Element, gather};
 
 /// Results by code, for the dictionary that was seen last.
 #[derive(Default)]
@@ -21,5 +22,24 @@ impl<T> ByCode<T> {
         }
         self.rows_seen += codes.len();
         (strings.spans().len() <= 4 * self.rows_seen).then_some((codes, &mut self.results))
+    }
+
+    /// Adds what `result` gives for each value of `strings` to `out`.
+    #[inline(always)]
+    pub(crate) fn each(&mut self, strings: &Strings, out: &mut Vec<T>, result: impl Fn(&Span) -> T)
+    where
+        T: Element,
+    {
+        let spans = strings.spans();
+        match (self.of(strings), strings.codes()) {
+            (Some((codes, known)), _) => {
+                known.extend(spans[known.len()..].iter().map(result));
+                gather(known, codes, out, std::convert::identity);
+            }
+            (None, Some(codes)) => {
+                out.extend(codes.iter().map(|&code| result(&spans[code as usize])))
+            }
+            (None, None) => out.extend(spans.iter().map(result)),
+        }
     }
 }

@@ -2,9 +2,6 @@
 
 use std::hint::select_unpredictable;
 
-/// The most positions for each key. A hash table has as many.
-const SPARSEST: u64 = 8;
-
 /// This many positions are always few enough.
 const FEW: u64 = 1 << 12;
 
@@ -24,9 +21,9 @@ fn halves(word: u64) -> [u32; 2] {
 }
 
 impl Grid {
-    /// A grid around `words`, if they fill enough of it. Where they have outgrown the grid
-    /// `before`, it leaves them as much room again.
-    pub(super) fn around(words: &[u64], before: Option<Self>) -> Option<Self> {
+    /// A grid around `words`, if they span no more positions than their hash table would have `slots`.
+    /// Where they have outgrown the grid `before`, it leaves them as much room again.
+    pub(super) fn around(words: &[u64], slots: u64, before: Option<Self>) -> Option<Self> {
         let (mut least, mut greatest) = ([u32::MAX; 2], [0; 2]);
         for halves in words.iter().copied().map(halves) {
             least = [0, 1].map(|half| least[half].min(halves[half]));
@@ -35,7 +32,7 @@ impl Grid {
         let lens = [0, 1].map(|half| u64::from(greatest[half].saturating_sub(least[half])) + 1);
         let positions = lens[0].checked_mul(lens[1])?;
         // The room that is left must keep every position within 32 bits.
-        if positions > (SPARSEST * words.len() as u64).clamp(FEW, 1 << 28) {
+        if positions > slots.clamp(FEW, 1 << 28) {
             return None;
         }
         Some(Self([0, 1].map(|half| {

@@ -3,7 +3,7 @@
 use super::dictionary::ByCode;
 use super::leaves::leaves;
 use super::words::{SEEDS, Words, fold, hash_string};
-use crate::column::{Column, Data, Span, Strings, match_data};
+use crate::column::{Column, Data, match_data};
 use crate::schema::Field;
 
 /// Hashes the keys of one block after another.
@@ -14,12 +14,14 @@ pub struct KeyHasher {
     key: Field,
     dictionaries: Vec<ByCode<u64>>,
     hashes: Vec<u64>,
+    /// The hashes of one part that is text.
+    texts: Vec<u64>,
 }
 
 impl KeyHasher {
     /// Prepares for keys of type `key`.
     pub fn new(key: &Field) -> Self {
-        Self { key: key.clone(), dictionaries: Vec::new(), hashes: Vec::new() }
+        Self { key: key.clone(), dictionaries: Vec::new(), hashes: Vec::new(), texts: Vec::new() }
     }
 
     /// The hash of each of `keys`. All 64 bits are well mixed.
@@ -32,7 +34,14 @@ impl KeyHasher {
             let (valid, hashes) = (leaf.column.valid.as_deref(), &mut self.hashes[..]);
             match_data!(&leaf.column.data,
                 native(values) => add_words(values, valid, hashes),
-                Data::Strings(strings) => add_strings(strings, dictionary, valid, hashes),
+                Data::Strings(strings) => {
+                    let bytes = &**strings.data();
+                    self.texts.clear();
+                    dictionary.each(strings, &mut self.texts, #[inline(always)] |span| {
+                        hash_string(bytes, span.start as usize, span.len as usize)
+                    });
+                    add(self.texts.iter().copied(), valid, hashes);
+                },
                 _ => {}
             );
         }
@@ -43,26 +52,6 @@ impl KeyHasher {
 fn add_words<W: Words>(values: &[W], valid: Option<&[bool]>, hashes: &mut [u64]) {
     for index in 0..W::BITS.len() {
         add(values.iter().map(|value| value.word(index)), valid, hashes);
-    }
-}
-
-fn add_strings(
-    strings: &Strings,
-    dictionary: &mut ByCode<u64>,
-    valid: Option<&[bool]>,
-    hashes: &mut [u64],
-) {
-    let (spans, bytes) = (strings.spans(), &**strings.data());
-    let hash = |span: &Span| hash_string(bytes, span.start as usize, span.len as usize);
-    match (dictionary.of(strings), strings.codes()) {
-        (Some((codes, known)), _) => {
-            known.extend(spans[known.len()..].iter().map(hash));
-            add(codes.iter().map(|&code| known[code as usize]), valid, hashes);
-        }
-        (None, Some(codes)) => {
-            add(codes.iter().map(|&code| hash(&spans[code as usize])), valid, hashes);
-        }
-        (None, None) => add(spans.iter().map(hash), valid, hashes),
     }
 }
 

@@ -7,7 +7,7 @@ use super::access::{Access, part_of};
 use super::dictionary::ByCode;
 use super::slots::{Misses, Slots};
 use super::words::{SHORT, hash_string, short_string};
-use crate::column::{BLOCK_ROWS, Column, Span, Strings, same_bytes};
+use crate::column::{BLOCK_ROWS, Column, Span, Strings, same_bytes, selection};
 
 use crate::simd::prefetch;
 
@@ -40,21 +40,28 @@ pub(super) struct Search {
 #[derive(Default)]
 struct Scratch {
     words: Vec<[u64; 2]>,
-    /// Where the bytes of each row's id are.
-    found: Vec<Range<usize>>,
+    flags: Vec<bool>,
+    /// The rows whose long strings have found an id by their hash, and where the bytes of each id are.
+    found: Vec<u32>,
+    places: Vec<Range<usize>>,
 }
 
-#[inline]
-fn long_key(string: &[u8]) -> [u64; 2] {
-    [hash_string(string, 0, string.len()), LONG]
+/// The key of the string at `span`. It sets `is_long` if that is so.
+#[inline(always)]
+fn key_of(bytes: &[u8], span: &Span, is_long: &mut bool) -> [u64; 2] {
+    let (start, len) = (span.start as usize, span.len as usize);
+    if len <= SHORT {
+        return short_string(bytes, start, len);
+    }
+    *is_long = true;
+    [hash_string(bytes, start, len), LONG]
 }
 
 impl Interner {
-    /// Where the bytes of `id` are, if it is a long string.
+    /// Where the bytes of `id` are, which is a long string.
     #[inline(always)]
     fn bytes_of(&self, id: u32) -> Range<usize> {
-        let ends = self.long.get(id as usize..).and_then(<[usize]>::first_chunk);
-        ends.map_or(0..0, |&[start, end]| start..end)
+        self.long[id as usize]..self.long[id as usize + 1]
     }
 
     pub(super) fn bytes(&self) -> usize {
@@ -112,7 +119,14 @@ impl Access<'_, Interner> {
         let known = &mut known[..];
         match valid {
             None => ids.iter_mut().zip(codes).for_each(|(id, &code)| *id = known[code as usize]),
-            Some(_) => ids.iter_mut().enumerate().for_each(|(row, id)| *id = known[entry(row)]),
+            Some(valid) => {
+                // The entry is chosen by arithmetic, as a branch on each null would be guessed wrong.
+                let null = spans.len() as u32;
+                for ((id, &code), &valid) in ids.iter_mut().zip(codes).zip(valid) {
+                    *id = code.max(null * u32::from(!valid));
+                }
+                ids.iter_mut().for_each(|id| *id = known[*id as usize]);
+            }
         }
         misses.list(ids, UNSEEN);
         misses.settle(ids, self.get().slots.len(), |row| {
@@ -128,62 +142,67 @@ impl Access<'_, Interner> {
     fn ids_of_values(
         &mut self,
         column @ (strings, valid): (&Strings, Option<&[bool]>),
-        Scratch { words, found }: &mut Scratch,
+        Scratch { words, flags, found, places }: &mut Scratch,
         ids: &mut [u32],
         misses: &mut Misses,
     ) {
         let (spans, bytes, entry) = (strings.spans(), &**strings.data(), entry_of(column));
-        let (is_long, mut any_long) = (|span: &Span| span.len as usize > SHORT, false);
-        let mut key = |span: &Span| {
-            if is_long(span) {
-                any_long = true;
-                return long_key(&bytes[span.range()]);
-            }
-            short_string(bytes, span.start as usize, span.len as usize)
-        };
+        let mut any_long = false;
+
         words.resize(ids.len(), NULL);
         if strings.codes().is_none() && valid.is_none() {
-            words.iter_mut().zip(spans).for_each(|(words, span)| *words = key(span));
+            for (words, span) in words.iter_mut().zip(spans) {
+                *words = key_of(bytes, span, &mut any_long);
+            }
         } else {
             for (row, words) in words.iter_mut().enumerate() {
-                *words = if let Some(span) = spans.get(entry(row)) { key(span) } else { NULL };
+                *words = if let Some(span) = spans.get(entry(row)) {
+                    key_of(bytes, span, &mut any_long)
+                } else {
+                    NULL
+                };
             }
         }
         let table = self.get();
         table.slots.find_at_home(words, ids, misses, matches!(self, Self::Insert(_)));
         // Equal hashes are checked in loops of their own, whose loads do not wait for each other.
         if any_long {
-            found.clear();
-            found.extend(ids.iter().map(|&id| table.bytes_of(id)));
-            for (row, (id, own)) in ids.iter_mut().zip(&*found).enumerate() {
-                if let Some(later) = found.get(row + AHEAD) {
+            flags.clear();
+            flags.extend(
+                ids.iter().zip(&*words).map(|(&id, words)| (id != NO_GROUP) & (words[1] == LONG)),
+            );
+            selection(flags, found);
+            places.clear();
+            places.extend(found.iter().map(|&row| table.bytes_of(ids[row as usize])));
+            for (at, (&row, own)) in found.iter().zip(&*places).enumerate() {
+                if let Some(later) = places.get(at + AHEAD) {
                     prefetch(&table.long_bytes, later.start, 128);
                 }
-                let own = &table.long_bytes[own.clone()];
-                if !own.is_empty()
-                    && !spans
-                        .get(entry(row))
-                        .is_some_and(|span| same_bytes(own, &bytes[span.range()]))
-                {
-                    *id = NO_GROUP;
-                    misses.add(row as u32);
+                if !same_bytes(
+                    &table.long_bytes[own.clone()],
+                    &bytes[spans[entry(row as usize)].range()],
+                ) {
+                    ids[row as usize] = NO_GROUP;
+                    misses.add(row);
                 }
             }
         }
         misses.settle(ids, table.slots.len(), |row| match spans.get(entry(row)) {
-            Some(span) if is_long(span) => self.long_id(&bytes[span.range()], words[row]),
+            Some(span) if span.len as usize > SHORT => {
+                self.long_id(&bytes[span.range()], words[row])
+            }
             _ => part_of!(self, .slots).id(words[row]),
         });
     }
 
     #[inline(always)]
     fn id(&mut self, bytes: &[u8], span: Option<&Span>) -> u32 {
-        let words = match span.map(|span| span.range()) {
-            None => NULL,
-            Some(range) if range.len() <= SHORT => short_string(bytes, range.start, range.len()),
-            Some(range) => return self.long_id(&bytes[range.clone()], long_key(&bytes[range])),
-        };
-        part_of!(self, .slots).id(words)
+        let mut is_long = false;
+        let key = if let Some(span) = span { key_of(bytes, span, &mut is_long) } else { NULL };
+        match span.filter(|_| is_long) {
+            Some(span) => self.long_id(&bytes[span.range()], key),
+            None => part_of!(self, .slots).id(key),
+        }
     }
 
     fn long_id(&mut self, string: &[u8], mut key: [u64; 2]) -> u32 {

@@ -19,7 +19,7 @@ mod words;
 pub(crate) use dictionary::ByCode;
 pub use hash::KeyHasher;
 pub use table::{GroupTable, Probe};
-pub(crate) use words::{SHORT, short_string};
+pub(crate) use words::{SEEDS, SHORT, short_string};
 
 /// The group of a key that a table does not hold.
 pub const NO_GROUP: u32 = u32::MAX;

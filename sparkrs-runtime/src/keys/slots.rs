@@ -3,8 +3,6 @@
 //! The keys lie in the order of their ids, so frequent ones, which come early, share cache lines.
 //! The slots hold only ids, which makes it cheap to keep most of them empty.
 
-use std::hint::select_unpredictable;
-
 use super::NO_GROUP;
 use super::access::Access;
 use super::grid::Grid;
@@ -140,11 +138,20 @@ impl<const WORDS: usize> Slots<WORDS> {
             Placing::Hash(shift) => {
                 ids.iter_mut().zip(keys).for_each(|(id, &key)| *id = slots[home(key, shift)]);
                 misses.flags.resize(ids.len(), false);
-                for ((id, &key), in_doubt) in ids.iter_mut().zip(keys).zip(&mut misses.flags) {
-                    let slot = select_unpredictable(same(known[*id as usize], key), *id, 0);
-                    *in_doubt = (slot == 0) & (added | (*id != 0));
-                    *id = slot.wrapping_sub(1);
+                // In one loop with the next, the choice would be compiled to a branch.
+                for ((&id, &key), found) in ids.iter().zip(keys).zip(&mut misses.flags) {
+                    *found = same(known[id as usize], key);
                 }
+                widest(
+                    #[inline(always)]
+                    || {
+                        for (id, flag) in ids.iter_mut().zip(&mut misses.flags) {
+                            let slot = *id * u32::from(*flag);
+                            *flag = (slot == 0) & (added | (*id != 0));
+                            *id = slot.wrapping_sub(1);
+                        }
+                    },
+                );
                 selection(&misses.flags, &mut misses.rows);
             }
         }
@@ -189,8 +196,10 @@ impl<const WORDS: usize> Slots<WORDS> {
         let keys = &self.keys[1..];
         let before = if let Placing::Grid(grid) = self.placing { Some(grid) } else { None };
         self.slots = Vec::new();
+        let wanted = (keys.len() - 1) * if keys.len() <= 1 << 13 { 4 } else { 2 };
+        let bits = (8..usize::BITS).find(|bits| capacity(1 << bits) >= wanted).unwrap_or(8);
         if WORDS == 1
-            && let Some(grid) = Grid::around(keys.as_flattened(), before)
+            && let Some(grid) = Grid::around(keys.as_flattened(), 1 << bits, before)
         {
             (self.slots, self.placing) = (vec![0; grid.end() as usize + 1], Placing::Grid(grid));
             (1..)
@@ -198,8 +207,6 @@ impl<const WORDS: usize> Slots<WORDS> {
                 .for_each(|(slot, key)| self.slots[grid.position(key[0]) as usize] = slot);
             return;
         }
-        let wanted = (keys.len() - 1) * if keys.len() <= 1 << 13 { 4 } else { 2 };
-        let bits = (8..usize::BITS).find(|bits| capacity(1 << bits) >= wanted).unwrap_or(8);
         let (mut slots, shift) = (vec![0; 1 << bits], 64 - bits);
         // Most keys find their home empty. The others are placed once that is no longer in doubt.
         for (index, &key) in keys.iter().enumerate().rev() {

@@ -248,12 +248,20 @@ impl Layout {
     #[inline(always)]
     fn put(&self, parts: impl Iterator<Item = u64>, place: Place, words: &mut [Vec<u64>]) {
         let (words, Place { word, shift, .. }) = (&mut words[place.level], place);
+        #[inline(always)]
+        fn each<const WIDTH: usize>(
+            words: &mut [u64],
+            parts: impl Iterator<Item = u64>,
+            word: usize,
+            shift: u32,
+        ) {
+            let rows = words.as_chunks_mut::<WIDTH>().0.iter_mut().zip(parts);
+            rows.for_each(|(key, part)| key[word % WIDTH] |= part << shift);
+        }
         match self.widths[place.level] {
-            1 => words.iter_mut().zip(parts).for_each(|(key, part)| *key |= part << shift),
-            width => {
-                let rows = words.chunks_exact_mut(width).zip(parts);
-                rows.for_each(|(key, part)| key[word] |= part << shift);
-            }
+            1 => each::<1>(words, parts, word, shift),
+            2 => each::<2>(words, parts, word, shift),
+            _ => each::<WIDEST>(words, parts, word, shift),
         }
     }
 }

@@ -1,5 +1,6 @@
 //! Values as machine words that are equal exactly when the values are equal as keys.
 
+use crate::column::windows;
 use crate::values::Dec;
 
 /// A fixed-size value as a key.
@@ -74,7 +75,7 @@ fn last_window(rest: &[u8]) -> u128 {
 }
 
 /// Odd constants with evenly spread bits: the first digits of the golden ratio and of pi.
-pub(super) const SEEDS: [u64; 4] =
+pub(crate) const SEEDS: [u64; 4] =
     [0x9E37_79B9_7F4A_7C15, 0x243F_6A88_85A3_08D3, 0xA409_3822_299F_31D1, 0x4528_21E6_38D0_1377];
 
 /// Both halves of a product, so that every bit of each factor counts.
@@ -92,9 +93,14 @@ pub(super) fn hash_string(bytes: &[u8], start: usize, len: usize) -> u64 {
         return step(SEEDS[2], short_string(bytes, start, len));
     }
     let string = &bytes[start..start + len];
-    let windows = string.as_chunks::<16>().0.iter().chain(string.last_chunk());
-    windows.fold(SEEDS[3] ^ len as u64, |hash, window| {
+    let start = SEEDS[3] ^ len as u64;
+    let add = |hash: u64, window: &[u8; 16]| {
         let window = u128::from_le_bytes(*window);
         hash.rotate_left(23) ^ step(hash, [window as u64, (window >> 64) as u64])
-    })
+    };
+    if len > 64 {
+        return string.as_chunks().0.iter().chain(string.last_chunk()).fold(start, add);
+    }
+    let [a, b, c, d] = windows(string);
+    add(add(start, a), b).wrapping_add(add(add(!start, c), d))
 }

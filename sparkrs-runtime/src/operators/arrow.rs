@@ -89,7 +89,7 @@ impl Rows {
         write_batches(
             blocks.into_iter().map(flatten).collect::<Result<_>>()?,
             &Schema::of_row(&row),
-            self.session.settings().threads,
+            (self.session.scheduler().worker(), self.session.settings().threads),
         )
     }
 }

@@ -13,7 +13,7 @@ use crate::plan::{Logical, Planned};
 use crate::schema::{Field, Fields};
 use crate::session::Job;
 use crate::ship::{Code, FnPointer, conjure, part};
-use crate::shuffle::Keyed;
+use crate::shuffle::{Keyed, Measured};
 use crate::stage::{Blame, Inputs, Operator, Pipeline};
 use crate::task::stream::Blocks;
 use crate::task::{BoxStream, Emit, Flow, Task, stream};
@@ -197,8 +197,9 @@ impl Logical for FlatMapGroups {
         mut inputs: Vec<Pipeline>,
         job: &mut Job<'_>,
     ) -> Result<Pipeline> {
-        let (sorted, keyed) =
-            self.grouping.arrange(&Fields::All, inputs.remove(0), planned, job)?;
+        let keyed = self.grouping.keyed(&Fields::All, planned);
+        let input = Measured::new(inputs.remove(0), keyed.clone(), planned.input_estimates[0]);
+        let sorted = self.grouping.arrange(&Fields::All, (&input, &keyed), planned, job)?;
         let each = EachGroup {
             keyed,
             bound: self.bound.clone(),

@@ -168,7 +168,9 @@ impl Predicate for ValueRange {
         match &column.data {
             Data::Bool(values) => {
                 let (low, high) = self.integers();
-                fill(values, passes, |value| (low..=high).contains(&value.into()) != self.negated);
+                let [unset, set] =
+                    [0, 1].map(|value| (low..=high).contains(&value) != self.negated);
+                fill(values, passes, move |value| (value & set) | (!value & unset));
             }
             Data::I32(values) => self.test_integers(values, (i32::MIN, i32::MAX), passes),
             Data::I64(values) => self.test_integers(values, (i64::MIN, i64::MAX), passes),

@@ -3,8 +3,8 @@
 use std::fmt::{self, Display, Write};
 use std::time::Duration;
 
-use crate::display::escaped;
 use crate::memory::format_size;
+use crate::values::text::escaped;
 
 /// Text from outside the report, of bounded length. It displays as HTML that means only that text.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -1,11 +1,11 @@
 //! `Row`s as columns. Their block carries its own type, which the first row settles.
 
-use std::any::Any;
 use std::sync::Arc;
 
+use super::stored::Stored;
 use super::value::ValueWriter;
 use super::{Added, Row};
-use crate::column::{Block, Column, ColumnBuilder, Data};
+use crate::column::{Column, ColumnBuilder, Data, same_bytes};
 use crate::encoder::{Encoder, Outline, Reads, View};
 use crate::schema::{DataType, Field, Fields, StructType, layout};
 
@@ -18,42 +18,53 @@ pub struct RowWriter {
     leading_nulls: usize,
     stored: ColumnBuilder,
     /// Rows of one block that are not copied to `stored` yet.
-    pending: Option<(Arc<Block>, Vec<u32>)>,
+    pending: Option<(Arc<Stored>, Vec<u32>)>,
     added: Vec<(Field, Box<dyn ValueWriter>)>,
 }
 
 impl Row {
     /// Whether both rows' columns have the same names and types.
+    #[inline(always)]
     pub(crate) fn is_like(&self, other: &Self) -> bool {
-        let alike = |(name, own): &Added, (other_name, others): &Added| {
-            let rows = (&**own as &dyn Any)
-                .downcast_ref::<Self>()
-                .zip((&**others as &dyn Any).downcast_ref());
-            name == other_name
-                && own.owned_type() == others.owned_type()
-                && rows.is_none_or(|(own, others)| own.is_like(others))
+        let alike = |((name, own), (other_name, others)): (&Added, &Added)| {
+            same_bytes(name.as_bytes(), other_name.as_bytes()) && own.is_like(others)
         };
         let (own, others) = (self.stored_fields(), other.stored_fields());
         (std::ptr::eq(own, others) || own == others)
             && self.added.len() == other.added.len()
-            && self.added.iter().zip(&other.added).all(|(own, others)| alike(own, others))
+            && self.added.iter().zip(&other.added).all(alike)
     }
 }
 
 impl RowWriter {
     fn copy_pending(&mut self) {
-        if let Some((block, rows)) = self.pending.take() {
-            self.stored.append_taken(&block, &rows);
+        if let Some((source, rows)) = self.pending.take() {
+            self.stored.append_taken(&source.block, &rows);
         }
     }
 
-    fn start(&mut self, first: &Row) {
-        for (name, value) in &first.added {
+    /// Takes `row` as the model, or fails as it is not like that.
+    #[cold]
+    fn start(&mut self, row: &Row) {
+        if let Some(model) = &self.model {
+            panic!(
+                "the rows of one dataset have different columns:\n{}and\n{}",
+                model.schema(),
+                row.schema()
+            );
+        }
+        for (name, value) in &row.added {
             let mut writer = value.new_writer();
             (0..self.leading_nulls).for_each(|_| writer.pad());
             self.added.push((value.described().named(name, name), writer));
         }
-        self.model = Some(first.clone());
+        self.model = Some(row.clone());
+    }
+
+    #[cold]
+    fn start_pending(&mut self, stored: &Arc<Stored>, row: usize) {
+        self.copy_pending();
+        self.pending = Some((Arc::clone(stored), vec![row as u32]));
     }
 }
 
@@ -61,25 +72,17 @@ impl RowWriter {
 impl View for Row {
     type Owned = Self;
 
+    #[inline]
     fn put(&self, writer: &mut RowWriter) {
-        match &writer.model {
-            None => writer.start(self),
-            Some(model) => assert!(
-                model.is_like(self),
-                "the rows of one dataset have different columns:\n{}and\n{}",
-                model.schema(),
-                self.schema()
-            ),
+        if !writer.model.as_ref().is_some_and(|model| model.is_like(self)) {
+            writer.start(self);
         }
-        if let Some((block, index)) = &self.stored {
-            if !writer.pending.as_ref().is_some_and(|(known, _)| Arc::ptr_eq(known, block)) {
-                writer.copy_pending();
+        match (&self.stored, &mut writer.pending) {
+            (Some((stored, row)), Some((known, rows))) if Arc::ptr_eq(known, stored) => {
+                rows.push(*row as u32)
             }
-            writer
-                .pending
-                .get_or_insert_with(|| (Arc::clone(block), Vec::new()))
-                .1
-                .push(*index as u32);
+            (Some((stored, row)), _) => writer.start_pending(stored, *row),
+            (None, _) => {}
         }
         for ((_, value), (_, column)) in self.added.iter().zip(&mut writer.added) {
             value.write(&mut **column);
@@ -91,10 +94,11 @@ impl View for Row {
 impl Encoder for Row {
     type Nullable = Option<Self>;
     type NonNull = Self;
-    type Reader<'a> = Option<Arc<Block>>;
+    type Reader<'a> = Option<Arc<Stored>>;
     type Writer = RowWriter;
 
     const OUTLINE: Outline = Outline::Struct(&[]);
+    const REREADS_ANY: bool = true;
 
     fn field() -> Field {
         Field::value(DataType::Dynamic)
@@ -104,19 +108,23 @@ impl Encoder for Row {
         Self::default()
     }
 
-    fn reader(column: &Column) -> Option<Arc<Block>> {
-        column.dynamic.is_some().then(|| Arc::new(column.clone().with_valid(None)))
+    fn reader(column: &Column) -> Option<Arc<Stored>> {
+        column.dynamic.is_some().then(|| Arc::new(Stored::new(column.clone().with_valid(None))))
     }
 
     #[inline]
-    fn read<R: Reads>(reader: &Option<Arc<Block>>, index: usize) -> Self {
-        Self { stored: reader.clone().map(|block| (block, index)), added: Vec::new() }
+    fn read<R: Reads>(reader: &Option<Arc<Stored>>, index: usize) -> Self {
+        Self { stored: reader.clone().map(|stored| (stored, index)), added: Vec::new() }
     }
 
-    #[inline]
-    fn reread<R: Reads>(&mut self, _: &Option<Arc<Block>>, index: usize) {
-        if let Some((_, position)) = &mut self.stored {
-            *position = index;
+    #[inline(always)]
+    fn reread<R: Reads>(&mut self, reader: &Option<Arc<Stored>>, index: usize) {
+        match (&mut self.stored, reader) {
+            (Some((own, row)), Some(stored)) if Arc::ptr_eq(own, stored) => *row = index,
+            (own, _) => *own = reader.clone().map(|stored| (stored, index)),
+        }
+        if !self.added.is_empty() {
+            self.added.clear();
         }
     }
 
@@ -131,16 +139,17 @@ impl Encoder for Row {
         writer.added.iter_mut().for_each(|(_, column)| column.pad());
     }
 
+    #[inline]
     fn variable_bytes(writer: &RowWriter) -> usize {
         writer.added.iter().map(|(_, column)| column.variable_bytes()).sum()
     }
 
     fn finish(mut writer: RowWriter, len: usize) -> Column {
         let stored = match writer.pending.take_if(|_| writer.stored.is_empty()) {
-            Some((block, rows)) if rows.iter().copied().eq(0..block.len as u32) => {
-                Block::clone(&block)
+            Some((source, rows)) if rows.iter().copied().eq(0..source.block.len as u32) => {
+                source.block.clone()
             }
-            Some((block, rows)) => block.take(&rows),
+            Some((source, rows)) => source.block.take(&rows),
             None => {
                 writer.copy_pending();
                 writer.stored.finish()

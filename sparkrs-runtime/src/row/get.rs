@@ -1,20 +1,24 @@
 //! Reading one value of a `Row`.
 
-use std::any::{Any, TypeId};
+use std::any::Any;
 
+use super::stored::{Direct, Stored};
 use super::value::Value;
 use super::{Row, check, convert};
-use crate::column::{Column, Data, same_bytes};
+use crate::column::{Column, same_bytes};
 use crate::encoder::{Encoder, Everything};
 use crate::error::{Error, ErrorKind, Result};
 use crate::formats::position_of;
-use crate::schema::{DataType, Field, Fields, layout};
-use crate::values::{Date, Timestamp};
+use crate::schema::{Field, Fields, layout};
 
 /// A column's position from 0, or its name.
 pub trait ColumnIndex {
     #[doc(hidden)]
     fn position(&self, row: &Row) -> Result<usize>;
+
+    /// The column among those of `stored`, if that is quick to find.
+    #[doc(hidden)]
+    fn among<'a>(&self, stored: &'a Stored) -> Option<&'a Direct>;
 }
 
 impl ColumnIndex for usize {
@@ -22,24 +26,28 @@ impl ColumnIndex for usize {
     fn position(&self, _: &Row) -> Result<usize> {
         Ok(*self)
     }
+
+    #[inline(always)]
+    fn among<'a>(&self, stored: &'a Stored) -> Option<&'a Direct> {
+        stored.columns.get(*self)
+    }
 }
 
 impl<T: AsRef<str> + ?Sized> ColumnIndex for &T {
-    #[inline(always)]
+    #[inline]
     fn position(&self, row: &Row) -> Result<usize> {
-        let name = self.as_ref();
-        // A loop, as an iterator's search would not be inlined with a literal name.
-        for (position, field) in row.stored_fields().iter().enumerate() {
-            if same_bytes(field.name.as_bytes(), name.as_bytes()) {
-                return Ok(position);
-            }
-        }
-        row.position(name)
+        row.position(self.as_ref())
+    }
+
+    #[inline(always)]
+    fn among<'a>(&self, stored: &'a Stored) -> Option<&'a Direct> {
+        stored.named(self.as_ref())
     }
 }
 
 enum Cell<'a> {
-    Stored(&'a Column, usize, &'a Field),
+    /// A position among the columns of these rows, and one of the rows.
+    Stored(&'a Stored, usize, usize),
     Added(&'a str, &'a dyn Value),
 }
 
@@ -49,23 +57,24 @@ impl Row {
     #[doc(alias = "getAs")]
     #[inline(always)]
     pub fn get<T: Encoder>(&self, column: impl ColumnIndex) -> Result<T> {
-        let position = column.position(self)?;
-        if let (Some((block, row)), []) = (&self.stored, &self.added[..])
-            && let Some((column, field)) =
-                block.children().get(position).zip(self.stored_fields().get(position))
-            && let Some(value) = common(column, *row, &field.data_type)
+        if let (Some((stored, row)), []) = (&self.stored, &self.added[..])
+            && let Some(value) = column.among(stored).and_then(|column| column.value(*row))
         {
             return Ok(value);
         }
-        self.get_any(position)
+        self.get_any(column)
     }
 
+    #[cold]
     #[inline(never)]
-    fn get_any<T: Encoder>(&self, position: usize) -> Result<T> {
-        match self.cell(position)? {
-            Cell::Stored(column, row, field) => match common(column, row, &field.data_type) {
+    fn get_any<T: Encoder>(&self, column: impl ColumnIndex) -> Result<T> {
+        match self.cell(column.position(self)?)? {
+            Cell::Stored(stored, position, row) => match stored.columns[position].value(row) {
                 Some(value) => Ok(value),
-                None => converted(&column.slice(row..row + 1), field),
+                None => converted(
+                    &stored.block.children()[position].slice(row..row + 1),
+                    &stored.fields()[position],
+                ),
             },
             Cell::Added(name, value) => match (value as &dyn Any).downcast_ref::<T>() {
                 Some(value) => Ok(value.clone()),
@@ -84,16 +93,17 @@ impl Row {
     #[doc(alias = "isNullAt")]
     pub fn is_null(&self, column: impl ColumnIndex) -> Result<bool> {
         Ok(match self.cell(column.position(self)?)? {
-            Cell::Stored(column, row, _) => column.is_null(row),
+            Cell::Stored(stored, position, row) => stored.block.children()[position].is_null(row),
             Cell::Added(_, value) => value.column().is_null(0),
         })
     }
 
-    #[cold]
     fn position(&self, name: &str) -> Result<usize> {
         let stored = self.stored_fields().iter().map(|field| field.name.as_str());
         let names = || stored.clone().chain(self.appended().map(|(name, _)| &**name));
-        if let Some(position) = names().position(|known| known == name) {
+        if let Some(position) =
+            names().position(|known| same_bytes(known.as_bytes(), name.as_bytes()))
+        {
             return Ok(position);
         }
         let names: Vec<_> = names().collect();
@@ -107,9 +117,9 @@ impl Row {
     fn cell(&self, position: usize) -> Result<Cell<'_>> {
         let fields = self.stored_fields();
         let added = match (fields.get(position), &self.stored) {
-            (Some(field), Some((block, row))) => {
+            (Some(field), Some((stored, row))) => {
                 match self.added.iter().find(|(name, _)| **name == *field.name) {
-                    None => return Ok(Cell::Stored(&block.children()[position], *row, field)),
+                    None => return Ok(Cell::Stored(stored, position, *row)),
                     replacement => replacement,
                 }
             }
@@ -123,36 +133,6 @@ impl Row {
             Error::new(ErrorKind::Schema, message)
         })
     }
-}
-
-/// The value, if it and `T` are of the usual types, which need no conversion that can fail.
-#[inline(always)]
-fn common<T: 'static>(column: &Column, row: usize, data_type: &DataType) -> Option<T> {
-    fn cast<A: 'static, T: 'static>(value: A) -> Option<T> {
-        (&mut Some(value) as &mut dyn Any).downcast_mut::<Option<T>>()?.take()
-    }
-    macro_rules! read {
-        ($($type:ty: $($data:pat, $data_type:pat => $value:expr),+;)*) => {$(
-            if [TypeId::of::<$type>(), TypeId::of::<Option<$type>>()].contains(&TypeId::of::<T>()) {
-                let value: $type = match (&column.data, data_type) {
-                    $(($data, $data_type) => $value,)+
-                    _ => return None,
-                };
-                let value = (!column.is_null(row)).then_some(value);
-                return if TypeId::of::<T>() == TypeId::of::<$type>() { cast(value?) } else { cast(value) };
-            }
-        )*};
-    }
-    read! {
-        bool: Data::Bool(values), _ => values[row];
-        i32: Data::I32(values), DataType::Integer => values[row];
-        i64: Data::I64(values), DataType::Long => values[row], Data::I32(values), DataType::Integer => values[row].into();
-        f64: Data::F64(values), _ => values[row], Data::I32(values), DataType::Integer => values[row].into();
-        Date: Data::I32(days), DataType::Date => Date::from_days(days[row]);
-        Timestamp: Data::I64(micros), DataType::Timestamp => Timestamp::from_micros(micros[row]);
-        String: Data::Strings(texts), DataType::String => texts.get_text(row)?.to_owned();
-    }
-    None
 }
 
 /// The only value of `column`, whose type is `field`, as a `T`.

@@ -3,6 +3,7 @@
 mod convert;
 mod encoding;
 mod get;
+mod stored;
 mod value;
 
 use std::fmt;
@@ -12,6 +13,7 @@ use smol_str::SmolStr;
 
 pub use convert::{check, convert, named_like, sources};
 pub use get::ColumnIndex;
+use stored::Stored;
 use value::Held;
 
 use crate::column::{Block, Column};
@@ -31,8 +33,8 @@ use crate::schema::{Field, Schema, layout};
 /// ```
 #[derive(Clone, Default)]
 pub struct Row {
-    /// The leading columns: a block whose `dynamic` is set, and a position in it.
-    stored: Option<(Arc<Block>, usize)>,
+    /// The leading columns, as a position in a block.
+    stored: Option<(Arc<Stored>, usize)>,
     /// The columns that follow them. One with a stored column's name takes that one's place.
     added: Vec<Added>,
 }
@@ -44,11 +46,13 @@ impl Row {
     /// The row with `value` as the column `name`, which replaces one of that name or is added at the end.
     #[must_use]
     #[doc(alias = "withColumn")]
-    #[inline]
+    #[inline(always)]
     pub fn with(mut self, name: &str, value: impl View + Send + Sync + 'static) -> Self {
         let value = Held::new(value);
         match self.added.iter_mut().find(|(known, _)| **known == *name) {
             Some((_, earlier)) => *earlier = value,
+            // Only this form is compiled to a constant if the name is one.
+            None if name.len() <= 23 => self.added.push((SmolStr::new_inline(name), value)),
             None => self.added.push((name.into(), value)),
         }
         self
@@ -77,10 +81,7 @@ impl Row {
 
     #[inline]
     fn stored_fields(&self) -> &[Field] {
-        self.stored
-            .as_ref()
-            .and_then(|(block, _)| block.dynamic.as_deref())
-            .map_or(&[], |columns| &columns.fields)
+        self.stored.as_ref().map_or(&[], |(stored, _)| stored.fields())
     }
 
     /// The added columns that replace none.

@@ -1,9 +1,11 @@
 //! A value of any row type inside a `Row`.
 
 use std::any::{Any, TypeId};
+use std::mem::discriminant;
 use std::ops::Deref;
 use std::sync::Arc;
 
+use super::Row;
 use crate::column::Column;
 use crate::encoder::{Encoder, View, encode};
 use crate::schema::{Field, Fields};
@@ -40,6 +42,20 @@ impl Held {
             .or_else(|| any.downcast_ref().copied().map(Self::Long))
             .or_else(|| any.downcast_ref().copied().map(Self::Double));
         number.unwrap_or_else(|| Self::Other(Arc::new(value)))
+    }
+
+    /// Whether both are read back as one type, and as `Row`s have the same columns.
+    #[inline(always)]
+    pub(super) fn is_like(&self, other: &Self) -> bool {
+        #[inline(never)]
+        fn by_types(own: &dyn Value, other: &dyn Value) -> bool {
+            let rows =
+                (own as &dyn Any).downcast_ref::<Row>().zip((other as &dyn Any).downcast_ref());
+            own.owned_type() == other.owned_type()
+                && rows.is_none_or(|(own, other)| own.is_like(other))
+        }
+        !matches!(self, Self::Other(_)) && discriminant(self) == discriminant(other)
+            || by_types(&**self, &**other)
     }
 }
 

@@ -4,7 +4,7 @@ use foldhash::HashMap;
 
 use super::Buckets;
 use super::pile::CUT_BITS;
-use crate::column::{BLOCK_BYTES, BLOCK_ROWS, Block, Column, ColumnBuilder};
+use crate::column::{Arrangement, BLOCK_BYTES, BLOCK_ROWS, Block, Column, ColumnBuilder};
 use crate::error::Result;
 use crate::keys::KeyHasher;
 use crate::memory::Reservation;
@@ -21,9 +21,7 @@ pub struct Scatter<'a> {
     bytes: usize,
     limit: usize,
     reservation: Reservation,
-    /// The rows of a block, ordered by bucket, and where each bucket's end.
-    order: Vec<u32>,
-    ends: Vec<(u32, u32)>,
+    by_bucket: Arrangement,
 }
 
 impl<'a> Scatter<'a> {
@@ -36,41 +34,50 @@ impl<'a> Scatter<'a> {
             bytes: 0,
             limit: task.worker.memory_per_task() / 6,
             reservation: task.worker.budget.reservation(),
-            order: Vec::new(),
-            ends: Vec::new(),
+            by_bucket: Arrangement::default(),
         }
     }
 
     /// Adds each row of `block` to its bucket in `buckets`.
     pub fn push(&mut self, block: &Block, buckets: &[u32]) -> Result<()> {
-        self.arrange(buckets);
-        let (mut start, overhead) = (0, block.overhead());
-        for index in 0..self.ends.len() {
-            let (bucket, end) = self.ends[index];
-            let rows = &self.order[std::mem::replace(&mut start, end as usize)..end as usize];
-            if rows.is_empty() {
-                continue;
+        let overhead = block.overhead();
+        if self.count == 1 {
+            self.add(0, (block, overhead), &Vec::from_iter(0..block.len as u32))?;
+        } else if self.count > 16 * block.len {
+            let bucket = |row: &u32| buckets[*row as usize];
+            let mut order = Vec::from_iter(0..block.len as u32);
+            order.sort_by_key(bucket);
+            for rows in order.chunk_by(|left, right| bucket(left) == bucket(right)) {
+                self.add(bucket(&rows[0]), (block, overhead), rows)?;
             }
-            let (builder, counted) = self.unfinished.entry(bucket).or_default();
-            self.bytes -= std::mem::take(counted);
-            if rows.len() == block.len {
-                builder.append(block)
-            } else {
-                builder.append_taken(block, rows)
+        } else {
+            let mut by_bucket = std::mem::take(&mut self.by_bucket);
+            by_bucket.set(buckets.iter().copied(), self.count);
+            for bucket in 0..self.count {
+                self.add(bucket as u32, (block, overhead), by_bucket.rows_of(bucket))?;
             }
-            let bytes = builder.bytes();
-            if builder.len() + rows.len() > BLOCK_ROWS || bytes >= BLOCK_BYTES {
-                self.task.put(bucket as usize, builder.finish_full())?;
-            } else {
-                *counted = bytes + overhead;
-                self.bytes += *counted;
-            }
-            if self.bytes > self.limit {
-                self.make_room()?;
-            }
+            self.by_bucket = by_bucket;
         }
         self.reservation.resize(self.bytes);
         Ok(())
+    }
+
+    /// Adds some `rows` of a block, whose copy takes `overhead` beside them, to `bucket`.
+    fn add(&mut self, bucket: u32, (block, overhead): (&Block, usize), rows: &[u32]) -> Result<()> {
+        if rows.is_empty() {
+            return Ok(());
+        }
+        let (builder, counted) = self.unfinished.entry(bucket).or_default();
+        self.bytes -= std::mem::take(counted);
+        builder.append_selected(block, rows);
+        let bytes = builder.bytes();
+        if builder.len() + rows.len() > BLOCK_ROWS || bytes >= BLOCK_BYTES {
+            self.task.put(bucket as usize, builder.finish_full())?;
+        } else {
+            *counted = bytes + overhead;
+            self.bytes += *counted;
+        }
+        if self.bytes > self.limit { self.make_room() } else { Ok(()) }
     }
 
     /// Hands over the unfinished blocks, and expects as many rows again.
@@ -90,32 +97,6 @@ impl<'a> Scatter<'a> {
         let mut unfinished = self.unfinished.drain();
         unfinished
             .try_for_each(|(bucket, (mut rows, _))| self.task.put(bucket as usize, rows.finish()))
-    }
-
-    fn arrange(&mut self, buckets: &[u32]) {
-        self.ends.clear();
-        if self.count == 1 || self.count > 16 * buckets.len() {
-            self.order.clear();
-            self.order.extend(0..buckets.len() as u32);
-            self.order.sort_by_key(|&row| buckets[row as usize]);
-            let mut end = 0;
-            let bucket = |row: &u32| buckets[*row as usize];
-            for rows in self.order.chunk_by(|left, right| bucket(left) == bucket(right)) {
-                end += rows.len() as u32;
-                self.ends.push((bucket(&rows[0]), end));
-            }
-            return;
-        }
-        self.ends.extend((0..self.count as u32).map(|bucket| (bucket, 0)));
-        self.order.resize(buckets.len(), 0);
-        let (ends, order) = (&mut self.ends[..], &mut self.order[..]);
-        buckets.iter().for_each(|&bucket| ends[bucket as usize].1 += 1);
-        ends.iter_mut().fold(0, |start, (_, size)| start + std::mem::replace(size, start));
-        for (row, &bucket) in buckets.iter().enumerate() {
-            let next = &mut ends[bucket as usize].1;
-            order[*next as usize] = row as u32;
-            *next += 1;
-        }
     }
 }
 

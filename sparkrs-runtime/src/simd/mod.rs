@@ -1,9 +1,14 @@
 //! Bit masks over 64 bytes at a time, with the widest instructions that the processor has.
 
+mod gather;
 #[cfg(target_arch = "x86_64")]
 mod x86;
 
 use std::sync::LazyLock;
+
+pub use gather::Element;
+use gather::STEP;
+pub(crate) use gather::gather;
 
 /// The operations on 64 bytes. A value of the type proves that the processor has its instructions.
 pub(crate) trait Lanes: Copy {
@@ -14,6 +19,12 @@ pub(crate) trait Lanes: Copy {
 
     /// A bit for each byte that is `byte`.
     fn equal(self, chunk: Self::Chunk, byte: u8) -> u64;
+
+    /// The values at `indices`, if they lie so close together that registers can hold them all.
+    #[inline(always)]
+    fn near<T: Element>(self, _values: &[T], _indices: &[u32; STEP]) -> Option<[T; STEP]> {
+        None
+    }
 
     /// Each bit becomes the parity of the bits up to it.
     #[inline(always)]

@@ -2,7 +2,7 @@
 
 use std::arch::x86_64::*;
 
-use super::{Kernel, Lanes};
+use super::{Element, Kernel, Lanes, STEP};
 
 pub(super) fn has_avx2() -> bool {
     is_x86_feature_detected!("avx2")
@@ -89,6 +89,58 @@ impl Lanes for Avx512 {
     #[inline(always)]
     fn prefix_xor(self, mask: u64) -> u64 {
         Avx2.prefix_xor(mask)
+    }
+
+    #[inline(always)]
+    fn near<T: Element>(self, values: &[T], indices: &[u32; STEP]) -> Option<[T; STEP]> {
+        if !matches!(size_of::<T>(), 4 | 8) {
+            return None;
+        }
+        let count = values.len().min(32);
+        let first = (indices[0] as usize).min(values.len() - count);
+        let (window, present) = (values[first..].as_ptr(), (1_u64 << count) - 1);
+        // SAFETY: `self` proves that the processor has these instructions. The masks load only the
+        // `count` values of the window, which have no padding, and each lane of the result is one.
+        unsafe {
+            let indices = std::mem::transmute::<[u32; STEP], __m512i>(*indices);
+            let places = _mm512_sub_epi32(indices, _mm512_set1_epi32(first as i32));
+            if _mm512_cmpge_epu32_mask(places, _mm512_set1_epi32(count as i32)) != 0 {
+                return None;
+            }
+            // The next windows are likely to follow this one.
+            for line in 0..size_of::<T>() / 2 {
+                _mm_prefetch::<_MM_HINT_T0>(window.cast::<i8>().wrapping_add(1024 + 64 * line));
+            }
+            if size_of::<T>() == 4 {
+                let low = _mm512_maskz_loadu_epi32(present as u16, window.cast());
+                let high = _mm512_maskz_loadu_epi32(
+                    (present >> 16) as u16,
+                    window.wrapping_add(16).cast(),
+                );
+                return Some(std::mem::transmute_copy(&_mm512_permutex2var_epi32(
+                    low, places, high,
+                )));
+            }
+            let mut eights = [_mm512_setzero_si512(); 4];
+            for (at, eight) in (0..).step_by(8).zip(&mut eights) {
+                *eight =
+                    _mm512_maskz_loadu_epi64((present >> at) as u8, window.wrapping_add(at).cast());
+            }
+            let mut found = [
+                _mm512_cvtepu32_epi64(_mm512_castsi512_si256(places)),
+                _mm512_cvtepu32_epi64(_mm512_extracti64x4_epi64::<1>(places)),
+            ];
+            for half in &mut found {
+                let low = _mm512_permutex2var_epi64(eights[0], *half, eights[1]);
+                let high = _mm512_permutex2var_epi64(eights[2], *half, eights[3]);
+                *half = _mm512_mask_blend_epi64(
+                    _mm512_test_epi64_mask(*half, _mm512_set1_epi64(16)),
+                    low,
+                    high,
+                );
+            }
+            Some(std::mem::transmute_copy(&found))
+        }
     }
 
     #[inline(always)]

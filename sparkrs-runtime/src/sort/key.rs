@@ -49,8 +49,9 @@ impl Bytes {
 
     /// For each of `rows`, a word that is ordered as its string is, if they share few entries.
     pub(super) fn ranks(&self, rows: &[u32]) -> Option<impl Iterator<Item = u64>> {
+        let codes =
+            self.strings.codes().filter(|_| 4 * self.strings.spans().len() <= rows.len())?;
         let entries = self.strings.dictionary();
-        let codes = self.strings.codes().filter(|_| 4 * entries.len() <= rows.len())?;
         // What lies under a null is ordered as the empty string is.
         let empty = entries.len() as u32;
         let mut all = StringsBuilder::default();

@@ -130,6 +130,10 @@ impl TableWrite {
         let kept: HashSet<_> = new.iter().map(String::as_str).collect();
         let written = staging.as_ref().unwrap_or(&self.table);
         self.journal.remove_hidden(self.store, written, &|file| !kept.contains(file))?;
+        if let Some(staging) = &staging {
+            // Made before the files are synced, it goes to the disk with them.
+            self.store.create(&staging.join(SUCCESS))?.finish()?;
+        }
         let synced = self.store.sync(&Vec::from_iter(new.iter().map(|file| written.join(file))));
         synced.map_err(|error| match error.kind() {
             ErrorKind::NotFound => error
@@ -171,7 +175,6 @@ impl TableWrite {
         if old.is_some() && matches!(change, Change::Files(_)) {
             return Ok(false);
         }
-        self.store.create(&staging.join(SUCCESS))?.finish()?;
         if let Some(old) = old.as_ref().filter(|old| old.is_dir()) {
             fs::set_permissions(staging, old.permissions()).map_err(local::naming(staging))?;
         }

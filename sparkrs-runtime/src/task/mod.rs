@@ -2,6 +2,7 @@
 
 mod context;
 mod exchange;
+mod idle;
 mod link;
 mod output;
 mod pace;
@@ -20,6 +21,7 @@ use std::time::{Duration, SystemTime};
 pub(crate) use context::update;
 pub use context::{IdleThread, TaskContext, check_running, uncounted};
 pub use exchange::{Exchange, Origin, Size, Stored, StoredId};
+pub use idle::Helpers;
 pub use link::{CachePlace, Link};
 pub use output::{TaskOutput, TaskTiming};
 pub use pace::Pace;
@@ -51,6 +53,11 @@ impl Worker {
         keep_working_memory(memory_limit / threads);
         let (budget, store) = (Budget::new(memory_limit, spill_dir), Store::new(memory_limit));
         Self { budget, exchange: Arc::default(), threads, store }
+    }
+
+    /// A use of the process's large pages.
+    pub(crate) fn slabs(&self) -> Slabs {
+        Slabs::new(&self.store)
     }
 
     /// The share of the budget that falls to each running task.
@@ -94,7 +101,7 @@ impl Task {
         Self {
             partition,
             attempt,
-            slabs: Slabs::new(&worker.store).into(),
+            slabs: worker.slabs().into(),
             worker,
             signals,
             metered: Cell::default(),

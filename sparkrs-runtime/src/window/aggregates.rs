@@ -1,13 +1,12 @@
 //! Any aggregate as a window function, from the states that grouping uses.
 
-use std::iter::repeat_n;
 use std::ops::Range;
 
 use super::call::{Frame, Unit};
 use super::frames::frames;
 use super::prefix::Prefixes;
 use super::span::Span;
-use super::tape::{Tape, in_batches};
+use super::tape::Tape;
 use super::tree::{Taken, Tree};
 use crate::aggregate::{Aggregates, Call, Function};
 use crate::column::{BLOCK_BYTES, BLOCK_ROWS, Block, Column};
@@ -53,12 +52,21 @@ impl Work<'_> {
         Aggregates::new(std::slice::from_ref(self.call), self.field)
     }
 
-    /// The group of each row.
-    fn group_numbers(&self) -> impl Iterator<Item = u32> {
-        self.span
-            .groups()
-            .enumerate()
-            .flat_map(|(number, group)| repeat_n(number as u32, group.len()))
+    /// Gives the groups of as many more rows as it is asked for.
+    fn group_numbers(&self) -> impl FnMut(usize) -> Vec<u32> {
+        let (mut groups, mut current) = ((0..).zip(self.span.groups()), (0, 0..0));
+        move |count| {
+            let mut numbers = Vec::with_capacity(count);
+            while numbers.len() < count {
+                if current.1.is_empty() {
+                    current = groups.next().expect("each row is in a group");
+                }
+                let taken = current.1.len().min(count - numbers.len());
+                numbers.resize(numbers.len() + taken, current.0);
+                current.1.start += taken;
+            }
+            numbers
+        }
     }
 
     /// Fails if the values of one group or frame may not take `bytes`.
@@ -75,7 +83,7 @@ impl Work<'_> {
         let mut groups = self.group_numbers();
         for block in self.arguments.blocks() {
             let (block, _) = block?;
-            each(&mut states, &block, &Vec::from_iter(groups.by_ref().take(block.len)), count)?;
+            each(&mut states, &block, &groups(block.len), count)?;
             if count == 1 {
                 self.check(states.bytes())?;
             }
@@ -85,9 +93,11 @@ impl Work<'_> {
 
     fn whole_groups(&self, results: &mut Tape<'_>) -> Result<()> {
         let totals = self.feed(Aggregates::update)?.finish(self.span.groups().len())?.remove(0);
-        in_batches(self.group_numbers(), rows_per_block(&totals), |groups| {
-            results.push(totals.take(groups))
-        })
+        let (mut groups, rows, step) =
+            (self.group_numbers(), self.span.rows.len(), rows_per_block(&totals));
+        (0..rows)
+            .step_by(step)
+            .try_for_each(|done| results.push(totals.take(&groups(step.min(rows - done)))))
     }
 
     /// For frames that start with the group: the result after each frame's last row.
@@ -134,7 +144,7 @@ impl Work<'_> {
         frames(self.span, frame, size, &mut |frames| {
             let widest = frames.iter().map(Range::len).max().unwrap_or(0);
             let mut step = size;
-            if self.collects() {
+            if self.call.collects() {
                 let bytes = widest * (row_bytes + size_of::<Taken>());
                 self.check(bytes)?;
                 step = (MAX_COLLECTED / bytes.max(1)).max(1);
@@ -148,11 +158,5 @@ impl Work<'_> {
                 results.push(tree.aggregate(frames, self.states())?)
             })
         })
-    }
-
-    /// Whether a state holds its rows' values, so that merging states would save nothing.
-    fn collects(&self) -> bool {
-        use Function::{CollectList, CollectSet, CountDistinct, Percentile};
-        matches!(self.call.function, CollectList | CollectSet | CountDistinct | Percentile(_))
     }
 }

@@ -9,7 +9,7 @@ use crate::plan::Planned;
 use crate::schema::{Field, Fields};
 use crate::session::Job;
 use crate::ship::part;
-use crate::shuffle::{Buckets, HashScatter, Keyed, compacted, fetch, for_each_batch};
+use crate::shuffle::{Buckets, HashScatter, Keyed, Measured, compacted, fetch, for_each_batch};
 use crate::sort::{SortKey, range_count, sorted};
 use crate::stage::{Inputs, Operator, Partitioning, Pipeline};
 use crate::task::{BoxStream, Task, stream};
@@ -43,36 +43,42 @@ impl Grouping {
             .fold(needed.clone(), |all, closure| all.union(&closure.run().needs(&Fields::All)))
     }
 
+    /// The layout of the `needed` fields of rows with their groups' keys, and what they are ordered by.
+    pub(crate) fn keyed(&self, needed: &Fields, planned: &Planned) -> Keyed {
+        let runs: Vec<_> = self.closures().map(|closure| &**closure.run()).collect();
+        Keyed::tuple(&runs, needed, planned.optimized)
+    }
+
     /// A pipeline with the `needed` fields of each group of `input` in one partition, in order, as
     /// blocks that [`SortedBlock::new`] takes. Its partitioning is in terms of the rows of `input`.
     pub(crate) fn arrange(
         &self,
         needed: &Fields,
-        mut input: Pipeline,
+        (input, keyed): (&Measured, &Keyed),
         planned: &Planned,
         job: &mut Job<'_>,
-    ) -> Result<(Pipeline, Keyed)> {
-        let runs: Vec<_> = self.closures().map(|closure| &**closure.run()).collect();
-        let keyed = Keyed::tuple(&runs, needed, planned.optimized);
-        let partitions = planned.node.partitions;
-        let placed = input.partitioning.take().filter(|placed| {
-            planned.optimized && input.partitions == partitions && placed.within(runs[0]).is_some()
+    ) -> Result<Pipeline> {
+        let (key, partitions) = (self.key.run(), planned.node.partitions);
+        let placed = input.input.partitioning.clone().filter(|placed| {
+            planned.optimized
+                && input.input.partitions == partitions
+                && placed.within(key).is_some()
         });
-        let mut buckets = Buckets::whole(partitions);
+        let (mut rows, mut buckets) = (input.keyed_rows(), Buckets::whole(partitions));
         if placed.is_none() {
-            let columns = self.needs(needed).names(runs[0].input()).len();
+            let columns = self.needs(needed).names(key.input()).len();
             let bytes = planned.input_estimates[0].rows * VALUE_BYTES * columns as f64;
             buckets.fanout =
                 range_count(bytes as usize, job.settings().memory_per_task()).div_ceil(partitions);
             let scatter = part!(ScatterGroups { keyed: keyed.clone(), buckets } => dyn Operator);
-            let stored = job.store(&input.then(scatter), buckets.count())?;
-            input = fetch(stored, Buckets::whole(buckets.count()).ranges());
+            let stored = job.store(&rows.then(scatter), buckets.count())?;
+            rows = fetch(stored, Buckets::whole(buckets.count()).ranges());
         }
-        let sort = SortGroups { keyed: keyed.clone(), buckets, attached: placed.is_none() };
-        let mut output = Pipeline::new(part!(sort => dyn Operator), vec![input], partitions);
+        let sort = SortGroups { keyed: keyed.clone(), buckets, stored: placed.is_none() };
+        let mut output = Pipeline::new(part!(sort => dyn Operator), vec![rows], partitions);
         output.partitioning =
-            placed.or_else(|| Partitioning::by_closure(runs[0]).filter(|_| planned.optimized));
-        Ok((output, keyed))
+            placed.or_else(|| Partitioning::by_closure(key).filter(|_| planned.optimized));
+        Ok(output)
     }
 }
 
@@ -90,7 +96,7 @@ impl Operator for ScatterGroups {
         task: &'a Task,
     ) -> Result<BoxStream<'a>> {
         let mut scatter = HashScatter::new(task, self.keyed.key.at(&[0]), self.buckets);
-        for_each_batch(self.keyed.attach_all(inputs.open(0, partition)?), |batch| {
+        for_each_batch(inputs.open(0, partition)?, |batch| {
             scatter.push(&batch, &self.keyed.keys(&batch).at(&[0]))
         })?;
         scatter.flush()?;
@@ -98,7 +104,7 @@ impl Operator for ScatterGroups {
     }
 
     fn has_effects(&self) -> bool {
-        self.keyed.has_effects()
+        false
     }
 }
 
@@ -107,8 +113,8 @@ impl Operator for ScatterGroups {
 struct SortGroups {
     keyed: Keyed,
     buckets: Buckets,
-    /// The input has its keys already.
-    attached: bool,
+    /// The input's blocks keep no other memory alive.
+    stored: bool,
 }
 
 impl Operator for SortGroups {
@@ -120,13 +126,13 @@ impl Operator for SortGroups {
     ) -> Result<BoxStream<'a>> {
         Ok(stream::chain(self.buckets.of_partition(partition), move |bucket| {
             let rows = inputs.open(0, bucket)?;
-            let rows = if self.attached { rows } else { compacted(self.keyed.attach_all(rows)) };
+            let rows = if self.stored { rows } else { compacted(rows) };
             sorted(rows, &self.keyed, Block::clone, task)
         }))
     }
 
     fn has_effects(&self) -> bool {
-        !self.attached && self.keyed.has_effects()
+        false
     }
 }
 

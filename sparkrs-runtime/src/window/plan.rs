@@ -6,6 +6,7 @@ use super::Grouping;
 use super::call::WindowCall;
 use super::compute::{BoundStep, Compute};
 use super::frames::unit_of;
+use super::lookup;
 use super::span::Wants;
 use crate::aggregate::equals_are_alike;
 use crate::closure::{Expr, Run};
@@ -15,6 +16,7 @@ use crate::predicate::Test;
 use crate::schema::{Field, Fields, Path};
 use crate::session::Job;
 use crate::ship::part;
+use crate::shuffle::Measured;
 use crate::stage::{Operator, Pipeline};
 
 /// One or more windows. Its rows are `(row, results)` of the last.
@@ -82,6 +84,21 @@ impl Step {
 }
 
 impl Window {
+    /// Whether it takes only aggregates of whole groups, which need not be brought together.
+    fn may_look_up(&self) -> bool {
+        let [step] = &self.steps[..] else { return false };
+        self.grouping.order.is_none()
+            && step.is_pure()
+            && step.calls.iter().all(|(_, call)| lookup::serves(call))
+    }
+
+    /// Whether a group's results may depend on the other groups, by where its rows are cut into runs.
+    fn depends_on_cuts(&self) -> bool {
+        let step = &self.steps[0];
+        let depends = |(_, call): &(Path, WindowCall)| matches!(call, WindowCall::Aggregate(call, _) if call.depends_on_cuts(step.arguments.run().output()));
+        self.may_look_up() && step.calls.iter().any(depends)
+    }
+
     /// The error for a frame by values that have no distances.
     pub(crate) fn refusal(&self) -> Option<Error> {
         let measures =
@@ -113,23 +130,38 @@ impl Logical for Window {
             steps.insert(0, step.bind(&needed, planned.optimized));
             needed = if planned.optimized { step.needs(&needed) } else { Fields::All };
         }
-        let (mut sorted, keyed) = self.grouping.arrange(&needed, inputs.remove(0), planned, job)?;
-        let any = |asks: fn(&WindowCall) -> bool| {
-            steps.iter().flat_map(|step| &step.calls).any(|(_, call)| asks(call))
-        };
-        let wants = Wants {
-            rows: needed,
-            ties: any(WindowCall::needs_ties),
-            axis: any(WindowCall::measures),
+        let keyed = self.grouping.keyed(&needed, planned);
+        let mut input = Measured::new(inputs.remove(0), keyed.clone(), planned.input_estimates[0]);
+
+        let mut output = None;
+        if self.may_look_up() {
+            output = lookup::lower(&steps[0], (&mut input, &keyed), planned, job)?;
+        }
+        let mut output = match output {
+            Some(looked_up) => looked_up,
+            None => {
+                let sorted = self.grouping.arrange(&needed, (&input, &keyed), planned, job)?;
+                let any = |asks: fn(&WindowCall) -> bool| {
+                    steps.iter().flat_map(|step| &step.calls).any(|(_, call)| asks(call))
+                };
+                let wants = Wants {
+                    rows: needed,
+                    ties: any(WindowCall::needs_ties),
+                    axis: any(WindowCall::measures),
+                };
+                let placed = sorted.partitioning.clone();
+                let mut computed =
+                    sorted.then(part!(Compute { keyed, wants, steps } => dyn Operator));
+                computed.partitioning = placed;
+                computed
+            }
         };
         let forward = |path: Path, step: &Step| {
             let path =
                 step.before.as_ref().map_or(Some(path.clone()), |before| before.copy_of(&path))?;
             Some([&[0], &path[..]].concat())
         };
-        let placed = sorted.partitioning.take();
-        let mut output = sorted.then(part!(Compute { keyed, wants, steps } => dyn Operator));
-        output.partitioning = placed.and_then(|placed| {
+        output.partitioning = output.partitioning.take().and_then(|placed| {
             placed.relocated(|path| self.steps.iter().try_fold(path.clone(), forward))
         });
         Ok(output)
@@ -151,6 +183,6 @@ impl Logical for Window {
             equals_are_alike(key.output().at(&key.copy_of(&source)?)).then_some(source)
         };
         let pure = self.grouping.is_pure() && self.steps.iter().all(Step::is_pure);
-        Route::to_input(test.relocated(locate).filter(|_| pure))
+        Route::to_input(test.relocated(locate).filter(|_| pure && !self.depends_on_cuts()))
     }
 }

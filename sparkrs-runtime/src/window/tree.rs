@@ -64,6 +64,20 @@ impl<'a> Tree<'a> {
         frames: &[Range<usize>],
         mut states: Aggregates,
     ) -> Result<Column> {
+        let widest = frames.iter().map(Range::len).max().unwrap_or(0);
+        if widest <= NARROW {
+            // Each frame's first row, then each one's second, and so on: no row waits for its neighbour.
+            let mut taken = vec![(0, 0); frames.len()];
+            for place in 0..widest {
+                let mut count = 0;
+                for (frame, group) in frames.iter().zip(0..) {
+                    taken[count] = (frame.start + place, group);
+                    count += usize::from(frame.start + place < frame.end);
+                }
+                self.add(0, &taken[..count], frames.len(), &mut states)?;
+            }
+            return Ok(states.finish(frames.len())?.remove(0));
+        }
         let mut edges = vec![[Vec::new(), Vec::new()]; self.0.len()];
         for (frame, group) in frames.iter().zip(0..) {
             let mut nodes = frame.clone();

@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use super::invalid;
 use super::shape::{Replaced, Shape};
-use crate::column::{Block, Column, ColumnBuilder, arranged};
+use crate::column::{Arrangement, Block, Column, ColumnBuilder};
 use crate::encoder::Encoder;
 use crate::error::Result;
 use crate::keys::GroupTable;
@@ -39,16 +39,13 @@ pub(super) struct Sorter<'a> {
 /// Some rows, and their positions in the order of their folders.
 struct Run {
     rows: Block,
-    order: Vec<u32>,
-    starts: Vec<u32>,
+    folders: Arrangement,
     block_rows: usize,
 }
 
 impl Run {
     fn blocks(&self, folder: usize) -> impl Iterator<Item = Block> {
-        self.order[self.starts[folder] as usize..self.starts[folder + 1] as usize]
-            .chunks(self.block_rows)
-            .map(|rows| self.rows.take(rows))
+        self.folders.rows_of(folder).chunks(self.block_rows).map(|rows| self.rows.take(rows))
     }
 }
 
@@ -124,10 +121,10 @@ impl<'a> Sorter<'a> {
     }
 
     fn take_run(&mut self) -> Run {
-        let (order, starts) = arranged(self.folder_of_row.iter().copied(), self.earlier.len());
+        let folders = Arrangement::new(self.folder_of_row.iter().copied(), self.earlier.len());
         self.folder_of_row.clear();
         let rows = self.rows.finish();
-        Run { block_rows: rows_per_block(&rows), rows, order, starts }
+        Run { block_rows: rows_per_block(&rows), rows, folders }
     }
 
     fn put_aside(&mut self) -> Result<()> {

@@ -81,6 +81,11 @@ impl Write {
             };
             let parts = written.files.iter().map(find).collect::<Result<Vec<_>>>()?;
 
+            if let ([only], Format::Parquet, true) = (&parts[..], format, stores::is_local(path)) {
+                job.publish_quarantine()?;
+                workspace.confirm()?;
+                return publish(store, only.path(), path);
+            }
             // An object appears whole or not at all, so only a local file needs a draft.
             let draft = stores::is_local(path).then(|| files.folder.join("whole"));
             let mut out = store.create(draft.as_deref().unwrap_or(path))?;

@@ -1,5 +1,6 @@
 //! The least and the greatest of numbers, dates and times. NaN is greatest, as in a sort.
 
+use std::hint::select_unpredictable;
 use std::marker::PhantomData;
 
 use super::Accumulator;
@@ -37,18 +38,30 @@ trait Bounded: Native {
         let is_number = |value: Self| value.partial_cmp(&value).is_some();
         (self < other) | (is_number(self) & !is_number(other))
     }
+
+    /// `other` if it is `better`, without a branch.
+    #[inline(always)]
+    fn or_better(self, other: Self, better: bool) -> Self {
+        select_unpredictable(better, other, self)
+    }
 }
 
 macro_rules! bounded {
-    ($($native:ident: $least:ident..=$greatest:ident),*) => {$(
+    ($($native:ident: $least:ident..=$greatest:ident $(by $bits:ident)?),*) => {$(
         impl Bounded for $native {
             const LEAST: Self = $native::$least;
             const GREATEST: Self = $native::$greatest;
+
+            // Only a choice between integers is sure to be compiled without a branch.
+            $(#[inline(always)]
+            fn or_better(self, other: Self, better: bool) -> Self {
+                Self::from_bits(select_unpredictable(better, other.$bits(), self.$bits()))
+            })?
         }
     )*};
 }
 bounded!(i32: MIN..=MAX, i64: MIN..=MAX, u64: MIN..=MAX, i128: MIN..=MAX);
-bounded!(f32: NEG_INFINITY..=NAN, f64: NEG_INFINITY..=NAN);
+bounded!(f32: NEG_INFINITY..=NAN by to_bits, f64: NEG_INFINITY..=NAN by to_bits);
 
 struct Extreme<T, const GREATEST: bool>(PhantomData<T>);
 
@@ -60,7 +73,7 @@ impl<T: Bounded, const GREATEST: bool> Fold for Extreme<T, GREATEST> {
     #[inline(always)]
     fn add(best: &mut T, value: T) {
         let better = if GREATEST { best.is_below(value) } else { value.is_below(*best) };
-        *best = if better { value } else { *best };
+        *best = best.or_better(value, better);
     }
 
     /// Few values beat all before them, so a run is first looked through with no value waiting for

@@ -3,10 +3,14 @@
 use super::percentile::percentile;
 use super::totals::floats;
 use super::{Accumulator, misshapen};
-use crate::column::{Column, ColumnBuilder, Data, StringsBuilder, arranged, selection};
+use crate::column::{Arrangement, Column, ColumnBuilder, Data, StringsBuilder, selection};
 use crate::error::{Error, ErrorKind, Result};
 use crate::keys::GroupTable;
 use crate::schema::{DataType, Field};
+use crate::simd::gather;
+
+/// Sets of more values leave the cache, and before a merge are not worth keeping if few values repeat.
+const CACHED_VALUES: usize = 1 << 15;
 
 /// What is made of a group's values. All but `Rows` skip nulls.
 #[derive(Clone, Copy, PartialEq)]
@@ -27,8 +31,10 @@ pub(super) struct Lists {
     owners: Vec<u32>,
     /// The number of items of each group.
     sizes: Vec<u32>,
-    /// For a set, the pairs of group and value so far.
+    /// For a set, the pairs of group and value so far, unless repeats are left for a merge to drop.
     seen: Option<GroupTable>,
+    /// The values that were offered to the sets, if they will be merged.
+    offered: Option<usize>,
 }
 
 impl Lists {
@@ -41,7 +47,15 @@ impl Lists {
             _ => Column::zeroed(field, 0),
         });
         let seen = is_set.then(|| GroupTable::new(&pair()));
-        Self { outcome, field: field.clone(), items, owners: Vec::new(), sizes: Vec::new(), seen }
+        Self {
+            outcome,
+            field: field.clone(),
+            items,
+            owners: Vec::new(),
+            sizes: Vec::new(),
+            seen,
+            offered: None,
+        }
     }
 
     /// Adds the rows that count, and gives their positions.
@@ -74,24 +88,19 @@ impl Lists {
             let pairs = Column::structure(rows.len(), vec![owners.into(), values.filter(&rows)]);
             let new = seen.insert(&pairs, &mut Vec::new());
             rows = new.iter().map(|&position| rows[position as usize]).collect();
+            if let Some(offered) = &mut self.offered {
+                *offered += pairs.len;
+                self.seen
+                    .take_if(|seen| seen.len() > CACHED_VALUES && 4 * seen.len() > 3 * *offered);
+            }
         }
-        if rows.len() == values.len {
-            self.items.append(values);
-            self.owners.extend_from_slice(groups);
-        } else {
-            self.items.append_taken(values, &rows);
-            self.owners.extend(rows.iter().map(group_of));
-        }
+        self.items.append_selected(values, &rows);
+        gather(groups, &rows, &mut self.owners, std::convert::identity);
         match &mut self.sizes[..] {
             [only] => *only += rows.len() as u32,
             sizes => rows.iter().for_each(|row| sizes[group_of(row) as usize] += 1),
         }
         Ok(rows)
-    }
-
-    /// The positions of the items by group, and where each group's start.
-    fn arranged(&self) -> (Vec<u32>, Vec<u32>) {
-        arranged(self.owners.iter().copied(), self.sizes.len())
     }
 
     /// The result for each of `prefixes`, which are a group and a number of its first `items`.
@@ -106,10 +115,9 @@ impl Lists {
             let items = &items.values::<f64>().ok_or_else(misshapen)?[..*size as usize];
             return Ok(vec![percentile(items, fraction, &mut Vec::new())].into());
         }
-        let (order, starts) = self.arranged();
-        let members = |&(group, size): &(u32, u32)| {
-            &order[starts[group as usize] as usize..][..size as usize]
-        };
+        let by_group = Arrangement::new(self.owners.iter().copied(), self.sizes.len());
+        let members =
+            |&(group, size): &(u32, u32)| &by_group.rows_of(group as usize)[..size as usize];
         if let Outcome::Percentile(fraction) = self.outcome {
             let items = items.values::<f64>().ok_or_else(misshapen)?;
             let (mut values, mut near) = (Vec::new(), Vec::new());
@@ -129,7 +137,7 @@ impl Lists {
     }
 
     fn reset(&mut self) {
-        *self = Self::new(self.outcome, &self.field);
+        *self = Self { offered: self.offered.map(|_| 0), ..Self::new(self.outcome, &self.field) };
     }
 }
 
@@ -160,6 +168,10 @@ pub(in crate::aggregate) fn as_binary(lists: &Column) -> Column {
 impl Accumulator for Lists {
     fn grow(&mut self, count: usize) {
         self.sizes.resize(count.max(self.sizes.len()), 0);
+    }
+
+    fn expect_merging(&mut self) {
+        self.offered = Some(0);
     }
 
     fn update(&mut self, arguments: &[Column], groups: &[u32]) -> Result<()> {
@@ -193,7 +205,8 @@ impl Accumulator for Lists {
     }
 
     fn states(&mut self) -> Column {
-        let (order, starts) = self.arranged();
+        let Arrangement { order, starts } =
+            Arrangement::new(self.owners.iter().copied(), self.sizes.len());
         let states = list(starts, self.items.finish().take(&order));
         self.reset();
         states

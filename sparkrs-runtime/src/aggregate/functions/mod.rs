@@ -26,6 +26,9 @@ pub(super) trait Accumulator {
     /// Adds groups without rows, up to `count` in all.
     fn grow(&mut self, count: usize);
 
+    /// Says that only its [`states`](Self::states) will be asked for.
+    fn expect_merging(&mut self) {}
+
     /// Adds rows.
     fn update(&mut self, arguments: &[Column], groups: &[u32]) -> Result<()>;
 

@@ -78,7 +78,7 @@ impl Pick {
 
     #[inline(always)]
     fn offer(&mut self, row: usize, group: usize, ranks: &Ranked) {
-        if self.ranks.improve(group, ranks, row) || self.places[group] == 0 {
+        if self.ranks.improve(group, ranks, row) {
             self.places[group] = (self.values.len() + row) as u32;
         }
     }
@@ -144,8 +144,13 @@ impl Accumulator for Pick {
         self.ranks.contenders(groups, &ranks, &mut rows);
         let group = |row: u32| groups[row as usize] as usize;
         rows.iter().for_each(|&row| self.offer(row as usize, group(row), &ranks));
-        rows.retain(|&row| self.places[group(row)] == start + row);
-        self.keep(&arguments[0], groups, &rows);
+        let mut winners = 0;
+        for at in 0..rows.len() {
+            let row = rows[at];
+            rows[winners] = row;
+            winners += usize::from(self.places[group(row)] == start + row);
+        }
+        self.keep(&arguments[0], groups, &rows[..winners]);
         Ok(())
     }
 

@@ -8,8 +8,9 @@ use crate::keys::{ByCode, SHORT, short_string};
 use crate::schema::Field;
 use crate::sort::SortKey;
 
-/// The head of a null, which loses to any other.
-const NULL: i128 = i128::MIN;
+/// The head of a group without rows, and that of a null, which loses to any value's.
+const NONE: i128 = i128::MIN;
+const NULL: i128 = i128::MIN + 2;
 
 /// Set in the head of a rank that has bytes.
 const LONG: i128 = 1;
@@ -32,13 +33,13 @@ impl Ranked {
         least: bool,
         known: &mut ByCode<i128>,
     ) -> Self {
-        // No head is the null's, because the bit above `LONG` is set in each.
+        // Each head is above the null's, by a bit that is set in all.
         let flip = if least { !0xF_u128 } else { 0 };
         let head =
-            |order: u128, long: bool| (order ^ flip ^ 1 << 127 | 2) as i128 | i128::from(long);
+            |order: u128, long: bool| (order ^ flip ^ 1 << 127 | 4) as i128 | i128::from(long);
         let (mut heads, bytes): (Vec<_>, _) = match &column.data {
             Data::Strings(texts) if !field.options.descending => {
-                let (spans, data) = (texts.spans(), &**texts.data());
+                let data = &**texts.data();
                 let text_head = |span: &Span| {
                     let len = span.len as usize;
                     let [first, second] =
@@ -47,17 +48,8 @@ impl Ranked {
                         | u128::from(second.swap_bytes() & !0xFF);
                     head(start | (len.min(SHORT) as u128) << 4, len >= SHORT)
                 };
-                let heads = match (known.of(texts), texts.codes()) {
-                    (Some((codes, known)), _) => {
-                        known.extend(spans[known.len()..].iter().map(text_head));
-                        let known = &known[..];
-                        codes.iter().map(|&code| known[code as usize]).collect()
-                    }
-                    (None, Some(codes)) => {
-                        codes.iter().map(|&code| text_head(&spans[code as usize])).collect()
-                    }
-                    (None, None) => spans.iter().map(text_head).collect(),
-                };
+                let mut heads = Vec::new();
+                known.each(texts, &mut heads, text_head);
                 (heads, texts.clone())
             }
             data => {
@@ -73,7 +65,7 @@ impl Ranked {
             }
         };
         for (head, &valid) in heads.iter_mut().zip(column.valid.as_deref().unwrap_or_default()) {
-            *head = if valid { *head } else { NULL };
+            *head = std::hint::select_unpredictable(valid, *head, NULL);
         }
         Self { heads: heads.into(), bytes, least }
     }
@@ -100,13 +92,13 @@ pub(super) struct Ranks {
 
 impl Ranks {
     pub(super) fn grow(&mut self, count: usize) {
-        self.heads.resize(count, NULL);
+        self.heads.resize(count, NONE);
     }
 
-    /// Replaces `rows` with those of `ranks` that are not worse than the best of their `groups`.
+    /// Replaces `rows` with those of `ranks` that may be better than the best of their `groups`.
     pub(super) fn contenders(&self, groups: &[u32], ranks: &Ranked, rows: &mut Vec<u32>) {
         let (bests, heads) = (&self.heads[..], ranks.heads.iter());
-        let contends = |(head, &group): (&i128, &u32)| *head >= bests[group as usize];
+        let contends = |(head, &group): (&i128, &u32)| *head > bests[group as usize] & !LONG;
         selection(&Vec::from_iter(heads.zip(groups).map(contends)), rows);
     }
 

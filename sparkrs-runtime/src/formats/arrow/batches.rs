@@ -4,17 +4,21 @@ use std::sync::Arc;
 
 use arrow_array::cast::AsArray;
 use arrow_array::{Array, ArrayRef, RecordBatch, StructArray};
+use arrow_buffer::Buffer;
+use arrow_data::ArrayData;
 use arrow_schema::DataType as Arrow;
+use bytes::Bytes;
 
 use super::{Absences, Audience, Calendar, check, export, export_field, import, infer, merge};
-use crate::column::{BLOCK_BYTES, BLOCK_ROWS, Block, Column, Data};
+use crate::column::{BLOCK_BYTES, BLOCK_ROWS, Block, Column, Data, Slabs};
 use crate::driver_threads;
 use crate::error::{Error, ErrorKind, Result};
 use crate::schema::{DataType, Field, Fields, Schema};
+use crate::task::Worker;
 use crate::values::Dec;
 
 /// The size of the batches that are handed out: other engines are slow on many small ones.
-const BATCH_ROWS: usize = 16 * BLOCK_ROWS;
+const BATCH_ROWS: usize = 8 * BLOCK_ROWS;
 const BATCH_BYTES: usize = 64 * BLOCK_BYTES;
 
 /// The columns that hold any row of `batches`.
@@ -61,14 +65,13 @@ pub(crate) fn read_batches(
 pub(crate) fn write_batches(
     blocks: Vec<Block>,
     schema: &Schema,
-    threads: usize,
+    (worker, threads): (&Worker, usize),
 ) -> Result<Vec<RecordBatch>> {
     let mut row = Field::structure(schema.fields().to_vec());
     fix_scales(&mut row, &blocks);
     let arrow: Arrow = export_field(&row, Audience::Arrow)?.data_type().clone();
-    let batch = |rows: &Block| Ok(RecordBatch::from(export(rows, &row, &arrow)?.as_struct()));
     if blocks.is_empty() {
-        return batch(&Column::zeroed(&row, 0)).map(|batch| vec![batch]);
+        return Ok(vec![export(&Column::zeroed(&row, 0), &row, &arrow)?.as_struct().into()]);
     }
     let (mut runs, mut all_rows) = (Vec::<Vec<Block>>::new(), 0);
     let (mut rows, mut bytes) = (BATCH_ROWS, 0);
@@ -81,7 +84,28 @@ pub(crate) fn write_batches(
         let last = runs.len() - 1;
         runs[last].push(block);
     }
-    driver_threads::map(runs, (all_rows, threads), |run| batch(&Column::concat(&run)))
+    let is_large = runs.len() > 4;
+    driver_threads::map(runs, (all_rows, threads), |run| {
+        let mut data = export(&Column::concat(&run), &row, &arrow)?.to_data();
+        drop(run);
+        if is_large {
+            data = moved(data, &mut worker.slabs());
+        }
+        Ok(StructArray::from(data).into())
+    })
+}
+
+/// `data` in large pages, so that the next batch is made in the memory that this one was.
+fn moved(data: ArrayData, slabs: &mut Slabs) -> ArrayData {
+    let mut copy = |buffer: &Buffer| Bytes::from_owner(slabs.copy(buffer.as_slice())).into();
+    let buffers = data
+        .buffers()
+        .iter()
+        .map(|buffer| if Slabs::holds(buffer.len()) { copy(buffer) } else { buffer.clone() })
+        .collect();
+    let children = data.child_data().iter().map(|child| moved(child.clone(), slabs)).collect();
+    // SAFETY: the buffers hold what they held in valid data, and are aligned for any type.
+    unsafe { data.into_builder().buffers(buffers).child_data(children).build_unchecked() }
 }
 
 /// Makes each `Dec` in `field` a decimal of the greatest scale that it has in `columns`.

@@ -9,7 +9,7 @@ use arrow_array::{
 use arrow_buffer::{NullBuffer, OffsetBuffer};
 use arrow_schema::{ArrowError, DataType as Arrow, Field as ArrowField, TimeUnit};
 
-use crate::column::{Column, Data, Native, StringsBuilder};
+use crate::column::{Column, Data, Native};
 use crate::error::{Error, ErrorKind, Result};
 use crate::schema::{DataType, Field};
 use crate::values::Dec;
@@ -134,15 +134,16 @@ pub(crate) fn export(column: &Column, field: &Field, arrow: &Arrow) -> Result<Ar
             export(&Column::from(digits).with_valid(column.valid.clone()), field, arrow)?
         }
         (Data::Strings(strings), ..) => {
-            let size = strings.iter().map(<[u8]>::len).sum();
-            i32::try_from(size).map_err(|_| failed(ArrowError::OffsetOverflowError(size)))?;
-            let mut adjoining = StringsBuilder::with_room(column.len, size);
-            adjoining.extend(strings, 0..column.len);
-            let adjoining = adjoining.finish();
-            let starts = adjoining.spans().iter().map(|span| span.start as i32);
-            let offsets = OffsetBuffer::new(starts.chain([size as i32]).collect());
-            let bytes = adjoining.data().clone().into();
+            let too_large = |size| failed(ArrowError::OffsetOverflowError(size));
+            let (bytes, ends) = strings.adjoining(column.valid.as_deref()).map_err(too_large)?;
+            // SAFETY: they start at 0 and ascend.
+            let (offsets, bytes) =
+                (unsafe { OffsetBuffer::new_unchecked(ends.into()) }, bytes.into());
             match arrow {
+                // SAFETY: the offsets lie between the column's values, each of which is UTF-8.
+                Arrow::Utf8 if strings.is_text() => {
+                    Arc::new(unsafe { StringArray::new_unchecked(offsets, bytes, nulls) })
+                }
                 Arrow::Utf8 => {
                     Arc::new(StringArray::try_new(offsets, bytes, nulls).map_err(failed)?)
                 }

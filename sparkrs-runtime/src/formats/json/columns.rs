@@ -26,6 +26,8 @@ pub(super) struct ColumnReader {
     name: String,
     field: Field,
     kind: Kind,
+    /// Its shape has read the objects that it is given next.
+    is_prepared: bool,
 }
 
 enum Kind {
@@ -69,7 +71,7 @@ impl ColumnReader {
             DataType::Map(key, value) => Kind::Array(Box::new(part(&entry(key, value)))),
             _ => Kind::Plain,
         };
-        Self { name, field: field.clone(), kind }
+        Self { name, field: field.clone(), kind, is_prepared: false }
     }
 
     pub fn read(
@@ -175,6 +177,31 @@ impl ColumnReader {
         }
     }
 
+    /// Says whether it reads structs, whose objects it can [prepare](Self::prepare).
+    fn start_preparing(&mut self) -> bool {
+        let Kind::Struct(shape, _) = &mut self.kind else { return false };
+        shape.reset(0);
+        self.is_prepared = true;
+        true
+    }
+
+    /// Adds the items of `array`. While all are objects, finding their ends also reads them.
+    fn prepare(&mut self, json: Json<'_>, array: Value, items: &mut Vec<Value>) {
+        let end = json.items(array.start as usize, 0, |at| {
+            self.is_prepared &= json.byte(at) == b'{';
+            let item = match &mut self.kind {
+                Kind::Struct(shape, _) if self.is_prepared => {
+                    shape.add_row(items.len());
+                    Value::new(at, shape.read(json, at, items.len())?)
+                }
+                _ => json.value(at, 0)?,
+            };
+            items.push(item);
+            Ok(item.range().end)
+        });
+        end.expect(CHECKED);
+    }
+
     /// Reads `values`, all of which are objects or arrays as the field's type wants.
     fn containers(
         &mut self,
@@ -192,8 +219,11 @@ impl ColumnReader {
             }
         };
         if let Kind::Struct(shape, children) = &mut self.kind {
-            shape.reset(values.len());
-            for (row, &value) in values.iter().enumerate() {
+            let unread = if std::mem::take(&mut self.is_prepared) { &[] } else { values };
+            if !unread.is_empty() {
+                shape.reset(values.len());
+            }
+            for (row, &value) in unread.iter().enumerate() {
                 if json.kind(value) == b'{' {
                     shape.read(json, value.start as usize, row).expect(CHECKED);
                 } else {
@@ -214,8 +244,14 @@ impl ColumnReader {
                 children.iter_mut().enumerate().map(child).collect(),
             );
         }
+        let mut item_reader =
+            if let Kind::Array(reader) = &mut self.kind { Some(reader) } else { None };
+        item_reader.take_if(|reader| !reader.start_preparing());
         for (cell, &value) in values.iter().enumerate() {
-            split(json, value, &mut keys, &mut items);
+            match &mut item_reader {
+                Some(reader) => reader.prepare(json, value, &mut items),
+                None => split(json, value, &mut keys, &mut items),
+            }
             if let DataType::Array(_, ArrayKind::Fixed(wanted)) = self.field.data_type {
                 miscounted(cell, wanted, items.len() - offsets[cell] as usize);
             }

@@ -116,6 +116,11 @@ impl Shape {
         self.values.resize(rows * self.width, Value::default());
     }
 
+    /// Makes room for one more row, which is `row`.
+    pub fn add_row(&mut self, row: usize) {
+        self.values.resize((row + 1) * self.width, Value::default());
+    }
+
     /// Forgets what was found for `row`.
     pub fn clear(&mut self, row: usize) {
         self.values[row * self.width..][..self.width].fill(Value::default());

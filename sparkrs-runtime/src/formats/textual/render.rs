@@ -171,13 +171,13 @@ fn integer(value: impl itoa::Integer, out: &mut Vec<u8>) {
 }
 
 #[inline]
-fn float(value: impl ryu::Float + Into<f64>, out: &mut Vec<u8>) -> Rendered<'static> {
+fn float(value: impl zmij::Float + Into<f64>, out: &mut Vec<u8>) -> Rendered<'static> {
     let word: &[u8] = match value.into() {
         f64::INFINITY => b"Inf",
         f64::NEG_INFINITY => b"-Inf",
         wide if wide.is_nan() => b"NaN",
         _ => {
-            out.extend_from_slice(ryu::Buffer::new().format_finite(value).as_bytes());
+            out.extend_from_slice(zmij::Buffer::new().format_finite(value).as_bytes());
             return Rendered::Literal;
         }
     };

@@ -1,13 +1,15 @@
 //! Writing a text file, compressed or not, a block at a time.
 
 use std::io::{self, Write};
+use std::sync::Arc;
 
 use flate2::write::GzEncoder;
 
 use super::TextWriteOptions;
-use crate::column::Block;
+use crate::column::{BLOCK_BYTES, Block};
 use crate::error::{Error, ErrorKind, Result};
 use crate::formats::{Compression, FileWriter};
+use crate::task::Helpers;
 
 /// The text that is gathered for one write.
 const WRITE_BYTES: usize = 128 << 10;
@@ -50,7 +52,7 @@ impl TextWriteOptions {
         &self,
         out: Out<'a>,
         head: Vec<u8>,
-        render: impl FnMut(&Block, &mut Vec<u8>) -> Result<()> + 'a,
+        render: impl Fn(&Block, &mut Vec<u8>) -> Result<()> + Send + Sync + 'static,
     ) -> Result<Box<dyn FileWriter + 'a>> {
         self.check_compression()?;
         let encoder = match self.compression {
@@ -62,37 +64,55 @@ impl TextWriteOptions {
             }
             _ => Encoder::Plain(out),
         };
-        Ok(Box::new(TextWriter { encoder, text: head, render }))
+        Ok(Box::new(TextWriter { encoder, text: head, render: Arc::new(render) }))
     }
 }
 
-struct TextWriter<'a, F> {
+type Render = dyn Fn(&Block, &mut Vec<u8>) -> Result<()> + Send + Sync;
+
+struct TextWriter<'a> {
     encoder: Encoder<'a>,
     text: Vec<u8>,
-    render: F,
+    render: Arc<Render>,
 }
 
-impl<F> TextWriter<'_, F> {
+impl TextWriter<'_> {
     fn write_out(&mut self) -> io::Result<()> {
-        match &mut self.encoder {
-            Encoder::Plain(out) => out.write_all(&self.text),
-            Encoder::Gzip(out) => out.write_all(&self.text),
-            Encoder::Zstd(out) => out.write_all(&self.text),
-        }?;
-        self.text.clear();
-        Ok(())
+        self.encoder.write_all(&self.text).map(|()| self.text.clear())
     }
 }
 
-impl<F: FnMut(&Block, &mut Vec<u8>) -> Result<()>> FileWriter for TextWriter<'_, F> {
-    fn write(&mut self, rows: &Block) -> Result<()> {
-        for rows in rows.clone().chunks(RENDERED_ROWS) {
-            (self.render)(&rows, &mut self.text)?;
-            if self.text.len() >= WRITE_BYTES {
-                self.write_out()?;
-            }
+impl Encoder<'_> {
+    fn write_all(&mut self, text: &[u8]) -> io::Result<()> {
+        match self {
+            Self::Plain(out) => out.write_all(text),
+            Self::Gzip(out) => out.write_all(text),
+            Self::Zstd(out) => out.write_all(text),
         }
-        Ok(())
+    }
+}
+
+impl FileWriter for TextWriter<'_> {
+    fn write(&mut self, rows: &Block) -> Result<()> {
+        let parts = Vec::from_iter(rows.clone().chunks(RENDERED_ROWS));
+        let (bytes, render) = (rows.bytes(), Arc::clone(&self.render));
+        // The helpers' text all waits for its turn, so there must not be much of it.
+        let helpers = Helpers::claim(bytes, if bytes <= BLOCK_BYTES { parts.len() } else { 1 });
+        if helpers.are_none() {
+            for rows in parts {
+                render(&rows, &mut self.text)?;
+                if self.text.len() >= WRITE_BYTES {
+                    self.write_out()?;
+                }
+            }
+            return Ok(());
+        }
+        let texts = helpers.map(parts, move |rows| {
+            let mut text = Vec::with_capacity(2 * WRITE_BYTES);
+            render(&rows, &mut text).map(|()| text)
+        })?;
+        self.write_out()?;
+        Ok(texts.iter().try_for_each(|text| self.encoder.write_all(text))?)
     }
 
     fn buffered_bytes(&self) -> usize {

@@ -2,19 +2,21 @@
 
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use super::naming;
 use crate::error::Result;
 use crate::stores::Output;
 
-/// The bytes between two requests to start writing to disk.
-const WRITE_BACK_BYTES: usize = 4 << 20;
+/// The bytes between two requests to start writing to disk: at first, and once they have doubled enough.
+const WRITE_BACK_BYTES: Range<usize> = 512 << 10..4 << 20;
 
 pub(super) struct LocalOutput {
     file: BufWriter<File>,
     path: PathBuf,
     unrequested: usize,
+    step: usize,
 }
 
 impl LocalOutput {
@@ -23,7 +25,7 @@ impl LocalOutput {
         let made = path.parent().map_or(Ok(()), fs::create_dir_all);
         let file = made.and_then(|()| File::create(path)).map_err(naming(path))?;
         let file = BufWriter::with_capacity(64 << 10, file);
-        Ok(Self { file, path: path.to_owned(), unrequested: 0 })
+        Ok(Self { file, path: path.to_owned(), unrequested: 0, step: WRITE_BACK_BYTES.start })
     }
 
     fn start_write_back(&mut self) {
@@ -42,7 +44,8 @@ impl Write for LocalOutput {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         self.file.write_all(bytes).map_err(naming(&self.path))?;
         self.unrequested += bytes.len();
-        if self.unrequested >= WRITE_BACK_BYTES {
+        if self.unrequested >= self.step {
+            self.step = WRITE_BACK_BYTES.end.min(2 * self.step);
             self.start_write_back();
         }
         Ok(bytes.len())

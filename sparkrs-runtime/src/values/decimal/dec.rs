@@ -216,6 +216,6 @@ impl TryFrom<f64> for Dec {
     type Error = Error;
 
     fn try_from(float: f64) -> Result<Self> {
-        ryu::Buffer::new().format(float).parse().map(Self::normalized)
+        zmij::Buffer::new().format(float).parse().map(Self::normalized)
     }
 }

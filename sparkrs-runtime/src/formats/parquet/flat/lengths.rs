@@ -1,18 +1,19 @@
-//! Byte arrays that follow their lengths, which are stored as bit-packed differences.
+//! Byte arrays that follow their lengths, which are stored as bit-packed differences, and those that
+//! leave out the start that they share with the one before.
 
 use bytes::Bytes;
 
 use super::rare::Decoder;
-use crate::column::{Buffer, Span, Strings};
-use crate::error::Result;
+use crate::column::{Buffer, Span, Strings, StringsBuilder};
+use crate::error::{Error, Result};
+use crate::formats::arrow::too_large;
 use crate::formats::parquet::hybrid::unpacker;
 use crate::formats::parquet::{cut_off, damaged, varint};
 
 /// Decodes `bytes`, which hold up to `most` values. The values stay where they are.
 pub(super) fn decoder(bytes: Bytes, most: usize) -> Result<Decoder> {
     let mut rest = &bytes[..];
-    let lengths =
-        lengths(&mut rest, most).ok_or_else(|| damaged("a page's lengths are not valid"))?;
+    let lengths = lengths(&mut rest, most).ok_or_else(invalid)?;
     let mut end = (bytes.len() - rest.len()) as u64;
     let span = |&len: &u32| {
         end += u64::from(len);
@@ -27,6 +28,28 @@ pub(super) fn decoder(bytes: Bytes, most: usize) -> Result<Decoder> {
         let next = (given <= spans.len()).then(|| spans.slice(given - count..given));
         Ok(Strings::binary(bytes.clone(), next.ok_or_else(cut_off)?).into())
     }))
+}
+
+/// The same for values that each start with some bytes of the one before.
+pub(super) fn prefix_decoder(bytes: Bytes, most: usize) -> Result<Decoder> {
+    let mut rest = &bytes[..];
+    let mut shared = lengths(&mut rest, most).ok_or_else(invalid)?.into_iter();
+    let (mut ends, mut value) = (decoder(bytes.slice_ref(rest), most)?, Vec::new());
+    Ok(Box::new(move |count| {
+        let (ends, mut values) = (ends(count)?, StringsBuilder::with_capacity(count));
+        for end in ends.strings().into_iter().flat_map(Strings::iter) {
+            let kept = shared.next().map(|len| len as usize).filter(|&len| len <= value.len());
+            value.truncate(kept.ok_or_else(invalid)?);
+            value.extend_from_slice(end);
+            values.push_bytes(&value);
+            u32::try_from(values.bytes()).map_err(|_| too_large())?;
+        }
+        Ok(values.finish().into())
+    }))
+}
+
+fn invalid() -> Error {
+    damaged("a page's lengths are not valid")
 }
 
 /// Takes the lengths off the front of `bytes`.

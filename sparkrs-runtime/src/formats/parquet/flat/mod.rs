@@ -23,7 +23,7 @@ use crate::error::{Error, Result};
 use crate::formats::arrow::{Fault, Found, fit, require};
 use crate::memory::Budget;
 use crate::schema::Field;
-use crate::simd::widest;
+use crate::simd::{gather, widest};
 
 /// Reads one column chunk.
 pub(super) struct FlatReader {
@@ -264,16 +264,29 @@ pub(super) fn check_codes(codes: &[u32], bound: u64, entries: usize) -> Result<(
 /// For each of `rows`, or for all, its position among the values that are not null. A null has
 /// that of a neighbour.
 pub(super) fn positions(valid: &[bool], rows: Option<&[u32]>) -> Vec<u32> {
-    let mut seen = 0_u32;
-    let position = |&valid: &bool| {
-        seen += u32::from(valid);
-        seen.saturating_sub(1)
-    };
-    let all: Vec<_> = valid.iter().map(position).collect();
-    match rows {
-        Some(rows) => rows.iter().map(|&row| all[row as usize]).collect(),
-        None => all,
-    }
+    let (mut all, mut seen) = (vec![0; valid.len().next_multiple_of(8)], 0);
+    let (eights, rest) = valid.as_chunks::<8>();
+    let last = std::array::from_fn(|at| rest.get(at) == Some(&true));
+    widest(
+        #[inline(always)]
+        || {
+            for (positions, flags) in
+                all.as_chunks_mut::<8>().0.iter_mut().zip(eights.iter().chain([&last]))
+            {
+                // Each byte of the product is the sum of those up to it.
+                let sums =
+                    u64::from_le_bytes(flags.map(u8::from)).wrapping_mul(0x0101_0101_0101_0101);
+                *positions =
+                    sums.to_le_bytes().map(|sum| (seen + u32::from(sum)).saturating_sub(1));
+                seen += (sums >> 56) as u32;
+            }
+        },
+    );
+    all.truncate(valid.len());
+    let Some(rows) = rows else { return all };
+    let mut chosen = Vec::new();
+    gather(&all, rows, &mut chosen, std::convert::identity);
+    chosen
 }
 
 /// The values at `positions`, but empty under nulls, so that nothing checks or copies those.

@@ -129,6 +129,11 @@ impl Parts {
             (Encoding::DELTA_LENGTH_BYTE_ARRAY, Physical::BYTE_ARRAY, _) => {
                 Encoded::Rare(super::lengths::decoder(bytes, rows as usize)?)
             }
+            (
+                Encoding::DELTA_BYTE_ARRAY,
+                Physical::BYTE_ARRAY | Physical::FIXED_LEN_BYTE_ARRAY,
+                _,
+            ) => Encoded::Rare(super::lengths::prefix_decoder(bytes, rows as usize)?),
             _ => Encoded::Rare(rare::decoder(leaf, encoding, bytes, rows)?),
         };
         Ok(Self { repetitions, definitions, values })

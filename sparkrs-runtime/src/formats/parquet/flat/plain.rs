@@ -10,7 +10,7 @@ use crate::error::Result;
 use crate::formats::arrow::Found;
 use crate::formats::parquet::{cut_off, damaged};
 use crate::schema::DataType;
-use crate::simd::prefetch;
+use crate::simd::{gather, prefetch};
 
 /// The bytes that each plain value takes, if all take the same.
 pub(in crate::formats::parquet) fn fixed_size(leaf: &ColumnDescriptor) -> Option<usize> {
@@ -37,10 +37,11 @@ pub(in crate::formats::parquet) fn fixed(
         decode: impl Fn([u8; SIZE]) -> T,
     ) -> Column {
         let values = bytes.as_chunks().0;
-        let decoded: Vec<T> = match positions {
-            Some(positions) => positions.iter().map(|&at| decode(values[at as usize])).collect(),
-            None => values.iter().map(|&value| decode(value)).collect(),
-        };
+        let mut decoded = Vec::new();
+        match positions {
+            Some(positions) => gather(values, positions, &mut decoded, decode),
+            None => decoded.extend(values.iter().map(|&value| decode(value))),
+        }
         decoded.into()
     }
     match physical {
@@ -74,8 +75,9 @@ pub(super) fn walk(
     count: usize,
     mut visit: impl FnMut(usize, Span),
 ) -> Result<()> {
+    let alike = walk_alike(bytes, at, count, &mut visit);
     let mut next = *at;
-    for index in 0..count {
+    for index in alike..count {
         let Some(&len) = bytes.get(next..next + 4).and_then(|len| len.first_chunk()) else {
             return Err(cut_off());
         };
@@ -89,6 +91,30 @@ pub(super) fn walk(
     }
     *at = next;
     if next <= bytes.len() { Ok(()) } else { Err(cut_off()) }
+}
+
+/// Does [`walk`] for the first values that have one length, as codes and ids do, and gives their
+/// number. Their places are known beforehand, so no load waits for the one before.
+#[inline(always)]
+fn walk_alike(
+    bytes: &[u8],
+    at: &mut usize,
+    count: usize,
+    visit: &mut impl FnMut(usize, Span),
+) -> usize {
+    let rest = bytes.get(*at..).unwrap_or_default();
+    let Some(prefix) = rest.first_chunk() else { return 0 };
+    let (len, mut done) = (u32::from_le_bytes(*prefix), 0);
+    let size = len as usize + 4;
+    for value in rest.chunks_exact(size).take(count) {
+        if !value.starts_with(prefix) {
+            break;
+        }
+        visit(done, Span { start: (*at + done * size + 4) as u32, len });
+        done += 1;
+    }
+    *at += done * size;
+    done
 }
 
 /// Values of a physical type, without nulls, stored as their meaning `found` requires.
@@ -127,12 +153,16 @@ fn decimals(values: &Strings) -> Result<Column> {
         };
         return Ok(Vec::from_iter(spans.iter().map(short)).into());
     }
+    let mut fit = true;
     let long = |span: &Span| match bytes[span.start as usize..].first_chunk() {
         Some(&word) if (1..=16).contains(&span.len) => {
-            Some(i128::from_be_bytes(word) >> (128 - 8 * span.len))
+            i128::from_be_bytes(word) >> (128 - 8 * span.len)
         }
-        _ => exact(&bytes[span.range()]),
+        _ => exact(&bytes[span.range()]).unwrap_or_else(|| {
+            fit = false;
+            0
+        }),
     };
-    let digits: Option<Vec<_>> = spans.iter().map(long).collect();
-    Ok(digits.ok_or_else(|| damaged("a decimal has more digits than its type"))?.into())
+    let digits = Vec::from_iter(spans.iter().map(long));
+    if fit { Ok(digits.into()) } else { Err(damaged("a decimal has more digits than its type")) }
 }

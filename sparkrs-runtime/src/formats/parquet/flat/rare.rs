@@ -1,4 +1,4 @@
-//! Values in the encodings that the parquet crate decodes for us: the deltas, split bytes and ALP.
+//! Values in the encodings that the parquet crate decodes for us: deltas of numbers, split bytes and ALP.
 
 use std::sync::Arc;
 
@@ -37,7 +37,6 @@ pub(super) fn decoder(
         Physical::INT64 => typed::<types::Int64Type>(leaf, page, numbers),
         Physical::FLOAT => typed::<types::FloatType>(leaf, page, numbers),
         Physical::DOUBLE => typed::<types::DoubleType>(leaf, page, numbers),
-        Physical::BYTE_ARRAY => typed::<types::ByteArrayType>(leaf, page, strings),
         Physical::FIXED_LEN_BYTE_ARRAY => {
             typed::<types::FixedLenByteArrayType>(leaf, page, strings)
         }

@@ -6,7 +6,7 @@ use parquet::column::writer::ColumnCloseResult;
 use parquet::schema::types::ColumnDescPtr;
 
 use super::bounds::{Bounds, Kind};
-use super::dictionary::{Dictionary, write_string};
+use super::dictionary::{Dictionary, SAMPLE, write_string};
 use super::pages::{Compressor, PageList, PageSummary};
 use super::shred::Levels;
 use crate::column::{BLOCK_BYTES, Buffer, Column, Data, Strings, selection};
@@ -85,9 +85,11 @@ impl ChunkWriter {
         field: &Field,
         compressor: &mut Compressor,
     ) -> Result<()> {
-        if column.len > 1 && column.strings().is_some_and(is_long) {
-            self.write(&column.slice(0..column.len / 2), field, compressor)?;
-            return self.write(&column.slice(column.len / 2..column.len), field, compressor);
+        let is_trial = self.coding && self.dictionary.len() == 0 && column.len > SAMPLE;
+        if is_trial || column.len > 1 && column.strings().is_some_and(is_long) {
+            let cut = if is_trial { SAMPLE } else { column.len / 2 };
+            self.write(&column.slice(0..cut), field, compressor)?;
+            return self.write(&column.slice(cut..column.len), field, compressor);
         }
         let mut values = match column.data {
             Data::Absent if field.nullable => Column::nulls(field, column.len),

@@ -10,7 +10,7 @@ const MOST_ENTRIES: usize = (1 << 16) - super::STEP_ROWS;
 const MOST_BYTES: usize = 1 << 20;
 
 /// The values after which their repeats tell how many distinct ones there will be.
-const SAMPLE: usize = 4096;
+pub(super) const SAMPLE: usize = 1024;
 
 /// Values and their codes.
 pub(super) struct Dictionary {
@@ -58,7 +58,7 @@ impl Dictionary {
     /// Whether it is too large, or is going to be: n draws from k values repeat about n²/2k times.
     pub fn is_overgrown(&self) -> bool {
         let (seen, repeats) = (self.values_seen, self.values_seen - self.len());
-        let early = (SAMPLE..4 * SAMPLE).contains(&seen);
+        let early = (SAMPLE..16 * SAMPLE).contains(&seen);
         self.len() > MOST_ENTRIES
             || self.plain.len() > MOST_BYTES
             || early && 3 * MOST_ENTRIES * repeats < seen * seen

@@ -3,6 +3,7 @@
 mod bounds;
 mod chunk;
 mod dictionary;
+mod group;
 mod join;
 mod numbers;
 mod pages;
@@ -19,25 +20,17 @@ use parquet::file::writer::SerializedFileWriter;
 use parquet::schema::types::SchemaDescriptor;
 use serde::{Deserialize, Serialize};
 
-use self::chunk::ChunkWriter;
+use self::group::Writer;
 pub(crate) use self::join::join;
-use self::pages::Compressor;
-use self::shred::shred;
 use super::schema::{from_arrow, group_of};
-use crate::column::{BLOCK_ROWS, Block};
+use crate::column::BLOCK_ROWS;
 use crate::error::{Error, ErrorKind, Result};
 use crate::formats::arrow::{Audience, export_field};
 use crate::formats::{Compression, FileWriter, WriteFormat};
-use crate::schema::{Field, Schema};
-
-/// A row group ends at this many rows, or sooner at [`GROUP_BYTES`].
-const GROUP_ROWS: usize = 1 << 19;
+use crate::schema::Schema;
 
 /// The most rows that are added between two looks at the sizes of pages and dictionaries.
 const STEP_ROWS: usize = BLOCK_ROWS;
-
-/// The memory that a file holds for its current row group.
-const GROUP_BYTES: usize = 32 << 20;
 
 /// Spark takes dates and times to be in today's calendar only from a version of 3.1 or later.
 const SPARK_VERSION: (&str, &str) = ("org.apache.spark.version", "3.5.3");
@@ -104,9 +97,7 @@ impl WriteFormat for ParquetWrite {
             .build();
         let out = BufWriter::with_capacity(256 << 10, out);
         let file = SerializedFileWriter::new(out, parquet.root_schema_ptr(), Arc::new(properties));
-        let (fields, compressor) = (schema.fields().to_vec(), Compressor::new(codec));
-        let file = file.map_err(failed)?;
-        Ok(Box::new(Writer { file, fields, compressor, columns: Vec::new(), rows: 0 }))
+        Ok(Box::new(Writer::new(file.map_err(failed)?, schema, codec)))
     }
 }
 
@@ -118,72 +109,5 @@ fn failed(error: ParquetError) -> Error {
             Err(other) => Error::new(ErrorKind::Io, other.to_string()),
         },
         other => Error::new(ErrorKind::Unsupported, other.to_string()),
-    }
-}
-
-struct Writer<'a> {
-    file: SerializedFileWriter<BufWriter<&'a mut (dyn Write + Send)>>,
-    fields: Vec<Field>,
-    compressor: Compressor,
-    /// One for each leaf while a row group has rows.
-    columns: Vec<ChunkWriter>,
-    rows: usize,
-}
-
-impl Writer<'_> {
-    fn end_group(&mut self) -> Result<()> {
-        if std::mem::take(&mut self.rows) == 0 {
-            return Ok(());
-        }
-        let mut group = self.file.next_row_group().map_err(failed)?;
-        for column in self.columns.drain(..) {
-            let (bytes, closed) = column.finish(&mut self.compressor)?;
-            group.append_column(&bytes, closed).map_err(failed)?;
-        }
-        group.close().map(drop).map_err(failed)
-    }
-}
-
-impl FileWriter for Writer<'_> {
-    fn write(&mut self, rows: &Block) -> Result<()> {
-        for rows in rows.clone().chunks(STEP_ROWS) {
-            if self.columns.is_empty() {
-                let leaves = self.file.schema_descr().columns().iter();
-                self.columns.extend(leaves.cloned().map(ChunkWriter::new));
-            }
-            let (mut writers, compressor) = (self.columns.iter_mut(), &mut self.compressor);
-            let mut next =
-                || writers.next().ok_or_else(|| Error::internal("a row has too many leaves"));
-            for (index, field) in self.fields.iter().enumerate() {
-                let column = rows.at(&[index]);
-                if field.data_type.is_nested() {
-                    shred(&column, field, &mut |levels, values, leaf| {
-                        let leaf = leaf.clone().named(&field.name, "");
-                        next()?.write_nested(rows.len, levels, (values, &leaf), compressor)
-                    })?;
-                } else {
-                    next()?.write(&column, field, compressor)?;
-                }
-            }
-            self.rows += rows.len;
-            if self.rows >= GROUP_ROWS || self.buffered_bytes() >= GROUP_BYTES {
-                self.end_group()?;
-            }
-        }
-        Ok(())
-    }
-
-    fn buffered_bytes(&self) -> usize {
-        self.columns.iter().map(ChunkWriter::bytes).sum()
-    }
-
-    fn flush(&mut self) -> Result<()> {
-        self.end_group()
-    }
-
-    fn finish(mut self: Box<Self>) -> Result<()> {
-        self.end_group()?;
-        self.file.finish().map_err(failed)?;
-        Ok(self.file.inner_mut().flush()?)
     }
 }

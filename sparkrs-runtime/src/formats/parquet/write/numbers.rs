@@ -4,12 +4,14 @@
 //! the lowest of the next, say. So the page is cut into units of eight bytes that start at that
 //! place, and each becomes a copy of as much as it shares with an earlier unit, and a literal.
 
+use std::ops::RangeInclusive;
+
 /// The units that a copy can reach back, and the slots that remember them.
 const REACH: usize = 8191;
 const SLOTS: usize = 1 << 12;
 
-/// The bytes of a page on which the ways to compress it are tried.
-const SAMPLE: usize = 16 << 10;
+/// The fewest and the most bytes of a page on which the ways to compress it are tried.
+const SAMPLE: RangeInclusive<usize> = 1 << 10..=16 << 10;
 
 /// Where units start in a page, and how many of their first bytes find an earlier one.
 #[derive(Clone, Copy)]
@@ -27,10 +29,13 @@ impl Cut {
     /// The best cut of pages like `page`, unless a general compressor does clearly better on it.
     /// `out` has room for the page.
     pub fn choose(page: &[u8], out: &mut [u8], general: &mut snap::raw::Encoder) -> Option<Self> {
-        let sample = page.get(..SAMPLE).filter(|_| page.len() > 4 * SAMPLE)?;
-        let cuts = (0..8).flat_map(|start| [5, 6].map(|key| Self { start, key }));
+        let len = Some(page.len() / 16).filter(|len| len >= SAMPLE.start())?;
+        let sample = &page[..len.min(*SAMPLE.end())];
+        let mut tried = |cut| (compress(sample, cut, out), cut);
+        let short =
+            (0..8).map(|start| tried(Self { start, key: 5 })).min_by_key(|&(size, _)| size)?;
         let (size, best) =
-            cuts.map(|cut| (compress(sample, cut, out), cut)).min_by_key(|&(size, _)| size)?;
+            std::cmp::min_by_key(short, tried(Self { key: 6, ..short.1 }), |&(size, _)| size);
         (10 * size <= 11 * general.compress(sample, out).ok()?).then_some(best)
     }
 }

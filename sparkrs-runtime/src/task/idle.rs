@@ -1,0 +1,52 @@
+//! Sharing a task's work with the threads for which its stage has no task left.
+
+use std::sync::{Arc, Mutex, mpsc};
+
+use super::IdleThread;
+use crate::error::Result;
+use crate::locks::lock;
+use crate::stage::catching;
+
+/// The fewest bytes of rows that are worth waking a thread for.
+const THREAD_BYTES: usize = 64 << 10;
+
+/// Threads that help the task on this one. Whether there are any is chance, so no result may depend on it.
+pub struct Helpers(Vec<IdleThread>);
+
+impl Helpers {
+    /// Those that are idle and of use for `bytes` of rows in so many `parts`.
+    pub fn claim(bytes: usize, parts: usize) -> Self {
+        let wanted = parts.min(bytes / THREAD_BYTES).saturating_sub(1);
+        Self(std::iter::from_fn(IdleThread::claim).take(wanted).collect())
+    }
+
+    /// Whether the task is on its own.
+    pub fn are_none(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// What `work` makes of each of `items`, in order, or the first item's error.
+    pub fn map<I: Send + 'static, T: Send + 'static>(
+        self,
+        items: Vec<I>,
+        work: impl Fn(I) -> Result<T> + Send + Sync + 'static,
+    ) -> Result<Vec<T>> {
+        let (count, (sender, results)) = (items.len(), mpsc::channel());
+        let items = Mutex::new(items.into_iter().enumerate());
+        let take_part = Arc::new(move || {
+            for (index, item) in std::iter::from_fn(|| lock(&items).next()) {
+                drop(sender.send((index, catching(|| work(item)))));
+            }
+        });
+        // Another job may keep the pool busy. So this waits only for items that a helper has begun,
+        // and a helper that comes late finds nothing.
+        for _ in &self.0 {
+            let take_part = Arc::downgrade(&take_part);
+            rayon::spawn(move || take_part.upgrade().iter().for_each(|take_part| take_part()));
+        }
+        take_part();
+        let mut results = Vec::from_iter(results.iter().take(count));
+        results.sort_unstable_by_key(|(index, _)| *index);
+        results.into_iter().map(|(_, result)| result).collect()
+    }
+}
