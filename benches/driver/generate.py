@@ -128,6 +128,34 @@ def events(rows: int) -> dict[str, str]:
     }
 
 
+def trips(rows: int) -> dict[str, str]:
+    """A year of trips in the order of their start, about 4 to a rider, and the areas that they go between."""
+
+    def first(count: int) -> str:
+        name = "word(50 + rider % 3001) || '.' || foreign_text(word(rider // 3001 + 1)) || rider"
+        domain = "one_of(['Mail', 'post', 'INBOX'], rider, 1) || '-' || word(zipf(900, rider, 2)) || '.example'"
+        return f"""
+            SELECT i AS id, {name} || '@' || {domain} AS rider,
+                skewed({rows // 100 + 1}, i, 3)::INTEGER AS driver,
+                zipf(5, i, 4)::SMALLINT AS vendor,
+                TIMESTAMP '2026-01-01' + to_seconds((i * 31535000 + below(9e6, i, 5)) // {count}) AS started_at,
+                started_at + to_seconds(60 + (700 * exp(normal(i, 6)))::BIGINT) AS ended_at,
+                skewed(260, i, 8)::SMALLINT AS origin, below(260, i, 9)::SMALLINT AS destination,
+                round(4 * exp(normal(i, 10)), 1)::FLOAT AS km,
+                3 + 14 * exp(normal(i, 12)) AS amount,
+                if(uniform(i, 14) < 0.55, NULL, below(80000, i, 15) / 10000)::DECIMAL(28, 4) AS tip,
+                if(uniform(i, 16) < 0.85, NULL, upper(word(zipf(500, i, 17))) || ', 10%') AS coupon
+            FROM (SELECT i, skewed({rows // 4 + 1}, i, 0) AS rider FROM range({count}) t(i))"""
+
+    kinds = ["trips.parquet", "trips-spark", "trips-polars.parquet", "trips-split.parquet"]
+    return {
+        **dict.fromkeys(kinds, first(rows)),
+        "trips.csv": first(rows // 3),
+        "trips-gaps.jsonl": first(rows // 6),
+        "areas.parquet": "SELECT i::SMALLINT AS zone, word(900 + below(7, i, 18)) AS borough FROM range(260) t(i)",
+    }
+
+
 def other_orders(rows: int, customers: int) -> dict[str, str]:
     """The orders in other shapes, and for other writers. Text has half as many rows, and JSON a fifth."""
     plain, text = orders(rows, customers), orders(rows // 2, customers)
@@ -179,6 +207,7 @@ def queries(scale: float) -> dict[str, str]:
         "baskets.parquet": baskets(scaled(10_000_000)),
         "baskets.jsonl": baskets(scaled(3_000_000)),
         **events(scaled(30_000_000)),
+        **trips(scaled(40_000_000)),
         **other_orders(scaled(20_000_000), customers),
     }
 

@@ -34,6 +34,43 @@ QUERIES = {
         SELECT count(*) FROM (
             SELECT second - lag(second) OVER (PARTITION BY session ORDER BY second) AS pause FROM events
         ) pauses WHERE pause > 1800""",
+    "monthly": """
+        SELECT EXTRACT(month FROM started_at) AS month, vendor,
+            avg(EXTRACT(epoch FROM ended_at) - EXTRACT(epoch FROM started_at)),
+            sum(CAST(km AS DOUBLE)), sum(tip), count(coupon)
+        FROM trips GROUP BY 1, 2 ORDER BY 1, 2""",
+    "routes": """
+        SELECT origin, destination, count(*) AS n, avg(amount) FROM trips
+        WHERE vendor IN (1, 3, 4) AND km BETWEEN 2 AND 30 GROUP BY 1, 2 ORDER BY n DESC, 1, 2 LIMIT 5""",
+    "domains": """
+        SELECT lower(split_part(rider, '@', 2)) AS domain, count(*) AS n FROM trips
+        GROUP BY 1 ORDER BY n DESC, domain LIMIT 5""",
+    "latest": """
+        SELECT count(*), sum(amount) FROM (SELECT {last_amount} AS amount FROM trips GROUP BY rider) riders""",
+    "boroughs": """
+        SELECT a.borough AS here, b.borough AS there, count(*), sum(tip)
+        FROM trips JOIN areas a ON origin = a.zone JOIN areas b ON destination = b.zone GROUP BY 1, 2 ORDER BY 1, 2""",
+    "shifts": """
+        SELECT count(*), sum(t.amount) FROM trips t JOIN trips far
+        ON t.driver = far.driver AND CAST(t.started_at AS DATE) = CAST(far.started_at AS DATE)
+        WHERE far.km > 20 AND t.id <> far.id""",
+    "leaders": """
+        SELECT count(*), sum(id) FROM (
+            SELECT id, row_number() OVER (PARTITION BY origin ORDER BY amount DESC, id) AS place FROM trips
+        ) placed WHERE place <= 3""",
+    "outliers": """
+        SELECT count(*) FROM (
+            SELECT amount, max(amount) OVER (
+                PARTITION BY driver ORDER BY id ROWS BETWEEN 10 PRECEDING AND 1 PRECEDING
+            ) AS most FROM trips
+        ) framed WHERE amount > most""",
+    "newcomers": """
+        SELECT count(*), sum(amount) FROM trips t WHERE started_at >= TIMESTAMP '2026-07-01' AND NOT EXISTS (
+            SELECT 1 FROM trips e WHERE e.started_at < TIMESTAMP '2026-07-01' AND e.rider = t.rider
+        )""",
+    "hourly": """
+        SELECT EXTRACT(hour FROM started_at) AS hour, median(amount), stddev(amount) FROM trips GROUP BY 1 ORDER BY 1""",
+    "ledger": "SELECT rider, id, amount FROM trips ORDER BY rider, id",
     "many-keys": """
         SELECT customer_id, sum(quantity) AS quantity FROM orders
         GROUP BY customer_id ORDER BY quantity DESC, customer_id LIMIT 5""",
@@ -65,10 +102,10 @@ def literal(text: str | Path) -> str:
     return "'" + str(text).replace("'", "''") + "'"
 
 
-def query(job: str, each_word: str) -> str:
-    """The job's query. `each_word` is the dialect's way to make a row of each word of `line`."""
+def query(job: str, each_word: str, last_amount: str = "max_by(amount, id)") -> str:
+    """The job's query. The others are the dialect's ways to make a row of each word, and to take the last amount."""
     if job in QUERIES:
-        return QUERIES[job].format(each_word=each_word)
+        return QUERIES[job].format(each_word=each_word, last_amount=last_amount)
     return (Path(__file__).parent.parent / "tpch" / f"{job}.sql").read_text()
 
 

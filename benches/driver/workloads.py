@@ -46,6 +46,21 @@ EVENT_COLUMNS = {
     "speed": "DOUBLE",
 }
 
+TRIP_COLUMNS = {
+    "id": "BIGINT",
+    "rider": "VARCHAR",
+    "driver": "INTEGER",
+    "vendor": "SMALLINT",
+    "started_at": "TIMESTAMP",
+    "ended_at": "TIMESTAMP",
+    "origin": "SMALLINT",
+    "destination": "SMALLINT",
+    "km": "FLOAT",
+    "amount": "DOUBLE",
+    "tip": "DECIMAL(28, 4)",
+    "coupon": "VARCHAR",
+}
+
 BASKET_COLUMNS = {
     "address": "STRUCT(region VARCHAR, country VARCHAR)",
     "tags": "VARCHAR[]",
@@ -57,7 +72,8 @@ Format = Literal["parquet", "csv", "json", "json-array", "text"]
 
 def columns_of(file: str) -> dict[str, str]:
     """The columns of a table in CSV or JSON, by its name."""
-    return {"baskets": BASKET_COLUMNS, "events": EVENT_COLUMNS}.get(_table_of(file), ORDER_COLUMNS)
+    tables = {"baskets": BASKET_COLUMNS, "events": EVENT_COLUMNS, "trips": TRIP_COLUMNS}
+    return tables.get(_table_of(file), ORDER_COLUMNS)
 
 
 def _table_of(file: str) -> str:
@@ -111,14 +127,18 @@ def _input(name: str, job: str, file: str, binary: str = "inputs", scale: float 
     return Workload(name, "inputs", binary, job, {_table_of(file): file}, engines, scale=scale)
 
 
-def _events(name: str, *files: str) -> Workload:
+def _on(name: str, *files: str, writes: bool = False) -> Workload:
+    """A job on the table of the first file, by the program of that name."""
+    binary = _table_of(files[0])
     tables = {_table_of(file): file for file in files}
     # Polars reads no decimals from JSON.
     engines = (OURS, *(peer for peer in PEERS if peer != "polars" or "json" not in name))
-    return Workload(f"events-{name}", "inputs", "events", name.split("-")[0], tables, engines, scale=0.1)
+    return Workload(f"{binary}-{name}", "inputs", binary, name.split("-")[0], tables, engines, writes, scale=0.1)
 
 
 _PARQUET_KINDS = ("pyarrow", "polars", "zstd", "v2", "no-dictionary", "one-group", "giant-pages", "nulls")
+
+_TRIP_JOBS = ("routes", "domains", "latest", "shifts", "leaders", "outliers", "newcomers", "hourly")
 
 _ORDERS = {"orders": "orders.parquet"}
 
@@ -188,13 +208,21 @@ WORKLOADS = {
         _input("long-text-keys", "pages", "reviews.parquet"),
         *(_input(f"nested-{job}", job, "baskets.parquet") for job in ("tags", "items")),
         *(_input(f"nested-{job}-json", job, "baskets.jsonl") for job in ("tags", "items")),
-        _events("daily", "events.parquet"),
-        *(_events(f"daily-{kind}", f"events-{kind}.parquet") for kind in ("gzip", "lz4", "small-groups")),
-        _events("daily-csv", "events-crlf.csv"),
-        _events("daily-json", "events-spaced.jsonl"),
-        *(_events(job, "events.parquet") for job in ("sessions", "devices", "pauses")),
-        _events("models", "events.parquet", "devices.parquet"),
-        _events("channels", "events.parquet", "visits.parquet"),
+        _on("daily", "events.parquet"),
+        *(_on(f"daily-{kind}", f"events-{kind}.parquet") for kind in ("gzip", "lz4", "small-groups")),
+        _on("daily-csv", "events-crlf.csv"),
+        _on("daily-json", "events-spaced.jsonl"),
+        *(_on(job, "events.parquet") for job in ("sessions", "devices", "pauses")),
+        _on("models", "events.parquet", "devices.parquet"),
+        _on("channels", "events.parquet", "visits.parquet"),
+        _on("monthly", "trips.parquet"),
+        _on("monthly-spark", "trips-spark"),
+        *(_on(f"monthly-{kind}", f"trips-{kind}.parquet") for kind in ("polars", "split")),
+        _on("monthly-csv", "trips.csv"),
+        _on("monthly-json", "trips-gaps.jsonl"),
+        *(_on(job, "trips.parquet") for job in _TRIP_JOBS),
+        _on("boroughs", "trips.parquet", "areas.parquet"),
+        _on("ledger", "trips.parquet", writes=True),
         *(_tpch(number, tables) for number, tables in enumerate(_TPCH_INPUTS, start=1)),
     )
 }

@@ -10,6 +10,7 @@ from .sql import literal
 
 # What DuckDB's `COPY` is told, by the ending of the file's name.
 _LINES = "FORMAT csv, HEADER false, QUOTE ''"
+_RAW = f"{_LINES}, DELIMITER '|'"
 _OPTIONS = {
     "-zstd.parquet": "FORMAT parquet, COMPRESSION zstd",
     "-v2.parquet": "FORMAT parquet, COMPRESSION snappy, PARQUET_VERSION v2",
@@ -28,10 +29,17 @@ _OPTIONS = {
     ".log": _LINES,
 }
 
+# The encodings of the format's second version, by Arrow's types.
+_ENCODINGS = {
+    "string": "DELTA_BYTE_ARRAY",
+    **dict.fromkeys(["int16", "int32", "int64", "timestamp[us]"], "DELTA_BINARY_PACKED"),
+    **dict.fromkeys(["float", "double"], "BYTE_STREAM_SPLIT"),
+}
+
 
 def copy(db: duckdb.DuckDBPyConnection, query: str, path: Path) -> None:
     """Writes the query's rows with the writer, and in the format, that the file's name asks for."""
-    match path.name.removeprefix("draft-").removeprefix("orders-"):
+    match path.name.removeprefix("draft-").removeprefix("orders-").removeprefix("trips-"):
         case "spark":
             with_spark(db, query, path)
         case "polars.parquet":
@@ -52,6 +60,17 @@ def copy(db: duckdb.DuckDBPyConnection, query: str, path: Path) -> None:
             with path.open("w") as lines:
                 for row in db.sql(query).to_arrow_table().to_pylist():
                     print(json.dumps(row | {"fare": float(row["fare"])}, default=str), file=lines)
+        case "split.parquet":
+            import pyarrow.parquet
+
+            table = db.sql(query).to_arrow_table()
+            encodings = {field.name: _ENCODINGS.get(str(field.type), "PLAIN") for field in table.schema}
+            pyarrow.parquet.write_table(
+                table, path, compression="zstd", data_page_version="2.0", use_dictionary=False, column_encoding=encodings
+            )
+        case "gaps.jsonl":
+            # Like Spark, it leaves out the members that are null.
+            db.execute(f"COPY (SELECT json_merge_patch('{{}}', to_json(t)) FROM ({query}) t) TO {literal(path)} ({_RAW})")
         case "latin-1.csv":
             db.execute(f"COPY ({query}) TO {literal(path)} (FORMAT csv)")
             path.write_text(path.read_text("utf-8"), "latin-1")
@@ -69,4 +88,5 @@ def with_spark(db: duckdb.DuckDBPyConnection, query: str, folder: Path) -> None:
         spark = session()
         spark.conf.unset("spark.sql.parquet.outputTimestampType")
         rows = spark.read.parquet(str(source))
-        rows.withColumn("ordered_at", rows["ordered_at"].cast("timestamp")).write.parquet(str(folder))
+        times = {name: rows[name].cast("timestamp") for name, kind in rows.dtypes if kind == "timestamp_ntz"}
+        rows.withColumns(times).write.parquet(str(folder))

@@ -12,12 +12,15 @@ from . import Engine, Job, Rows
 TYPES = {
     "BIGINT": pa.int64(),
     "INTEGER": pa.int32(),
+    "SMALLINT": pa.int16(),
+    "FLOAT": pa.float32(),
     "DOUBLE": pa.float64(),
     "VARCHAR": pa.string_view(),
     "TIMESTAMP": pa.timestamp("us"),
     "DATE": pa.date32(),
     "BOOLEAN": pa.bool_(),
     "DECIMAL(12, 2)": pa.decimal128(12, 2),
+    "DECIMAL(28, 4)": pa.decimal128(28, 4),
     BASKET_COLUMNS["address"]: pa.struct({"region": pa.string(), "country": pa.string()}),
     BASKET_COLUMNS["tags"]: pa.list_(pa.string()),
     BASKET_COLUMNS["items"]: pa.list_(
@@ -54,7 +57,7 @@ def run(job: Job) -> Rows:
         register(context, name, path)
     for name, step in sql.steps(job.name).items():
         context.sql(f"CREATE TABLE {name} AS {step}")
-    frame = context.sql(sql.query(job.name, each_word="unnest(string_to_array(line, ' '))"))
+    frame = context.sql(sql.query(job.name, "unnest(string_to_array(line, ' '))", "last_value(amount ORDER BY id)"))
     if job.output:
         frame.write_parquet(job.output / "rows.parquet", compression="snappy")
         return list

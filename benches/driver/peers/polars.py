@@ -14,12 +14,15 @@ from . import Engine, Job, Rows, polars_tpch
 TYPES: dict[str, pl.DataType] = {
     "BIGINT": pl.Int64(),
     "INTEGER": pl.Int32(),
+    "SMALLINT": pl.Int16(),
+    "FLOAT": pl.Float32(),
     "DOUBLE": pl.Float64(),
     "VARCHAR": pl.String(),
     "TIMESTAMP": pl.Datetime("us"),
     "DATE": pl.Date(),
     "BOOLEAN": pl.Boolean(),
     "DECIMAL(12, 2)": pl.Decimal(12, 2),
+    "DECIMAL(28, 4)": pl.Decimal(28, 4),
     BASKET_COLUMNS["address"]: pl.Struct({"region": pl.String, "country": pl.String}),
     BASKET_COLUMNS["tags"]: pl.List(pl.String),
     BASKET_COLUMNS["items"]: pl.List(pl.Struct({"product": pl.String, "quantity": pl.Int32, "price": pl.Float64})),
@@ -87,6 +90,64 @@ def channels(events: LazyFrame, visits: LazyFrame) -> LazyFrame:
 
 def pauses(events: LazyFrame) -> LazyFrame:
     return events.select((col("second").diff().over("session", order_by="second") > 1800).sum())
+
+
+def monthly(trips: LazyFrame) -> LazyFrame:
+    seconds = (col("ended_at") - col("started_at")).dt.total_seconds()
+    months = trips.group_by(col("started_at").dt.month(), "vendor")
+    totals = months.agg(seconds.mean(), col("km").cast(pl.Float64).sum(), col("tip").sum(), col("coupon").count())
+    return totals.sort("started_at", "vendor")
+
+
+def routes(trips: LazyFrame) -> LazyFrame:
+    chosen = trips.filter(col("vendor").is_in([1, 3, 4]), col("km").is_between(2, 30))
+    totals = chosen.group_by("origin", "destination").agg(pl.len(), col("amount").mean())
+    return totals.sort("len", "origin", "destination", descending=[True, False, False]).head(5)
+
+
+def domains(trips: LazyFrame) -> LazyFrame:
+    domain = col("rider").str.splitn("@", 2).struct.field("field_1").str.to_lowercase()
+    return commonest(trips.select(domain=domain), "domain")
+
+
+def latest(trips: LazyFrame) -> LazyFrame:
+    return trips.group_by("rider").agg(col("amount").max_by("id")).select(pl.len(), col("amount").sum())
+
+
+def boroughs(trips: LazyFrame, areas: LazyFrame) -> LazyFrame:
+    joined = trips.join(areas, left_on="origin", right_on="zone").join(areas, left_on="destination", right_on="zone")
+    return joined.group_by("borough", "borough_right").agg(pl.len(), col("tip").sum()).sort("borough", "borough_right")
+
+
+def shifts(trips: LazyFrame) -> LazyFrame:
+    days = trips.with_columns(day=col("started_at").dt.date())
+    pairs = days.join(days.filter(col("km") > 20), on=["driver", "day"]).filter(col("id") != col("id_right"))
+    return pairs.select(pl.len(), col("amount").sum())
+
+
+def leaders(trips: LazyFrame) -> LazyFrame:
+    best = trips.group_by("origin").agg(col("id").top_k_by(["amount", "id"], 3, reverse=[False, True]))
+    return best.explode("id").select(pl.len(), col("id").sum())
+
+
+def outliers(trips: LazyFrame) -> LazyFrame:
+    most = col("amount").rolling_max(10, min_samples=1).shift(1).over("driver", order_by="id")
+    return trips.select((col("amount") > most).sum())
+
+
+def newcomers(trips: LazyFrame) -> LazyFrame:
+    is_early = col("started_at") < datetime(2026, 7, 1)
+    new = trips.filter(~is_early).join(trips.filter(is_early), on="rider", how="anti")
+    return new.select(pl.len(), col("amount").sum())
+
+
+def hourly(trips: LazyFrame) -> LazyFrame:
+    hours = trips.group_by(col("started_at").dt.hour())
+    return hours.agg(col("amount").median(), spread=col("amount").std()).sort("started_at")
+
+
+def ledger(trips: LazyFrame) -> LazyFrame:
+    return trips.select("rider", "id", "amount").sort("rider", "id")
 
 
 def many_keys(orders: LazyFrame) -> LazyFrame:

@@ -4,7 +4,7 @@ use sparkrs::Result;
 use sparkrs::prelude::*;
 use sparkrs_benches::{Context, Customer, Order};
 
-use crate::{Workloads, get, orders, sales, untyped};
+use crate::{Workloads, orders, sales, untyped};
 
 fn by_customer(context: &Context) -> Result<Grouped<Order, i64>> {
     Ok(pipeline!(orders(context)?.group_by(|o| o.customer_id)))
@@ -86,8 +86,8 @@ pub const WORKLOADS: Workloads = &[
         c.keep(&pipeline!(
             untyped(c)?
                 .select("customer_id", "amount")
-                .group_by(|r| get::<i64>(r, "customer_id"))
-                .agg(|id, r| (id, count(), sum(get::<f64>(r, "amount"))))
+                .group_by(|r| r.get::<i64>("customer_id").unwrap())
+                .agg(|id, r| (id, count(), sum(r.get::<f64>("amount").unwrap())))
         ))
     }),
     ("group_by-text", |c| {

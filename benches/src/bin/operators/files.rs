@@ -21,7 +21,7 @@ pub const WORKLOADS: Workloads = &[
         let rows = c.spark.read().json::<Row>(c.data.join("orders.jsonl"))?.local_checkpoint()?;
         Ok(c.afterwards(move |_| {
             Ok(pipeline!(rows.map(|r| {
-                let at = crate::get::<String>(&r, "ordered_at");
+                let at = r.get::<String>("ordered_at").unwrap();
                 r.with("ordered_at", at.parse::<Timestamp>().ok())
             })))
         }))

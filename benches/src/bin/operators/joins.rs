@@ -4,7 +4,7 @@ use sparkrs::Result;
 use sparkrs::prelude::*;
 use sparkrs_benches::{Context, Customer, Order};
 
-use crate::{Workloads, get, orders, sales, untyped};
+use crate::{Workloads, orders, sales, untyped};
 
 fn customers(context: &Context) -> Result<Dataset<Customer>> {
     context.parquet("customers.parquet")
@@ -29,8 +29,15 @@ pub const WORKLOADS: Workloads = &[
         c.keep(&pipeline!(
             untyped(c)?
                 .select("order_id", "customer_id")
-                .join(&firms, |o| get::<i64>(o, "customer_id"), |c| get::<i64>(c, "id"))
-                .map(|(o, c)| (get::<i64>(&o, "order_id"), get::<String>(&c, "name")))
+                .join(
+                    &firms,
+                    |o| o.get::<i64>("customer_id").unwrap(),
+                    |c| c.get::<i64>("id").unwrap()
+                )
+                .map(|(o, c)| (
+                    o.get::<i64>("order_id").unwrap(),
+                    c.get::<String>("name").unwrap()
+                ))
         ))
     }),
     ("left_join", |c| {

@@ -34,11 +34,6 @@ fn untyped(context: &Context) -> Result<Dataset<Row>> {
     context.parquet("orders.parquet")
 }
 
-/// A value of a row whose columns are known to be there.
-fn get<T: Encoder>(row: &Row, column: &str) -> T {
-    row.get(column).expect("orders have this column")
-}
-
 #[sparkrs::main]
 fn main() -> Result<()> {
     let all = [

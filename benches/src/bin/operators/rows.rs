@@ -3,7 +3,7 @@
 use sparkrs::prelude::*;
 use sparkrs_benches::{Customer, Order};
 
-use crate::{Workloads, get, orders, sales, untyped};
+use crate::{Workloads, orders, sales, untyped};
 
 pub const WORKLOADS: Workloads = &[
     ("filter", |c| {
@@ -20,12 +20,12 @@ pub const WORKLOADS: Workloads = &[
     }),
     ("filter:row-closure", |c| {
         c.keep(&pipeline!(
-                untyped(c)?
-                    .select("order_id", "amount", "status")
-                    .filter(|r| get::<f64>(r, "amount") > 1000.0
-                        && get::<String>(r, "status") == "paid")
-                    .select("order_id", "amount")
-            ))
+            untyped(c)?
+                .select("order_id", "amount", "status")
+                .filter(|r| r.get::<f64>("amount").unwrap() > 1000.0
+                    && r.get::<String>("status").unwrap() == "paid")
+                .select("order_id", "amount")
+        ))
     }),
     ("filter-or", |c| {
         let odd = pipeline!(orders(c)?.filter(|o| o.quantity > 15 || o.amount < 100.0));
@@ -66,8 +66,8 @@ pub const WORKLOADS: Workloads = &[
     }),
     ("map:row-closure", |c| {
         c.keep(&pipeline!(untyped(c)?.select("order_id", "amount", "quantity").map(|r| {
-            let total = get::<f64>(&r, "amount") * get::<f64>(&r, "quantity") + 5.0;
-            (get::<i64>(&r, "order_id"), total)
+            let total = r.get::<f64>("amount").unwrap() * r.get::<f64>("quantity").unwrap() + 5.0;
+            (r.get::<i64>("order_id").unwrap(), total)
         })))
     }),
     ("map-text", |c| {
@@ -83,7 +83,7 @@ pub const WORKLOADS: Workloads = &[
     }),
     ("add-column:row-closure", |c| {
         c.keep(&pipeline!(untyped(c)?.map(|r| {
-            let total = get::<f64>(&r, "amount") * get::<f64>(&r, "quantity");
+            let total = r.get::<f64>("amount").unwrap() * r.get::<f64>("quantity").unwrap();
             r.with("total", total)
         })))
     }),
