@@ -11,7 +11,7 @@ use crate::locks::lock;
 use crate::stage::catching;
 
 /// The fewest rows that are worth starting a thread for.
-const THREAD_ROWS: usize = 8 * BLOCK_ROWS;
+const THREAD_ROWS: usize = 4 * BLOCK_ROWS;
 
 /// Gives each of `items`, which hold `rows` rows, to `work` on one of up to `threads` threads. Of
 /// several errors it gives that of the first item.

@@ -27,7 +27,7 @@ use crate::simd::Element;
 use crate::values::Dec;
 
 /// The rows in a block that is meant to stay in the processor's cache.
-pub const BLOCK_ROWS: usize = 4096;
+pub const BLOCK_ROWS: usize = 8192;
 
 /// The size at which a block of long values ends before it has [`BLOCK_ROWS`] rows.
 pub const BLOCK_BYTES: usize = 1 << 20;

@@ -107,7 +107,7 @@ pub(crate) fn encode_blocks<V: View>(rows: impl IntoIterator<Item = V>) -> Resul
     let mut blocks = Vec::new();
     let mut pending = Vec::new();
     // A block of bare numbers stays in the cache with more rows, and each block has a fixed cost.
-    let block_rows = if size_of::<V::Owned>() <= 8 { 8 * BLOCK_ROWS } else { BLOCK_ROWS };
+    let block_rows = if size_of::<V::Owned>() <= 8 { 4 * BLOCK_ROWS } else { BLOCK_ROWS };
     while rows.peek().is_some() {
         // The user's iterator runs outside `catching`, so that its own panics are left alone.
         pending.extend(rows.by_ref().take(block_rows));

@@ -19,11 +19,11 @@ use crate::stage::{Inputs, Operator, Pipeline};
 use crate::task::{BoxStream, Stop, StoredId, Task, stream};
 
 /// The first rows, which show whether the groups are likely to be few: they have this many for each.
-const SAMPLE_ROWS: usize = 4 * BLOCK_ROWS;
+const SAMPLE_ROWS: usize = 2 * BLOCK_ROWS;
 const ROWS_PER_GROUP: usize = 8;
 
 /// The most groups that each task makes a table of.
-const MOST_GROUPS: usize = 8 * BLOCK_ROWS;
+const MOST_GROUPS: usize = 4 * BLOCK_ROWS;
 
 /// Whether a window without an order can compute `call` here.
 pub(super) fn serves(call: &WindowCall) -> bool {

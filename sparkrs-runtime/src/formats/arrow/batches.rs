@@ -18,7 +18,7 @@ use crate::task::Worker;
 use crate::values::Dec;
 
 /// The size of the batches that are handed out: other engines are slow on many small ones.
-const BATCH_ROWS: usize = 8 * BLOCK_ROWS;
+const BATCH_ROWS: usize = 4 * BLOCK_ROWS;
 const BATCH_BYTES: usize = 64 * BLOCK_BYTES;
 
 /// The columns that hold any row of `batches`.
@@ -43,7 +43,7 @@ pub(crate) fn read_batches(
         let array: ArrayRef = Arc::new(StructArray::from(batch.clone()));
         absences.keep_common(check("", array.data_type(), &row)?);
         let row_bytes = array.get_buffer_memory_size() / array.len().max(1);
-        let step = (BATCH_BYTES / row_bytes.max(1)).clamp(BLOCK_ROWS / 16, BLOCK_ROWS);
+        let step = (BATCH_BYTES / row_bytes.max(1)).clamp(BLOCK_ROWS / 32, BLOCK_ROWS);
         parts.extend(
             (0..array.len()).step_by(step).map(|start| {
                 (rows_before + start, array.slice(start, step.min(array.len() - start)))

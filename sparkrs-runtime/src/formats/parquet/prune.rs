@@ -59,7 +59,8 @@ impl Pruner {
         ranges: Vec<Range<usize>>,
     ) -> Result<Vec<Range<usize>>> {
         let chunk = group.metadata().column(self.leaf.index);
-        let Some(index) = chunk.column_index_range().filter(|_| group.rows() > BLOCK_ROWS) else {
+        let Some(index) = chunk.column_index_range().filter(|_| group.rows() > BLOCK_ROWS / 2)
+        else {
             return Ok(ranges);
         };
         let index = group.file.read(index)?;

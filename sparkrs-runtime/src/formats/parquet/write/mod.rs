@@ -30,7 +30,7 @@ use crate::formats::{Compression, FileWriter, WriteFormat};
 use crate::schema::Schema;
 
 /// The most rows that are added between two looks at the sizes of pages and dictionaries.
-const STEP_ROWS: usize = BLOCK_ROWS;
+const STEP_ROWS: usize = BLOCK_ROWS / 2;
 
 /// Spark takes dates and times to be in today's calendar only from a version of 3.1 or later.
 const SPARK_VERSION: (&str, &str) = ("org.apache.spark.version", "3.5.3");
