@@ -51,6 +51,7 @@ pub(super) struct DenseSet {
     len: usize,
     /// For every 32 values, their bits and above them the number of lesser members. The last word
     /// has no bits. There are no words if every value of the range is a member.
+    #[serde(with = "crate::ship::words")]
     words: Vec<u64>,
 }
 

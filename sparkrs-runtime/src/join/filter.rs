@@ -92,6 +92,7 @@ enum Members {
     Exact(DenseSet),
     /// A Bloom filter that keeps all of a value's bits in one word.
     Bloom {
+        #[serde(with = "crate::ship::words")]
         words: Vec<u64>,
         field: Field,
     },

@@ -2,6 +2,7 @@
 
 use super::dense::{DenseSet, bounds};
 use super::keys::JoinKeys;
+use crate::column::BLOCK_ROWS;
 use crate::keys::{GroupTable, NO_GROUP, Probe};
 use crate::schema::Field;
 
@@ -27,12 +28,17 @@ impl Index {
         let mut index = set
             .flatten()
             .map_or_else(|| Self::Hashed(Box::new(GroupTable::new(field))), Self::Dense);
-        let (mut all, mut groups) =
-            (Vec::with_capacity(keys.iter().map(|keys| keys.parts.len).sum()), Vec::new());
+        let total = keys.iter().map(|keys| keys.parts.len).sum();
+        let (mut all, mut groups) = (Vec::with_capacity(total), Vec::new());
         for (keys, matchable) in keys.iter().zip(&matchable) {
             match &mut index {
                 Self::Dense(set) => set.ranks(&matchable.children()[0], &mut groups),
-                Self::Hashed(table) => _ = table.insert(matchable, &mut groups),
+                Self::Hashed(table) => {
+                    table.insert(matchable, &mut groups);
+                    if all.is_empty() && groups.len() >= BLOCK_ROWS {
+                        table.expect(groups.len(), total);
+                    }
+                }
             }
             let mut found = groups.iter().copied();
             match &keys.valid {

@@ -52,14 +52,22 @@ impl Table {
         let mut starts = Vec::new();
         // A test of whether a key is there needs no rows.
         if join.layout.kind.gives_pairs() || join.condition.is_some() || side == Side::Left {
-            let repeats = index.len() < groups.iter().filter(|&&group| group != NO_GROUP).count();
-            if repeats || !groups.is_sorted() {
+            if index.len() == len && !groups.is_sorted() {
+                // Each row has a group of its own, so nothing needs counting.
+                let mut order = vec![0; len];
+                (0..).zip(&groups).for_each(|(row, &group)| order[group as usize] = row);
+                rows = rows.take(&order);
+            } else if index.len() < len {
                 // Rows of no group come last, as one more.
                 let none = index.len() as u32;
-                let Arrangement { order, starts: ends } =
+                let by_group =
                     Arrangement::new(groups.iter().map(|&group| group.min(none)), index.len() + 1);
-                rows = rows.take(&order);
-                starts = if repeats { ends } else { starts };
+                if !groups.is_sorted() {
+                    rows = rows.take(&by_group.order);
+                }
+                if by_group.starts[index.len()] > none {
+                    starts = by_group.starts;
+                }
             }
         }
         reservation.resize(rows.bytes() + index.bytes() + size_of_val(starts.as_slice()));

@@ -68,6 +68,14 @@ impl Interner {
         self.slots.bytes() + size_of_val(&self.long[..]) + self.long_bytes.len()
     }
 
+    /// As [`Slots::expect`].
+    pub(super) fn expect(&mut self, rows: usize, total: usize) {
+        if self.slots.expect(rows, total) && !self.long.is_empty() {
+            self.long.reserve(total - rows);
+            self.long_bytes.reserve(self.long_bytes.len() / rows * (total - rows));
+        }
+    }
+
     /// Forgets the strings and keeps the memory.
     pub(super) fn clear(&mut self) {
         self.slots.clear();

@@ -184,19 +184,30 @@ impl<const WORDS: usize> Slots<WORDS> {
             Placing::Hash(_) => self.len() > capacity(self.slots.len()),
         };
         if outgrown {
-            self.rebuild();
+            self.rebuild(id as usize * if id < 1 << 13 { 4 } else { 2 });
         }
         id
     }
 
-    /// Places all keys anew, with room for more.
+    /// Makes room for `total` keys, if it is hashed and has a key for each of the `rows` so far.
+    pub(super) fn expect(&mut self, rows: usize, total: usize) -> bool {
+        let grows = self.len() == rows
+            && matches!(self.placing, Placing::Hash(_))
+            && total > capacity(self.slots.len());
+        if grows {
+            self.keys.reserve(total - rows);
+            self.rebuild(total);
+        }
+        grows
+    }
+
+    /// Places all keys anew, with room for `wanted`.
     #[cold]
     #[inline(never)]
-    fn rebuild(&mut self) {
+    fn rebuild(&mut self, wanted: usize) {
         let keys = &self.keys[1..];
         let before = if let Placing::Grid(grid) = self.placing { Some(grid) } else { None };
         self.slots = Vec::new();
-        let wanted = (keys.len() - 1) * if keys.len() <= 1 << 13 { 4 } else { 2 };
         let bits = (8..usize::BITS).find(|bits| capacity(1 << bits) >= wanted).unwrap_or(8);
         if WORDS == 1
             && let Some(grid) = Grid::around(keys.as_flattened(), 1 << bits, before)

@@ -95,6 +95,17 @@ impl GroupTable {
         interners.iter().map(Interner::bytes).chain(levels.iter().map(level)).sum()
     }
 
+    /// Says that the `rows` keys so far are the first of `total`, so that it need not grow step by step
+    /// if none has come twice.
+    pub fn expect(&mut self, rows: usize, total: usize) {
+        self.tables.interners.iter_mut().for_each(|interner| interner.expect(rows, total));
+        for Level { one, two, four } in &mut self.tables.levels {
+            one.expect(rows, total);
+            two.expect(rows, total);
+            four.expect(rows, total);
+        }
+    }
+
     /// Forgets the groups, and keeps the memory for others.
     pub fn clear(&mut self) {
         self.tables.interners.iter_mut().for_each(Interner::clear);

@@ -7,6 +7,7 @@ mod handle;
 mod mentions;
 mod part;
 pub mod user_value;
+pub(crate) mod words;
 
 pub(crate) use code::conjure;
 pub use code::{Code, FnPointer};

@@ -17,8 +17,8 @@ use crate::schema::{DataType, Field, Fields, Schema};
 use crate::task::Worker;
 use crate::values::Dec;
 
-/// The size of the batches that are handed out: other engines are slow on many small ones.
-const BATCH_ROWS: usize = 4 * BLOCK_ROWS;
+/// Smaller blocks are joined before they are handed out: other engines are slow on many small batches.
+const BATCH_ROWS: usize = BLOCK_ROWS / 2;
 const BATCH_BYTES: usize = 64 * BLOCK_BYTES;
 
 /// The columns that hold any row of `batches`.
@@ -84,10 +84,11 @@ pub(crate) fn write_batches(
         let last = runs.len() - 1;
         runs[last].push(block);
     }
-    let is_large = runs.len() > 4;
+    let is_large = runs.iter().flatten().map(Block::bytes).sum::<usize>() > 2 * BLOCK_BYTES;
     driver_threads::map(runs, (all_rows, threads), |run| {
-        let mut data = export(&Column::concat(&run), &row, &arrow)?.to_data();
-        drop(run);
+        let rows = if let [only] = &run[..] { only.clone() } else { Column::concat(&run) };
+        let mut data = export(&rows, &row, &arrow)?.to_data();
+        drop((rows, run));
         if is_large {
             data = moved(data, &mut worker.slabs());
         }

@@ -5,6 +5,7 @@ mod escape;
 mod infer;
 mod keys;
 mod objects;
+mod passing;
 mod read;
 mod shape;
 mod survey;

@@ -2,8 +2,9 @@
 
 use foldhash::HashMap;
 
+use super::passing::Gaps;
 use super::syntax::{Json, Parsed, Value, short_value};
-use super::window::{Window, bytes_at, same};
+use super::window::Literal;
 use crate::formats::names::loose;
 use crate::schema::{Field, Fields};
 
@@ -14,25 +15,18 @@ const NONE: u32 = u32::MAX;
 
 /// A key with all that lies between the value before it and its own, such as `, "id": `.
 struct Key {
-    head: [Window; 2],
-    /// A bit for each byte of the literal. If it is too long, one that no comparison sets.
-    used: u64,
-    literal: Box<[u8]>,
+    literal: Literal,
     slot: u32,
     flags: u32,
     /// The keys that came after this one most recently.
     next: [u32; 2],
+    /// For [`Gaps::pass`].
+    first_gap: Option<u32>,
 }
 
 impl Key {
     fn new(literal: &[u8], slot: u32, flags: u32) -> Self {
-        let head = [bytes_at(literal, 0), bytes_at(literal, 16)];
-        let used = if literal.len() < 32 { (1 << literal.len()) - 1 } else { 1 << 32 };
-        Self { head, used, literal: literal.into(), slot, flags, next: [NONE; 2] }
-    }
-
-    fn is_at(&self, text: &[u8], at: usize) -> bool {
-        text.get(at..).is_some_and(|rest| rest.starts_with(&self.literal))
+        Self { literal: Literal::new(literal), slot, flags, next: [NONE; 2], first_gap: None }
     }
 }
 
@@ -50,14 +44,8 @@ fn follow(
     while let Some(key) = keys.get(expected)
         && let Some(window) = rest.first_chunk::<96>()
     {
-        let found =
-            same(bytes_at(window, 0), key.head[0]) | same(bytes_at(window, 16), key.head[1]) << 16;
+        let Some(length) = key.literal.after(window).and_then(short_value) else { break };
         let skipped = key.literal.len() % 32;
-        let length = match window[skipped..].first_chunk() {
-            Some(value) if key.used & !u64::from(found) == 0 => short_value(value),
-            _ => None,
-        };
-        let Some(length) = length else { break };
         if let Some(slot) = row.get_mut(key.slot as usize) {
             if !slot.is_missing() {
                 break;
@@ -80,6 +68,7 @@ pub(super) struct Shape {
     /// The first is no key, and stands for the start of an object.
     keys: Vec<Key>,
     by_literal: HashMap<Box<[u8]>, u32>,
+    gaps: Gaps,
     values: Vec<Value>,
     /// A key has been met that is not exactly the name of a field.
     pub has_strangers: bool,
@@ -105,6 +94,7 @@ impl Shape {
             loose: loose.collect(),
             keys,
             by_literal,
+            gaps: Gaps::default(),
             values: Vec::new(),
             has_strangers: false,
         }
@@ -153,8 +143,12 @@ impl Shape {
                 Ok(key) => key,
                 Err(end) => return Ok(end),
             };
-            let key = &self.keys[previous];
-            let value = json.value(at + key.literal.len(), 1)?;
+            let key = &mut self.keys[previous];
+            at += key.literal.len();
+            let value = match json.byte(at) {
+                b'{' | b'[' => Value::new(at, self.gaps.pass(json, at, &mut key.first_gap)?),
+                _ => json.value(at, 1)?,
+            };
             at = value.range().end;
             if key.slot != NONE {
                 let (slot, value) =
@@ -173,7 +167,7 @@ impl Shape {
     ) -> Parsed<Result<usize, usize>> {
         for recency in 0..2 {
             let known = self.keys[previous].next[recency] as usize;
-            if self.keys.get(known).is_some_and(|key| key.is_at(json.text, at)) {
+            if self.keys.get(known).is_some_and(|key| key.literal.is_at(json.text, at)) {
                 self.keys[previous].next.swap(0, recency);
                 return Ok(Ok(known));
             }
@@ -200,6 +194,7 @@ impl Shape {
     fn forget(&mut self) {
         self.keys = vec![Key::new(&[], NONE, 0)];
         self.by_literal.clear();
+        self.gaps = Gaps::default();
     }
 
     fn learn(&mut self, literal: &[u8], name: &str) -> u32 {

@@ -88,6 +88,28 @@ impl Value {
     }
 }
 
+/// The arrays and objects that are open within one value.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct Open {
+    /// A bit for each, the innermost last. It is set for an object.
+    objects: u128,
+    /// Their number with those around the value, and the number of those.
+    depth: usize,
+    outer: usize,
+}
+
+impl Open {
+    /// None yet, in a value that is inside `outer` others.
+    pub fn inside(outer: usize) -> Self {
+        Self { objects: 0, depth: outer, outer }
+    }
+
+    #[inline(always)]
+    pub fn is_closed(&self) -> bool {
+        self.depth == self.outer
+    }
+}
+
 /// Some text. Its functions take the position of a value's first byte, and give the one after it.
 #[derive(Clone, Copy)]
 pub(super) struct Json<'a> {
@@ -172,7 +194,7 @@ impl Json<'_> {
     #[inline(never)]
     fn other(self, at: usize, depth: usize) -> Parsed<Value> {
         let end = match self.byte(at) {
-            b'{' | b'[' => self.container(at, depth)?,
+            b'{' | b'[' => self.rest(at, Open::inside(depth))?,
             b'-' if self.byte(at + 1) != b'I' => self.number(at + 1)?,
             _ if self.space(at) > at => return self.value(self.space(at), depth),
             _ => {
@@ -188,34 +210,41 @@ impl Json<'_> {
         Ok(Value::new(at, end))
     }
 
-    /// Passes an array or an object, with all that it holds, in one loop.
-    fn container(self, mut at: usize, outer: usize) -> Parsed<usize> {
-        // A bit for each container that is open, the innermost last. It is set for an object.
-        let (mut objects, mut depth) = (0_u128, outer);
+    /// Passes what is left of the `open` containers, or if there are none, the one that starts at `at`.
+    pub fn rest(self, mut at: usize, mut open: Open) -> Parsed<usize> {
         loop {
-            let mut opens = matches!(self.byte(at), b'{' | b'[');
-            if opens {
-                objects = objects << 1 | u128::from(self.byte(enter(at, depth)?) == b'{');
-                depth += 1;
-            } else {
-                at = match self.text.get(at..).and_then(<[u8]>::first_chunk).and_then(short_value) {
-                    Some(len) => at + len,
-                    None => self.value(at, depth)?.range().end,
-                };
+            at = self.gap(at, &mut open)?;
+            if open.is_closed() {
+                return Ok(at);
             }
-            loop {
-                let goes_on;
-                (goes_on, at) = match objects & 1 {
-                    1 => self.next_key(at, opens).map(|(key, at)| (key.is_some(), at))?,
-                    _ => self.next_item(at, opens)?,
-                };
-                if goes_on {
-                    break;
-                }
-                (objects, depth, opens) = (objects >> 1, depth - 1, false);
-                if depth == outer {
-                    return Ok(at);
-                }
+            at = match self.text.get(at..).and_then(<[u8]>::first_chunk).and_then(short_value) {
+                Some(len) => at + len,
+                None => self.value(at, 0)?.range().end,
+            };
+        }
+    }
+
+    /// The same, but only up to the next value that is no container.
+    #[inline(always)]
+    pub fn gap(self, mut at: usize, open: &mut Open) -> Parsed<usize> {
+        let mut opens = open.is_closed();
+        loop {
+            if opens {
+                open.objects =
+                    open.objects << 1 | u128::from(self.byte(enter(at, open.depth)?) == b'{');
+                open.depth += 1;
+            }
+            let goes_on;
+            (goes_on, at) = match open.objects & 1 {
+                1 => self.next_key(at, opens).map(|(key, at)| (key.is_some(), at))?,
+                _ => self.next_item(at, opens)?,
+            };
+            opens = goes_on && matches!(self.byte(at), b'{' | b'[');
+            if !goes_on {
+                (open.objects, open.depth) = (open.objects >> 1, open.depth - 1);
+            }
+            if open.is_closed() || goes_on && !opens {
+                return Ok(at);
             }
         }
     }

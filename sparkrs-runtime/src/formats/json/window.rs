@@ -20,6 +20,45 @@ pub(super) fn bytes_at<const N: usize>(text: &[u8], at: usize) -> [u8; N] {
     }
 }
 
+/// Text that is expected before a value.
+pub(super) struct Literal {
+    head: [Window; 2],
+    /// A bit for each of its bytes. If it is too long, one that no comparison sets.
+    used: u64,
+    text: Box<[u8]>,
+}
+
+impl Literal {
+    /// The most bytes of one that [`Self::after`] finds.
+    pub const LONGEST: usize = 31;
+
+    pub fn new(text: &[u8]) -> Self {
+        let used = if text.len() <= Self::LONGEST { (1 << text.len()) - 1 } else { 1 << 32 };
+        Self { head: [bytes_at(text, 0), bytes_at(text, 16)], used, text: text.into() }
+    }
+
+    #[inline(always)]
+    pub fn len(&self) -> usize {
+        self.text.len()
+    }
+
+    pub fn is(&self, text: &[u8]) -> bool {
+        *self.text == *text
+    }
+
+    pub fn is_at(&self, text: &[u8], at: usize) -> bool {
+        text.get(at..).is_some_and(|rest| rest.starts_with(&self.text))
+    }
+
+    /// What follows it, if `window` starts with it.
+    #[inline(always)]
+    pub fn after<'a>(&self, window: &'a [u8; 96]) -> Option<&'a [u8; 64]> {
+        let found = same(bytes_at(window, 0), self.head[0])
+            | same(bytes_at(window, 16), self.head[1]) << 16;
+        window[self.len() % 32..].first_chunk().filter(|_| self.used & !u64::from(found) == 0)
+    }
+}
+
 const fn each(byte: u8) -> u64 {
     u64::from_le_bytes([byte; 8])
 }
