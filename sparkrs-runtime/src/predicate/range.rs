@@ -5,7 +5,7 @@ use std::ops::{Bound, RangeBounds};
 use serde::{Deserialize, Serialize};
 
 use super::Predicate;
-use crate::column::{Column, Data, Strings};
+use crate::column::{Column, Data, Strings, same_bytes};
 use crate::error::{Error, Result};
 use crate::keys::{SHORT, short_string};
 use crate::simd::widest;
@@ -138,7 +138,7 @@ impl ValueRange {
         let rows = passes.iter_mut().zip(strings.iter());
         match (low, high) {
             (Bound::Included(low), Bound::Included(high)) if low == high => {
-                rows.for_each(|(pass, value)| *pass = (value == low) != self.negated);
+                rows.for_each(|(pass, value)| *pass = same_bytes(value, low) != self.negated);
             }
             bounds => rows.for_each(|(pass, value)| {
                 *pass = RangeBounds::<[u8]>::contains(&bounds, value) != self.negated;

@@ -88,7 +88,13 @@ impl Bytes {
 
     #[inline]
     pub(super) fn compare(&self, left: &[u8], right: &[u8]) -> Ordering {
-        if self.descending { right.cmp(left) } else { left.cmp(right) }
+        // An empty slice may point nowhere, and `memcmp` then takes a hundred times as long.
+        let order = if left.is_empty() || right.is_empty() {
+            left.len().cmp(&right.len())
+        } else {
+            left.cmp(right)
+        };
+        if self.descending { order.reverse() } else { order }
     }
 }
 

@@ -6,6 +6,7 @@
 mod guide;
 mod key;
 mod local;
+mod place;
 mod radix;
 mod ranges;
 mod sample;

@@ -5,16 +5,14 @@
 
 use std::ops::Range;
 
-use super::key::{Bytes, Part, SortKey};
+use super::key::{Part, SortKey};
+use super::place::{Place, word_of};
 
 /// The most rows that are sorted by comparing them.
 const FEW: usize = 24;
 
 /// The most bits that one pass sorts by. Its counts, and a line for each, fit the first cache.
 const DIGIT_BITS: u32 = 11;
-
-/// The bytes of a string in one word. The word's last byte tells how many there are.
-const WORD_BYTES: usize = 7;
 
 #[derive(Default)]
 struct Sorter {
@@ -26,24 +24,6 @@ struct Sorter {
     ties: Vec<(Range<usize>, Place)>,
 }
 
-/// A word of a key: a part, and for a string the first of the bytes.
-#[derive(Clone, Copy)]
-struct Place {
-    part: usize,
-    offset: usize,
-}
-
-impl Place {
-    /// The place that follows in the key of `row`.
-    fn next(self, key: &SortKey, row: u32) -> Self {
-        let offset = self.offset + WORD_BYTES;
-        match &key.parts[self.part] {
-            Part::Bytes(bytes) if bytes.get(row as usize).len() > offset => Self { offset, ..self },
-            _ => Self { part: self.part + 1, offset: 0 },
-        }
-    }
-}
-
 impl SortKey {
     /// The positions of the rows from the least key to the greatest. Ties keep their order.
     ///
@@ -53,7 +33,7 @@ impl SortKey {
     pub fn order(&self) -> Vec<u32> {
         let rows = u32::try_from(self.len()).expect("a sort's piece has under 2^32 rows");
         let mut sorter = Sorter { order: (0..rows).collect(), ..Sorter::default() };
-        sorter.ties.push((0..self.len(), Place { part: 0, offset: 0 }));
+        sorter.ties.push((0..self.len(), Place::FIRST));
         while let Some((run, place)) = sorter.ties.pop() {
             if run.len() > 1 && place.part < self.parts.len() {
                 sorter.refine(self, run, place);
@@ -80,7 +60,8 @@ impl Sorter {
             Part::Bytes(bytes) if let Some(ranks) = bytes.ranks(rows) => self.words.extend(ranks),
             Part::Bytes(bytes) => {
                 whole = false;
-                self.words.extend(rows.iter().map(|&row| word_of(bytes, row, place.offset)));
+                self.words
+                    .extend(rows.iter().map(|&row| word_of(bytes, row as usize, place.offset)));
             }
         }
         let after = |row| {
@@ -171,17 +152,4 @@ fn sort_few(words: &mut [u64], rows: &mut [u32]) {
     for ((word, row), sorted) in words.iter_mut().zip(rows).zip(sorted) {
         (*word, *row) = sorted;
     }
-}
-
-/// The bytes of a string from `offset` on, and their number up to one more than the word holds.
-fn word_of(bytes: &Bytes, row: u32, offset: usize) -> u64 {
-    let rest = &bytes.get(row as usize)[offset..];
-    let word = match rest.first_chunk() {
-        Some(&eight) => u64::from_be_bytes(eight) & !0xFF | 8,
-        None => {
-            let packed = rest.iter().fold(0, |word: u64, &byte| word << 8 | u64::from(byte));
-            packed << (8 * (WORD_BYTES - rest.len())) << 8 | rest.len() as u64
-        }
-    };
-    if bytes.descending { !word } else { word }
 }

@@ -1,39 +1,90 @@
 //! Placing rows among a few sorted keys.
 
+use std::collections::VecDeque;
+use std::num::NonZeroU32;
 use std::ops::Range;
 
 use super::guide::Guide;
 use super::key::{Part, SortKey};
+use super::place::Place;
 
-/// Sorted keys.
+/// Strings that tie in more bytes than this are compared whole.
+const LONGEST_PREFIX: usize = 128;
+
+/// Sorted keys, as a tree that is searched by one word of a key at each level.
 pub(super) struct Splitters {
     keys: SortKey,
-    /// For their first part, if that is words.
-    guide: Option<Guide>,
+    /// The first is the root.
+    nodes: Vec<Node>,
+}
+
+/// Some keys, which are equal before `place`.
+struct Node {
+    place: Place,
+    /// For their different words there.
+    guide: Guide,
+    /// For each of those, the position of its first key, and that of its keys' node if they have one.
+    /// One more has the end of the keys.
+    runs: Vec<(u32, Option<NonZeroU32>)>,
 }
 
 impl Splitters {
     pub(super) fn new(keys: SortKey) -> Self {
-        let guide = if let Some(Part::Words(words)) = keys.parts.first() {
-            Some(Guide::new(words))
-        } else {
-            None
-        };
-        Self { keys, guide }
+        let (mut nodes, mut waiting) = (Vec::new(), VecDeque::new());
+        waiting.extend((!keys.parts.is_empty()).then_some((0..keys.len(), Place::FIRST)));
+        while let Some((range, place)) = waiting.pop_front() {
+            let mut words = Vec::from_iter(range.clone().map(|row| place.word(&keys, row)));
+            let (mut runs, mut start) = (Vec::new(), range.start);
+            for tied in words.chunk_by(|left, right| left == right) {
+                let next = place.next(&keys, start as u32);
+                // Few rows tie with a key that differs from its neighbours.
+                let is_common = tied.len() > 1 || words.len() == 1;
+                let mut node = None;
+                if is_common && next.part < keys.parts.len() && next.offset <= LONGEST_PREFIX {
+                    waiting.push_back((start..start + tied.len(), next));
+                    node = NonZeroU32::new((nodes.len() + waiting.len()) as u32);
+                }
+                runs.push((start as u32, node));
+                start += tied.len();
+            }
+            runs.push((start as u32, None));
+            words.dedup();
+            nodes.push(Node { place, guide: Guide::new(&words), runs });
+        }
+        Self { keys, nodes }
     }
 
     /// Replaces `places` with the number of splitters that are at most each of `keys`.
     pub(super) fn place(&self, keys: &SortKey, places: &mut Vec<u32>) {
         places.clear();
-        let from =
-            |first: usize, row: usize| place_among(&self.keys, first..self.keys.len(), keys, row);
-        if let (Some(guide), Some(Part::Words(words))) = (&self.guide, keys.parts.first()) {
-            places.extend(words.iter().enumerate().map(|(row, &word)| match guide.search(word) {
-                (lesser, true) => from(lesser, row),
-                (lesser, false) => lesser as u32,
-            }));
-        } else {
-            places.extend((0..keys.len()).map(|row| from(0, row)));
+        match (self.nodes.first(), keys.parts.first()) {
+            (Some(root), Some(Part::Words(words))) => {
+                places.extend(words.iter().enumerate().map(|(row, &word)| {
+                    match root.guide.search(word) {
+                        (_, true) => self.descend(root, keys, row),
+                        (lesser, false) => root.runs[lesser].0,
+                    }
+                }));
+            }
+            (Some(root), _) => {
+                places.extend((0..keys.len()).map(|row| self.descend(root, keys, row)))
+            }
+            (None, _) => places.resize(keys.len(), self.keys.len() as u32),
+        }
+    }
+
+    #[inline(never)]
+    fn descend<'a>(&'a self, mut node: &'a Node, keys: &SortKey, row: usize) -> u32 {
+        loop {
+            let (lesser, may_tie) = node.guide.search(node.place.word(keys, row));
+            let (first, tied) = node.runs[lesser];
+            let Some(&(end, _)) = node.runs.get(lesser + 1).filter(|_| may_tie) else {
+                return first;
+            };
+            let Some(tied) = tied else {
+                return place_among(&self.keys, first as usize..end as usize, keys, row);
+            };
+            node = &self.nodes[tied.get() as usize];
         }
     }
 }

@@ -42,26 +42,73 @@ impl<'a> Pattern<'a> {
 
 /// Only the latest `%` ever has to take more, so the time is at most the product of the lengths.
 fn backtrack(text: &str, pattern: &str) -> bool {
-    let (mut text, mut pattern) = (text.chars(), pattern.chars());
-    let mut retry = None;
+    let (mut text, mut pattern, mut retry) = (text.as_bytes(), pattern.as_bytes(), None);
     loop {
-        let matched = match pattern.next() {
-            Some('%') => {
-                retry = Some((text.clone(), pattern.clone()));
-                true
+        let next = match pattern {
+            [] if text.is_empty() => return true,
+            [] => None,
+            [b'%'] => return true,
+            [b'%', after @ ..] => {
+                // What follows can only match from where its first byte is.
+                let skipped = match after[0] {
+                    b'%' | b'_' | b'\\' => Some(0),
+                    first => memchr::memchr(first, text),
+                };
+                let Some(skipped) = skipped else { return false };
+                retry = after_character(&text[skipped..]).map(|later| (later, pattern));
+                Some((&text[skipped..], after))
             }
-            Some('_') => text.next().is_some(),
-            Some('\\') => text.next() == pattern.next().or(Some('\\')),
-            Some(wanted) => text.next() == Some(wanted),
-            None if text.as_str().is_empty() => return true,
-            None => false,
+            [b'_', after @ ..] => after_character(text).zip(Some(after)),
+            [b'\\', wanted, after @ ..] | [wanted, after @ ..] => {
+                text.strip_prefix(&[*wanted]).zip(Some(after))
+            }
         };
-        if !matched {
-            let Some((skipped, after)) = &mut retry else { return false };
-            if skipped.next().is_none() {
-                return false;
+        let Some(next) = next.or_else(|| retry.take()) else { return false };
+        (text, pattern) = next;
+    }
+}
+
+/// What follows the first character of `text`, if it has one.
+#[inline]
+fn after_character(text: &[u8]) -> Option<&[u8]> {
+    text.get(text.first()?.leading_ones().max(1) as usize..)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn by_definition(text: &[char], pattern: &[char]) -> bool {
+        match pattern {
+            [] => text.is_empty(),
+            ['%', after @ ..] => (0..=text.len()).any(|at| by_definition(&text[at..], after)),
+            ['_', after @ ..] => !text.is_empty() && by_definition(&text[1..], after),
+            ['\\', wanted, after @ ..] | [wanted, after @ ..] => {
+                text.first() == Some(wanted) && by_definition(&text[1..], after)
             }
-            (text, pattern) = (skipped.clone(), after.clone());
+        }
+    }
+
+    /// Every word of up to `most` of `letters`.
+    fn words(letters: &str, most: usize) -> Vec<Vec<char>> {
+        let longer = |words: &Vec<Vec<char>>| {
+            let each = words
+                .iter()
+                .flat_map(|word| letters.chars().map(|last| [&word[..], &[last]].concat()));
+            Some(each.collect())
+        };
+        std::iter::successors(Some(vec![Vec::new()]), longer).take(most + 1).flatten().collect()
+    }
+
+    #[test]
+    fn every_short_pattern_matches_what_its_definition_says() {
+        let texts = words("éè%\\", 3);
+        for pattern in words("éè%_\\", 5) {
+            let written = String::from_iter(&pattern);
+            for text in &texts {
+                let found = Pattern::new(&written).matches(&String::from_iter(text));
+                assert_eq!(found, by_definition(text, &pattern), "{text:?} LIKE {written}");
+            }
         }
     }
 }

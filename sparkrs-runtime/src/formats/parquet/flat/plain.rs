@@ -154,15 +154,17 @@ fn decimals(values: &Strings) -> Result<Column> {
         return Ok(Vec::from_iter(spans.iter().map(short)).into());
     }
     let mut fit = true;
-    let long = |span: &Span| match bytes[span.start as usize..].first_chunk() {
-        Some(&word) if (1..=16).contains(&span.len) => {
-            i128::from_be_bytes(word) >> (128 - 8 * span.len)
-        }
-        _ => exact(&bytes[span.range()]).unwrap_or_else(|| {
-            fit = false;
-            0
-        }),
-    };
+    let long =
+        |span: &Span| match (bytes[span.range()].first_chunk(), bytes[span.range()].last_chunk()) {
+            (Some(&high), Some(&low)) if (9..=16).contains(&span.len) => {
+                i128::from(i64::from_be_bytes(high) >> (128 - 8 * span.len)) << 64
+                    | i128::from(u64::from_be_bytes(low))
+            }
+            _ => exact(&bytes[span.range()]).unwrap_or_else(|| {
+                fit = false;
+                0
+            }),
+        };
     let digits = Vec::from_iter(spans.iter().map(long));
     if fit { Ok(digits.into()) } else { Err(damaged("a decimal has more digits than its type")) }
 }
