@@ -332,3 +332,28 @@ fn keys_that_come_together_are_counted_across_the_tables_that_they_fill() {
     );
     assert_eq!(sizes.count_by_value().unwrap(), [(4, 100_000)]);
 }
+
+#[test]
+fn values_that_repeat_only_late_are_not_all_shuffled() {
+    let spark = session();
+    let numbers = spark.parallelize(0..1_500_000_i64, 1);
+    let found = pipeline!(numbers.group_by(|n| n % 2).agg(|key, n| (
+        key,
+        count(),
+        count_distinct(n % 50_000)
+    )));
+    assert_eq!(crate::support::sorted(&found), [(0, 750_000, 25_000), (1, 750_000, 25_000)]);
+    assert!(spark.last_job().shuffle_bytes < 1 << 20);
+}
+
+#[test]
+fn different_values_of_all_rows_are_counted_beside_other_aggregates() {
+    let numbers = session().parallelize(0..100_000_i64, 3);
+    let found = pipeline!(numbers.agg(|n| (
+        count_distinct((n % 3 > 0).then_some(n % 30_000)),
+        (sum(n), count_distinct((n % 7).to_string())),
+        count_distinct((n % 2, (n % 5 > 0).then_some(n % 5))),
+    )));
+    assert_eq!(found.single().unwrap(), (20_000, (4_999_950_000, 7), 10));
+    assert_eq!(pipeline!(found.map(|found| found.1.1).single()).unwrap(), 7);
+}

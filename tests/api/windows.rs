@@ -345,16 +345,16 @@ fn groups_that_are_few_only_at_first_are_brought_together_after_all() {
     let calls = spark.long_accumulator("calls");
     let sizes = pipeline!(
         spark
-            .range(0..100_000)
+            .range(0..300_000)
             .group_by(|n| {
                 calls.add(1);
-                (n / 2).max(10_000)
+                (*n).max(20_000)
             })
             .window(|_| count())
     );
     let mut sizes = sizes.count_by_value().unwrap();
     sizes.sort_unstable();
-    assert_eq!((sizes, calls.value()), (vec![(2, 79_998), (20_002, 20_002)], 100_000));
+    assert_eq!((sizes, calls.value()), (vec![(1, 279_999), (20_001, 20_001)], 300_000));
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! Combining a partition's rows before the shuffle, for as long as that pays.
 //!
-//! Every choice here goes by the rows and the settings alone, never by the memory that other tasks
-//! happen to use, so partial results are cut at the same rows on every run.
+//! Every choice here goes by the rows, their estimated number and the settings, never by the memory
+//! that other tasks happen to use, so partial results are cut at the same rows on every run.
 
 use super::groups::{Entries, Groups, Spec};
 use crate::column::{Block, Column, Data};

@@ -6,6 +6,7 @@
 
 mod call;
 mod combine;
+mod distinct;
 mod finish;
 mod functions;
 mod groups;
@@ -20,4 +21,4 @@ pub(crate) use functions::UserAggregate;
 pub(crate) use node::{Aggregation, equals_are_alike};
 pub(crate) use operand::Operand;
 pub(crate) use set::Aggregates;
-pub(crate) use stages::by_key;
+pub(crate) use stages::{OfSecond, by_key};

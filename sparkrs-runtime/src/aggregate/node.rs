@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::distinct::{AddCounts, count_different};
 use super::finish::Finish;
 use super::groups::Spec;
 use super::stages::{Evaluate, shuffled};
@@ -14,7 +15,7 @@ use crate::predicate::Test;
 use crate::schema::{ArrayKind, DataType, Field, Fields, Path};
 use crate::session::Job;
 use crate::ship::part;
-use crate::shuffle::Buckets;
+use crate::shuffle::{Buckets, stored_partitions};
 use crate::stage::{Operator, Partitioning, Pipeline, Site};
 
 /// One row for each key, made of the key and the results of some calls.
@@ -149,7 +150,18 @@ impl Logical for Aggregate {
             arguments: self.arguments.bind(&self.needed_arguments(needed), planned.optimized),
         };
         let mut entries = input.then(part!(evaluate => dyn Operator));
-        let (results_at, calls) = self.live(needed).cloned().unzip();
+        let is_apart =
+            |(_, call): &(Path, Call)| self.whole && call.function == Function::CountDistinct;
+        let (apart, others): (Vec<_>, Vec<_>) = self.live(needed).cloned().partition(is_apart);
+        let mut counts = Vec::new();
+        if !apart.is_empty() {
+            entries = stored_partitions(&entries, &Fields::All, job)?.0;
+            for (path, call) in apart {
+                let values = (&call.arguments[0], &self.arguments_type);
+                counts.push((path, count_different(&entries, values, planned, job)?));
+            }
+        }
+        let (results_at, calls) = others.into_iter().unzip();
         let spec =
             Spec { key: self.key_type.clone(), arguments: self.arguments_type.clone(), calls };
         let one_bucket_each = placed.is_some() || matches!(self.key, Operand::Nothing);
@@ -175,6 +187,11 @@ impl Logical for Aggregate {
             largest,
         };
         let mut rows = Pipeline::new(part!(finish => dyn Operator), vec![entries], partitions);
+        if !counts.is_empty() {
+            rows = rows.then(
+                part!(AddCounts { row: Field::clone(&planned.node.row), counts } => dyn Operator),
+            );
+        }
         let placed = placed.unwrap_or_else(|| Partitioning::by(&[], &self.key_type));
         rows.partitioning = placed
             .relocated(|path| Some([self.key_at.as_deref()?, path].concat()))

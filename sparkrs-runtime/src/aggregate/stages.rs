@@ -31,23 +31,38 @@ pub(super) fn shuffled(
     Ok((fetch(stored, Buckets::whole(buckets.count()).ranges()), largest))
 }
 
-/// Makes `(key, results)` of `pairs`, which are `(key, arguments)` with few keys, for the `planned`
-/// operator. Each of `calls` comes with its place in the results.
+/// Some calls on the second part of each row.
+pub(crate) struct OfSecond<'a> {
+    /// The type of that part, and of the results.
+    pub(crate) arguments: &'a Field,
+    pub(crate) results: &'a Field,
+    /// Each with its place in the results.
+    pub(crate) calls: Vec<(Path, Call)>,
+}
+
+/// Makes `(key, results)` for each different `key` at `path` in `rows`, as a step of the `planned` operator.
 pub(crate) fn by_key(
-    pairs: Pipeline,
-    (key, arguments, results): (&Field, &Field, &Field),
-    calls: Vec<(Path, Call)>,
+    rows: Pipeline,
+    (path, key): (Path, &Field),
+    calls: Option<OfSecond<'_>>,
     planned: &Planned,
     job: &mut Job<'_>,
 ) -> Result<Pipeline> {
-    let part = |at| BoundOperand::Part(vec![at], Fields::All);
-    let entries = pairs.then(part!(Evaluate { key: part(0), arguments: part(1) } => dyn Operator));
+    let (nothing, read) =
+        (Field::tuple([]), if calls.is_some() { Fields::All } else { Fields::None });
+    let evaluate = Evaluate {
+        key: BoundOperand::Part(path, Fields::All),
+        arguments: BoundOperand::Part(vec![1], read),
+    };
+    let OfSecond { arguments, results, calls } =
+        calls.unwrap_or(OfSecond { arguments: &nothing, results: &nothing, calls: Vec::new() });
     let placed = |(path, call): (Path, Call)| ([vec![1], path].concat(), call);
     let (results_at, calls) = calls.into_iter().map(placed).unzip();
-    let (spec, partitions) =
-        (Spec { key: key.clone(), arguments: arguments.clone(), calls }, planned.node.partitions);
-    let buckets = Buckets::whole(partitions);
-    let (entries, largest) = shuffled(entries, &spec, buckets, planned, job)?;
+    let spec = Spec { key: key.clone(), arguments: arguments.clone(), calls };
+    let partitions = job.settings().shuffle_partitions.unwrap_or(rows.partitions.max(1));
+    let buckets = Buckets::radix(partitions, planned.input_estimates[0].unfiltered);
+    let (entries, largest) =
+        shuffled(rows.then(part!(evaluate => dyn Operator)), &spec, buckets, planned, job)?;
     let (site, row) = (planned.node.site().clone(), Field::tuple([key.clone(), results.clone()]));
     let finish = Finish {
         site,

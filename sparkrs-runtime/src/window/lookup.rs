@@ -1,33 +1,38 @@
 //! Aggregates over whole groups, when the groups are few: they are computed as `agg` would, and each
 //! row looks its group's up where it lies. No row is shuffled, and no group is one task's work.
 
+use std::sync::{Arc, Mutex, Weak};
+
 use serde::{Deserialize, Serialize};
 
 use super::call::WindowCall;
 use super::compute::BoundStep;
-use crate::aggregate::{self, Function};
+use crate::aggregate::{self, Function, OfSecond};
 use crate::closure::BoundRun;
 use crate::column::{BLOCK_ROWS, Column};
 use crate::error::{Error, Result};
 use crate::keys::{GroupTable, Probe};
+use crate::locks::lock;
+use crate::memory::Reservation;
 use crate::plan::Planned;
-use crate::schema::{Field, Fields};
+use crate::schema::Fields;
 use crate::session::Job;
 use crate::ship::part;
-use crate::shuffle::{Keyed, Measured, open_all, rows_per_block, share};
+use crate::shuffle::{Keyed, Measured, fetch, open_all, rows_per_block, share};
 use crate::stage::{Inputs, Operator, Pipeline};
 use crate::task::{BoxStream, Stop, StoredId, Task, stream};
 
-/// The first rows, which show whether the groups are likely to be few: they have this many for each.
+/// The first rows, from which the number of groups is guessed.
 const SAMPLE_ROWS: usize = 2 * BLOCK_ROWS;
-const ROWS_PER_GROUP: usize = 8;
 
-/// The most groups that each task makes a table of.
-const MOST_GROUPS: usize = 4 * BLOCK_ROWS;
+/// The most groups whose table is searched faster than rows are shuffled, and the fewest rows for each.
+const MOST_GROUPS: usize = 1 << 18;
+const ROWS_PER_GROUP: f64 = 8.0;
 
-/// Whether a window without an order can compute `call` here.
-pub(super) fn serves(call: &WindowCall) -> bool {
-    matches!(call, WindowCall::Aggregate(call, None) if !call.collects() && !matches!(call.function, Function::User(_)))
+/// The aggregate of `call`, if a window without an order can compute it here.
+pub(super) fn served(call: &WindowCall) -> Option<&aggregate::Call> {
+    let WindowCall::Aggregate(call, None) = call else { return None };
+    (!call.collects() && !matches!(call.function, Function::User(_))).then_some(call)
 }
 
 /// The rows of `step` over `input`, unless its groups are many. Some of `input` has run either way,
@@ -42,31 +47,36 @@ pub(super) fn lower(
     input.advance(job)?;
     let sample = part!(Sample(keyed.clone()) => dyn Operator);
     let sample = Pipeline::new(sample, vec![input.keyed_rows()], 1);
-    if job.run(&sample)?.reports::<bool>()? != [true] {
+    let groups: f64 = job.run(&sample)?.reports::<f64>()?.iter().sum();
+    if groups > (input.rows() / ROWS_PER_GROUP).min(MOST_GROUPS as f64 / 2.0) {
         return Ok(None);
     }
     input.complete(job)?;
     let rows = input.keyed_rows();
     let arguments = Arguments { keyed: keyed.clone(), arguments: step.arguments.clone() };
-    let aggregates = step.calls.iter().filter_map(|(path, call)| match call {
-        WindowCall::Aggregate(call, _) => Some((path.clone(), aggregate::Call::clone(call))),
-        _ => None,
-    });
-    let types = (&keyed.key, &step.arguments_type, &step.results);
+    let aggregates =
+        (step.calls.iter()).filter_map(|(path, call)| Some((path.clone(), served(call)?.clone())));
+    let calls = OfSecond {
+        arguments: &step.arguments_type,
+        results: &step.results,
+        calls: aggregates.collect(),
+    };
     let pairs = rows.clone().then(part!(arguments => dyn Operator));
-    let totals = aggregate::by_key(pairs, types, aggregates.collect(), planned, job)?;
+    let totals = aggregate::by_key(pairs, (vec![0], &keyed.key), Some(calls), planned, job)?;
     let totals = job.store(&totals, totals.partitions)?;
     let size = totals.size();
     if size.rows > MOST_GROUPS || size.bytes > job.settings().memory_per_task() / 8 {
         return Ok(None);
     }
-    let partitions = planned.node.partitions;
+    let all = Vec::from_iter(std::iter::once(0..totals.buckets()));
+    let (totals, partitions) = (job.store(&fetch(totals, all), 1)?, planned.node.partitions);
     let look_up = LookUp {
         keyed: keyed.clone(),
         needed: step.rows.clone(),
-        totals: (totals.id(), totals.buckets()),
+        totals: totals.id(),
         sources: rows.partitions,
         partitions,
+        in_use: Mutex::default(),
     };
     let stays = input.input.partitioning.clone().filter(|_| rows.partitions == partitions);
     let mut output =
@@ -75,27 +85,36 @@ pub(super) fn lower(
     Ok(Some(output))
 }
 
-/// Reports whether the first rows of its input's first partition have few keys.
+/// Reports a guess at the number of keys, from the first rows of its input's first partition. It is
+/// infinite if none comes twice, or they take much memory.
 #[derive(Serialize, Deserialize)]
 struct Sample(Keyed);
 
 impl Operator for Sample {
     fn open<'a>(&'a self, _: usize, inputs: Inputs<'a>, task: &'a Task) -> Result<BoxStream<'a>> {
-        let (mut table, mut groups, mut seen) = (GroupTable::new(&self.0.key), Vec::new(), 0);
+        let (mut table, mut groups, mut all) =
+            (GroupTable::new(&self.0.key), Vec::new(), Vec::new());
         let most_bytes = task.worker.memory_per_task() / 8;
         stream::drain(inputs.open(0, 0)?, |block| {
             table.insert(
-                &self.0.keys(&block.slice(0..block.len.min(SAMPLE_ROWS - seen))),
+                &self.0.keys(&block.slice(0..block.len.min(SAMPLE_ROWS - all.len()))),
                 &mut groups,
             );
-            seen += groups.len();
-            if seen < SAMPLE_ROWS && table.bytes() <= most_bytes {
+            all.append(&mut groups);
+            if all.len() < SAMPLE_ROWS && table.bytes() <= most_bytes {
                 Ok(())
             } else {
                 Err(Stop::Enough)
             }
         })?;
-        task.report(&(seen > 0 && table.len() * ROWS_PER_GROUP <= seen))?;
+        if table.bytes() > most_bytes {
+            all.clear();
+        }
+        // The keys of the first half are the same share of all as of the rows of the second.
+        let (first, second) = all.split_at(all.len() / 2);
+        let known = first.iter().max().map_or(0, |last| last + 1);
+        let hits = second.iter().filter(|&&group| group < known).count();
+        task.report(&(f64::from(known + 1) * (second.len() + 1) as f64 / hits as f64))?;
         Ok(stream::from_blocks([]))
     }
 
@@ -135,26 +154,43 @@ struct LookUp {
     keyed: Keyed,
     /// The fields of the rows that are read later.
     needed: Fields,
-    /// Each group's `(key, results)`, and the number of buckets that they are in.
-    totals: (StoredId, usize),
+    /// Each group's `(key, results)`, in one bucket.
+    totals: StoredId,
     /// The partitions of its input, and its own.
     sources: usize,
     partitions: usize,
+    /// What the tasks that are running share.
+    #[serde(skip)]
+    in_use: Mutex<Weak<Totals>>,
+}
+
+/// The groups' keys, and their results in the same order.
+struct Totals {
+    keys: GroupTable,
+    results: Column,
+    _reservation: Reservation,
 }
 
 impl LookUp {
-    /// The groups' keys, and their results in the same order.
-    fn table(&self, key: &Field, task: &Task) -> Result<(GroupTable, Column)> {
-        let (mut blocks, (stored, buckets)) = (Vec::new(), self.totals);
-        stream::drain(stream::chain(0..buckets, |bucket| task.fetch(stored, bucket)), |block| {
+    fn totals(&self, task: &Task) -> Result<Arc<Totals>> {
+        let mut in_use = lock(&self.in_use);
+        if let Some(totals) = in_use.upgrade() {
+            return Ok(totals);
+        }
+        let mut blocks = Vec::new();
+        stream::drain(task.fetch(self.totals, 0)?, |block| {
             blocks.push(block);
             Ok(())
         })?;
-        let (totals, mut table) = (Column::concat(&blocks), GroupTable::new(key));
-        if table.insert(&totals.at(&[0]), &mut Vec::new()).len() < totals.len {
+        let (pairs, mut keys) = (Column::concat(&blocks), GroupTable::new(&self.keyed.key));
+        if keys.insert(&pairs.at(&[0]), &mut Vec::new()).len() < pairs.len {
             return Err(Error::internal("a window's group was aggregated twice"));
         }
-        Ok((table, totals.at(&[1])))
+        let (results, mut reservation) = (pairs.at(&[1]), task.worker.budget.reservation());
+        reservation.resize(keys.bytes() + results.bytes());
+        let totals = Arc::new(Totals { keys, results, _reservation: reservation });
+        *in_use = Arc::downgrade(&totals);
+        Ok(totals)
     }
 }
 
@@ -165,16 +201,18 @@ impl Operator for LookUp {
         inputs: Inputs<'a>,
         task: &'a Task,
     ) -> Result<BoxStream<'a>> {
-        let (table, totals) = self.table(&self.keyed.key, task)?;
-        let mut reservation = task.worker.budget.reservation();
+        let sources = share(self.sources, partition, self.partitions);
+        if sources.is_empty() {
+            return Ok(stream::from_blocks([]));
+        }
+        let totals = self.totals(task)?;
         let (block_rows, mut probe, mut groups) =
-            (rows_per_block(&totals), Probe::default(), Vec::new());
-        let input = open_all(inputs, 0, share(self.sources, partition, self.partitions));
+            (rows_per_block(&totals.results), Probe::default(), Vec::new());
+        let input = open_all(inputs, 0, sources);
         Ok(stream::flat_map(input, move |block, emit| {
-            reservation.resize(table.bytes() + totals.bytes());
             block.chunks(block_rows).try_for_each(|block| {
-                table.probe(&self.keyed.keys(&block), &mut probe, &mut groups);
-                let (rows, results) = (Keyed::rows(&block), totals.take(&groups));
+                totals.keys.probe(&self.keyed.keys(&block), &mut probe, &mut groups);
+                let (rows, results) = (Keyed::rows(&block), totals.results.take(&groups));
                 emit(Column::structure(block.len, vec![rows.project(&self.needed), results]))
             })
         }))

@@ -89,14 +89,21 @@ impl Window {
         let [step] = &self.steps[..] else { return false };
         self.grouping.order.is_none()
             && step.is_pure()
-            && step.calls.iter().all(|(_, call)| lookup::serves(call))
+            && step.calls.iter().all(|(_, call)| lookup::served(call).is_some())
     }
 
     /// Whether a group's results may depend on the other groups, by where its rows are cut into runs.
     fn depends_on_cuts(&self) -> bool {
         let step = &self.steps[0];
-        let depends = |(_, call): &(Path, WindowCall)| matches!(call, WindowCall::Aggregate(call, _) if call.depends_on_cuts(step.arguments.run().output()));
-        self.may_look_up() && step.calls.iter().any(depends)
+        let mut calls = step.calls.iter().filter_map(|(_, call)| lookup::served(call));
+        self.may_look_up() && calls.any(|call| call.depends_on_cuts(step.arguments.run().output()))
+    }
+
+    /// The fields that it computes to give the `needed` ones. Results take memory, which decides on
+    /// those cuts, so with them none is left out.
+    fn computed(&self, needed: &Fields) -> Fields {
+        let results = if self.depends_on_cuts() { Fields::All } else { Fields::None };
+        needed.union(&Fields::under(&[1], results))
     }
 
     /// The error for a frame by values that have no distances.
@@ -112,11 +119,9 @@ impl Window {
 
 impl Logical for Window {
     fn needs(&self, needed: &Fields) -> Vec<Fields> {
-        vec![
-            self.grouping.needs(
-                &self.steps.iter().rev().fold(needed.clone(), |later, step| step.needs(&later)),
-            ),
-        ]
+        vec![self.grouping.needs(
+            &self.steps.iter().rev().fold(self.computed(needed), |later, step| step.needs(&later)),
+        )]
     }
 
     fn lower(
@@ -125,7 +130,7 @@ impl Logical for Window {
         mut inputs: Vec<Pipeline>,
         job: &mut Job<'_>,
     ) -> Result<Pipeline> {
-        let (mut needed, mut steps) = (planned.needed.clone(), Vec::new());
+        let (mut needed, mut steps) = (self.computed(&planned.needed), Vec::new());
         for step in self.steps.iter().rev() {
             steps.insert(0, step.bind(&needed, planned.optimized));
             needed = if planned.optimized { step.needs(&needed) } else { Fields::All };

@@ -3,14 +3,19 @@
 use super::percentile::percentile;
 use super::totals::floats;
 use super::{Accumulator, misshapen};
-use crate::column::{Arrangement, Column, ColumnBuilder, Data, StringsBuilder, selection};
+use crate::column::{
+    Arrangement, BLOCK_ROWS, Column, ColumnBuilder, Data, StringsBuilder, selection,
+};
 use crate::error::{Error, ErrorKind, Result};
-use crate::keys::GroupTable;
+use crate::keys::{GroupTable, NO_GROUP, Probe};
 use crate::schema::{DataType, Field};
 use crate::simd::gather;
 
 /// Sets of more values leave the cache, and before a merge are not worth keeping if few values repeat.
 const CACHED_VALUES: usize = 1 << 15;
+
+/// While repeats are not dropped, one value in so many is looked for among the first.
+const WATCH_STEP: usize = 31;
 
 /// What is made of a group's values. All but `Rows` skip nulls.
 #[derive(Clone, Copy, PartialEq)]
@@ -35,6 +40,8 @@ pub(super) struct Lists {
     seen: Option<GroupTable>,
     /// The values that were offered to the sets, if they will be merged.
     offered: Option<usize>,
+    /// While repeats are left: the pairs that came before, and about how often they came again.
+    first: Option<(GroupTable, usize)>,
 }
 
 impl Lists {
@@ -55,6 +62,7 @@ impl Lists {
             sizes: Vec::new(),
             seen,
             offered: None,
+            first: None,
         }
     }
 
@@ -83,15 +91,27 @@ impl Lists {
             return Err(Error::new(ErrorKind::OutOfMemory, message));
         }
         let group_of = |&row: &u32| groups[row as usize];
-        if let Some(seen) = &mut self.seen {
+        let pairs = |rows: &[u32]| {
             let owners = Vec::from_iter(rows.iter().map(|row| group_of(row) as i32));
-            let pairs = Column::structure(rows.len(), vec![owners.into(), values.filter(&rows)]);
+            Column::structure(rows.len(), vec![owners.into(), values.filter(rows)])
+        };
+        if let Some(seen) = &mut self.seen {
+            let pairs = pairs(&rows);
             let new = seen.insert(&pairs, &mut Vec::new());
             rows = new.iter().map(|&position| rows[position as usize]).collect();
             if let Some(offered) = &mut self.offered {
                 *offered += pairs.len;
-                self.seen
-                    .take_if(|seen| seen.len() > CACHED_VALUES && 4 * seen.len() > 3 * *offered);
+                let seldom_repeat = seen.len() > CACHED_VALUES && 4 * seen.len() > 3 * *offered;
+                self.first = self.seen.take_if(|_| seldom_repeat).map(|seen| (seen, 0));
+            }
+        } else if let Some((first, repeats)) = &mut self.first {
+            let (watched, mut found) =
+                (Vec::from_iter(rows.iter().copied().step_by(WATCH_STEP)), Vec::new());
+            first.probe(&pairs(&watched), &mut Probe::default(), &mut found);
+            *repeats += WATCH_STEP * found.iter().filter(|&&pair| pair != NO_GROUP).count();
+            if *repeats > 2 * first.len() {
+                self.drop_repeats()?;
+                return self.add(values, groups, rows);
             }
         }
         self.items.append_selected(values, &rows);
@@ -101,6 +121,18 @@ impl Lists {
             sizes => rows.iter().for_each(|row| sizes[group_of(row) as usize] += 1),
         }
         Ok(rows)
+    }
+
+    /// Makes sets of the items again, and keeps them so from now on.
+    fn drop_repeats(&mut self) -> Result<()> {
+        let mut old = std::mem::replace(self, Self::new(self.outcome, &self.field));
+        self.grow(old.sizes.len());
+        for (items, owners) in
+            old.items.finish().chunks(BLOCK_ROWS).zip(old.owners.chunks(BLOCK_ROWS))
+        {
+            self.add(&items, owners, (0..items.len as u32).collect())?;
+        }
+        Ok(())
     }
 
     /// The result for each of `prefixes`, which are a group and a number of its first `items`.
@@ -221,6 +253,7 @@ impl Accumulator for Lists {
 
     fn bytes(&self) -> usize {
         let numbers = size_of_val(&self.owners[..]) + size_of_val(&self.sizes[..]);
-        self.items.bytes() + numbers + self.seen.as_ref().map_or(0, GroupTable::bytes)
+        let table = self.seen.as_ref().or(self.first.as_ref().map(|(first, _)| first));
+        self.items.bytes() + numbers + table.map_or(0, GroupTable::bytes)
     }
 }

@@ -27,7 +27,8 @@ pub(super) enum Rule {
 pub(super) struct Pick {
     rule: Rule,
     value: Field,
-    rank: Field,
+    /// The type of what the values are ranked by, unless that is themselves.
+    rank: Option<Field>,
     /// The position of each group's value in `values`. The first stands in for none.
     places: Vec<u32>,
     values: ColumnBuilder,
@@ -39,7 +40,7 @@ pub(super) struct Pick {
 
 impl Pick {
     pub(super) fn new(rule: Rule, arguments: &[&Field]) -> Self {
-        let (value, rank) = (arguments[0].clone(), arguments[arguments.len() - 1].clone());
+        let (value, rank) = (arguments[0].clone(), arguments.get(1).map(|&rank| rank.clone()));
         let mut values = ColumnBuilder::default();
         values.append(&Column::absent(1));
         let (places, ranks, heads) = Default::default();
@@ -52,7 +53,12 @@ impl Pick {
 
     fn ranked(&mut self, arguments: &[Column]) -> Ranked {
         let ranks = &arguments[arguments.len() - 1];
-        Ranked::new(ranks, &self.rank, self.rule == Rule::Least, &mut self.heads)
+        Ranked::new(
+            ranks,
+            self.rank.as_ref().unwrap_or(&self.value),
+            self.rule == Rule::Least,
+            &mut self.heads,
+        )
     }
 
     /// Offers each row of `arguments` to its group, and tells `after` the place of the group's value.
@@ -119,7 +125,7 @@ impl Pick {
             1 => Column::zeroed(&self.value, self.places.len()),
             _ => self.values.finish().take(&self.places),
         };
-        *self = Self::new(self.rule, &[&self.value, &self.rank]);
+        *self = Self::new(self.rule, &Vec::from_iter([&self.value].into_iter().chain(&self.rank)));
         values
     }
 }
@@ -167,7 +173,10 @@ impl Accumulator for Pick {
     fn merge(&mut self, states: &Column, groups: &[u32]) -> Result<()> {
         let [values, present, ranks] = states.children() else { return Err(misshapen()) };
         let present = present.values::<bool>().ok_or_else(misshapen)?;
-        let ranks = Ranked::of_states(ranks, self.rule == Rule::Least);
+        let ranks = match self.rank {
+            None if self.is_ranked() => Some(self.ranked(std::slice::from_ref(values))),
+            _ => Ranked::of_states(ranks, self.rule == Rule::Least),
+        };
         for (row, &group) in groups.iter().enumerate().filter(|&(row, _)| present[row]) {
             match &ranks {
                 Some(ranks) => self.offer(row, group as usize, ranks),
@@ -184,7 +193,7 @@ impl Accumulator for Pick {
     fn states(&mut self) -> Column {
         let len = self.places.len();
         let present = Vec::from_iter(self.places.iter().map(|&place| place > 0));
-        let ranks = if self.is_ranked() { self.ranks.states() } else { Column::absent(len) };
+        let ranks = if self.rank.is_some() { self.ranks.states() } else { Column::absent(len) };
         Column::structure(len, vec![self.take_values(), present.into(), ranks])
     }
 
