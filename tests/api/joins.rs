@@ -341,3 +341,14 @@ fn a_cross_join_with_a_few_rows_gives_each_pair_that_passes_once() {
         assert_same(&multiples, pairs.filter(|(n, d)| n % d == 0));
     }
 }
+
+#[test]
+fn a_null_key_without_parts_matches_nothing() {
+    for spark in sessions() {
+        let (many, few) = (spark.range(0..9000), spark.range(0..3));
+        let even = pipeline!(many.join(&few, |n| (n % 2 == 0).then_some(()), |_| Some(())));
+        assert_eq!(even.count().unwrap(), 13_500);
+        let two = pipeline!(many.join(&few, |_| Some(()), |&n| (n > 0).then_some(())));
+        assert_eq!(two.count().unwrap(), 18_000);
+    }
+}

@@ -485,11 +485,12 @@ fn idle_threads_change_no_byte_of_a_file() -> sparkrs::Result<()> {
     let write = |threads: usize| -> sparkrs::Result<_> {
         let spark = Session::builder().master(format!("local[{threads}]")).create()?;
         let rows = spark.parallelize(crate::support::orders(40_000), 1);
-        let [parquet, json] =
-            ["parquet", "json"].map(|ending| format!("{table}-{threads}.{ending}"));
+        let [parquet, json, gzip] =
+            ["parquet", "json", "json.gz"].map(|ending| format!("{table}-{threads}.{ending}"));
         rows.write().single_file().parquet(&parquet)?;
         rows.write().single_file().json(&json)?;
-        Ok([std::fs::read(parquet)?, std::fs::read(json)?])
+        rows.write().single_file().json(&gzip)?;
+        Ok([std::fs::read(parquet)?, std::fs::read(json)?, std::fs::read(gzip)?])
     };
     assert!(write(1)? == write(4)?);
     Ok(())

@@ -298,4 +298,14 @@ impl Column {
         );
         values + self.valid.as_ref().map_or(0, |valid| valid.len())
     }
+
+    /// About what they would take if no rows shared a string.
+    pub fn expanded_bytes(&self) -> usize {
+        match &self.data {
+            Data::Strings(strings) => strings.iter().map(<[u8]>::len).sum(),
+            Data::List { items, .. } => items.expanded_bytes(),
+            Data::Struct(children) => children.iter().map(Self::expanded_bytes).sum(),
+            _ => self.bytes(),
+        }
+    }
 }

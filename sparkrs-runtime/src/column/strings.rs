@@ -289,6 +289,8 @@ pub fn same_bytes(left: &[u8], right: &[u8]) -> bool {
     }
     left.len() == right.len()
         && match left.len() {
+            0 => true,
+            1 => left[0] == right[0],
             2..4 => same_ends::<2>(left, right),
             4..8 => same_ends::<4>(left, right),
             8..16 => same_ends::<8>(left, right),
@@ -333,12 +335,7 @@ pub struct StringsBuilder {
 impl StringsBuilder {
     /// A builder with room for `values` short values.
     pub fn with_capacity(values: usize) -> Self {
-        Self::with_room(values, 8 * values)
-    }
-
-    /// A builder with room for `values` values that take `bytes` together.
-    pub fn with_room(values: usize, bytes: usize) -> Self {
-        let (spans, bytes) = (Vec::with_capacity(values), Vec::with_capacity(bytes + WINDOW));
+        let (spans, bytes) = (Vec::with_capacity(values), Vec::with_capacity(8 * values + WINDOW));
         Self { spans, bytes, binary: false }
     }
 

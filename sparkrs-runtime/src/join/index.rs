@@ -29,14 +29,17 @@ impl Index {
             .flatten()
             .map_or_else(|| Self::Hashed(Box::new(GroupTable::new(field))), Self::Dense);
         let total = keys.iter().map(|keys| keys.parts.len).sum();
-        let (mut all, mut groups) = (Vec::with_capacity(total), Vec::new());
+        let (mut all, mut groups, mut next_step) =
+            (Vec::with_capacity(total), Vec::new(), BLOCK_ROWS);
         for (keys, matchable) in keys.iter().zip(&matchable) {
             match &mut index {
                 Self::Dense(set) => set.ranks(&matchable.children()[0], &mut groups),
                 Self::Hashed(table) => {
                     table.insert(matchable, &mut groups);
-                    if all.is_empty() && groups.len() >= BLOCK_ROWS {
-                        table.expect(groups.len(), total);
+                    // Keys that have not repeated so far may do so later, so room is made in steps.
+                    if table.len() >= next_step {
+                        table.expect(all.len() + groups.len(), total.min(64 * next_step));
+                        next_step *= 8;
                     }
                 }
             }

@@ -145,6 +145,8 @@ impl<'a> Prober<'a> {
         if self.join.optimized
             && self.join.key.children().is_empty()
             && self.table.rows.len < rows.len / 64
+            && self.hits.len() == rows.len
+            && self.table.rows_of(0).len() == self.table.rows.len
         {
             return self.repeat_for_each_built(rows, limit, emit);
         }
@@ -166,8 +168,8 @@ impl<'a> Prober<'a> {
     /// less than taking each of them in turn.
     fn repeat_for_each_built(&mut self, rows: &Block, limit: usize, emit: Emit<'_>) -> Flow {
         self.pairs.distinct = true;
-        for start in (0..rows.len).step_by(limit) {
-            for built in 0..self.table.rows.len as u32 {
+        for built in 0..self.table.rows.len as u32 {
+            for start in (0..rows.len).step_by(limit) {
                 self.pairs.streamed.extend(start as u32..rows.len.min(start + limit) as u32);
                 self.pairs.built.resize(self.pairs.streamed.len(), built);
                 self.task.check_stopped()?;

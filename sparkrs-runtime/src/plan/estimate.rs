@@ -1,5 +1,5 @@
-//! Guesses at the sizes of datasets. They decide which input of a join is measured first, and the
-//! number of a shuffle's buckets.
+//! Guesses at the sizes of datasets. They decide which input of a join is measured first, the number
+//! of a shuffle's buckets, and how long rows are combined before it.
 
 use std::ops::Add;
 

@@ -20,6 +20,7 @@ pub struct Settings {
     pub threads: usize,
     /// Those of them that share one `memory_limit`.
     pub threads_per_process: usize,
+    pub on_cluster: bool,
     pub attempts: u32,
     pub memory_limit: usize,
     pub spill_dir: PathBuf,
@@ -96,6 +97,7 @@ impl Settings {
             shuffle_partitions: given.shuffle_partitions,
             optimize: optimize.unwrap_or(true),
             ship_stages: given.ship_stages,
+            on_cluster: request.is_some(),
         };
         Ok((settings, request))
     }

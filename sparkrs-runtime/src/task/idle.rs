@@ -16,7 +16,9 @@ pub struct Helpers(Vec<IdleThread>);
 impl Helpers {
     /// Those that are idle and of use for `bytes` of rows in so many `parts`.
     pub fn claim(bytes: usize, parts: usize) -> Self {
-        let wanted = parts.min(bytes / THREAD_BYTES).saturating_sub(1);
+        // On a thread outside the session's pool, rayon would start a pool that never ends.
+        let most = if rayon::current_thread_index().is_some() { parts } else { 1 };
+        let wanted = most.min(bytes / THREAD_BYTES).saturating_sub(1);
         Self(std::iter::from_fn(IdleThread::claim).take(wanted).collect())
     }
 

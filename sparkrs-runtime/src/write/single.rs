@@ -81,7 +81,9 @@ impl Write {
             };
             let parts = written.files.iter().map(find).collect::<Result<Vec<_>>>()?;
 
-            if let ([only], Format::Parquet, true) = (&parts[..], format, stores::is_local(path)) {
+            // On a cluster, a part may belong to another user.
+            let is_own = stores::is_local(path) && !job.settings().on_cluster;
+            if let ([only], Format::Parquet, true) = (&parts[..], format, is_own) {
                 job.publish_quarantine()?;
                 workspace.confirm()?;
                 return publish(store, only.path(), path);

@@ -77,6 +77,15 @@ struct TextWriter<'a> {
 }
 
 impl TextWriter<'_> {
+    /// Takes the text of one part. Gzip's bytes depend on where writes end, so only this decides that.
+    fn add(&mut self, append: impl FnOnce(&mut Vec<u8>) -> Result<()>) -> Result<()> {
+        append(&mut self.text)?;
+        if self.text.len() >= WRITE_BYTES {
+            self.write_out()?;
+        }
+        Ok(())
+    }
+
     fn write_out(&mut self) -> io::Result<()> {
         self.encoder.write_all(&self.text).map(|()| self.text.clear())
     }
@@ -96,23 +105,26 @@ impl FileWriter for TextWriter<'_> {
     fn write(&mut self, rows: &Block) -> Result<()> {
         let parts = Vec::from_iter(rows.clone().chunks(RENDERED_ROWS));
         let (bytes, render) = (rows.bytes(), Arc::clone(&self.render));
+        let helpers = Helpers::claim(bytes, parts.len());
         // The helpers' text all waits for its turn, so there must not be much of it.
-        let helpers = Helpers::claim(bytes, if bytes <= BLOCK_BYTES { parts.len() } else { 1 });
-        if helpers.are_none() {
-            for rows in parts {
-                render(&rows, &mut self.text)?;
-                if self.text.len() >= WRITE_BYTES {
-                    self.write_out()?;
-                }
-            }
-            return Ok(());
+        if helpers.are_none() || rows.expanded_bytes() > 4 * BLOCK_BYTES {
+            drop(helpers);
+            return parts.iter().try_for_each(|rows| self.add(|text| render(rows, text)));
         }
         let texts = helpers.map(parts, move |rows| {
             let mut text = Vec::with_capacity(2 * WRITE_BYTES);
             render(&rows, &mut text).map(|()| text)
         })?;
-        self.write_out()?;
-        Ok(texts.iter().try_for_each(|text| self.encoder.write_all(text))?)
+        texts.into_iter().try_for_each(|mut own| {
+            self.add(|text| {
+                if text.is_empty() {
+                    *text = own
+                } else {
+                    text.append(&mut own)
+                }
+                Ok(())
+            })
+        })
     }
 
     fn buffered_bytes(&self) -> usize {

@@ -103,16 +103,23 @@ impl<'a> Writer<'a> {
         }
         let mut columns = helpers.map(columns, move |(index, mut column)| {
             let mut compressor = lock(&compressors).pop().unwrap_or_else(|| Compressor::new(codec));
-            blocks.iter().try_for_each(|rows| column.write(&rows.at(&[index]), &mut compressor))?;
-            if last {
-                let finished = column.leaves.drain(..).map(|leaf| leaf.finish(&mut compressor));
-                column.finished = finished.collect::<Result<_>>()?;
-            }
+            let mut encode = || {
+                blocks
+                    .iter()
+                    .try_for_each(|rows| column.write(&rows.at(&[index]), &mut compressor))?;
+                if last {
+                    let finished = column.leaves.drain(..).map(|leaf| leaf.finish(&mut compressor));
+                    column.finished = finished.collect::<Result<_>>()?;
+                }
+                Ok(())
+            };
+            let outcome: Result<()> = encode();
             lock(&compressors).push(compressor);
-            Ok((index, column))
+            Ok((index, outcome.map(|()| column)))
         })?;
+        // The error is the first column's, in whatever order they were encoded.
         columns.sort_unstable_by_key(|(index, _)| *index);
-        self.columns.extend(columns.into_iter().map(|(_, column)| column));
+        self.columns = columns.into_iter().map(|(_, column)| column).collect::<Result<_>>()?;
         Ok(())
     }
 }

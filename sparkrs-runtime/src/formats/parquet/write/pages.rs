@@ -18,7 +18,7 @@ use super::bounds::{Bounds, Kind};
 use super::dictionary::Dictionary;
 use super::numbers::{self, Cut};
 
-/// Compresses the pages of one file, with memory that it uses again.
+/// Compresses pages on one thread, with memory that it uses again.
 pub(super) struct Compressor {
     codec: Codec,
     snappy: Option<Box<snap::raw::Encoder>>,
