@@ -197,3 +197,78 @@ fn a_job_for_the_first_rows_leaves_the_others_for_later_jobs() {
     assert_eq!(sorted.first().unwrap(), Some(99));
     assert_eq!(sorted.collect().unwrap().len(), 100);
 }
+
+#[derive(Debug, Clone, Encoder)]
+struct Visit {
+    id: i64,
+    day: Date,
+    page: Option<String>,
+    seconds: Option<f64>,
+    size: u64,
+    price: Decimal<20, 2>,
+    others: (u8, u8, u8, u8),
+}
+
+#[test]
+fn the_top_of_a_wide_file_is_the_same_with_its_keys_read_first() -> sparkrs::Result<()> {
+    let folder = tempfile::tempdir()?;
+    let path = folder.path().join("visits");
+    let visit = |id: i64| {
+        // Each field ascends roughly, with ties, and with its oddest values in the middle files.
+        let mixed = id + id * 7919 % 50;
+        let odd = [f64::NAN, f64::NEG_INFINITY].get((id as usize).wrapping_sub(3000) / 4).copied();
+        let usual = if mixed < 30 { 0.0 * (id % 2 * 2 - 1) as f64 } else { (mixed / 4) as f64 };
+        Visit {
+            id,
+            day: Date::from_days((id / 100) as i32),
+            page: (id % 1000 < 999).then(|| format!("é{:04}", mixed / 3)),
+            seconds: (id % 1000 > 0).then(|| odd.unwrap_or(usual)),
+            size: (mixed as u64) << 50,
+            price: format!("{}.25", mixed - 3000).parse().unwrap(),
+            others: (0, 1, 2, 3),
+        }
+    };
+    session().parallelize((0..6000).map(visit), 4).write().parquet(&path)?;
+
+    macro_rules! check {
+        ($($steps:tt)*) => {
+            for rows in [1, 3, 9, 20] {
+                let top = |spark: &Session| -> sparkrs::Result<_> {
+                    let visits = spark.read().parquet::<Visit>(&path)?;
+                    let top = pipeline!(visits.$($steps)*.limit(rows));
+                    Ok((format!("{:?}", top.collect()?), top.explain_string().contains("keys first")))
+                };
+                assert_eq!(top(&session())?, (top(&reference_session())?.0, true), stringify!($($steps)*));
+            }
+        };
+    }
+    check!(sort_by(|v| desc(v.day)));
+    check!(sort_by(|v| (v.day, desc(v.size))));
+    check!(sort_by(|v| (desc(v.size), v.id)));
+    check!(sort_by(|v| v.page));
+    check!(sort_by(|v| desc(v.page)));
+    check!(sort_by(|v| v.seconds));
+    check!(sort_by(|v| desc(v.seconds)));
+    check!(sort_by(|v| nulls_last(v.seconds)));
+    check!(sort_by(|v| nulls_first(desc(v.seconds))));
+    check!(filter(|v| v.id > 5990).sort_by(|v| v.price));
+    check!(filter(|v| v.id % 3 == 0).sort_by(|v| desc(v.price)));
+
+    let spark = session();
+    let visits = spark.read().parquet::<Visit>(&path)?;
+    assert_eq!(pipeline!(visits.sort_by(|v| desc(v.id)).take(2))?[1].id, 5998);
+    assert_eq!(spark.last_job().row_groups_skipped, 3);
+    Ok(())
+}
+
+#[test]
+fn more_rows_than_are_sorted_at_once_may_be_in_order_all_but_one() {
+    let spark = cramped_session("2MiB");
+    for stray in [0, 1, 8191, 8192, 16_384, 59_999] {
+        let numbers =
+            spark.parallelize((0..60_000).map(|n| if n == stray { -1 } else { n / 3 }), 1);
+        let mut expected = numbers.collect().unwrap();
+        expected.sort_unstable();
+        assert_eq!(pipeline!(numbers.sort_within_partitions(|&n| n).collect()).unwrap(), expected);
+    }
+}

@@ -415,3 +415,36 @@ fn a_group_without_an_order_keeps_that_of_the_input() {
         same.collect().unwrap().into_iter().partition(|n| n % 2 == 0);
     assert!(even.len() == 10_000 && odd.len() == 10_000 && even.is_sorted() && odd.is_sorted());
 }
+
+#[test]
+fn a_moving_sum_of_floats_has_only_the_values_of_its_frame() {
+    let value = |n: i64| match n {
+        9000 => Some(f64::NAN),
+        15_000 => Some(1e300),
+        _ => (n % 1000 > 300).then_some((n * 31 % 97) as f64 / 4.0),
+    };
+    let rows = crate::support::session()
+        .parallelize((0..20_000).map(|n| (n, n * n / 30_000, value(n))), 3);
+    let found = pipeline!(rows.group_by(|r| r.0 / 12_000).order_by(|r| r.1).window(|r| (
+        r.0,
+        [sum(r.2).rows(-49..=0), sum(r.2).rows(7..=30), sum(r.2).range(-20..=-3)]
+    )));
+    let all = rows.collect().unwrap();
+    for (n, sums) in found.collect().unwrap() {
+        let near = &all[(n - 1000).max(n / 12_000 * 12_000) as usize..(n + 31).min(if n < 12_000 {
+            12_000
+        } else {
+            20_000
+        }) as usize];
+        let total = |inside: &dyn Fn(i64, i64) -> bool| {
+            let rows = near.iter().filter(|r| inside(r.0 - n, r.1 - all[n as usize].1));
+            rows.filter_map(|r| r.2).reduce(|a, b| a + b)
+        };
+        let expected = [
+            total(&|row, _| (-49..=0).contains(&row)),
+            total(&|row, _| (7..=30).contains(&row)),
+            total(&|_, distance| (-20..=-3).contains(&distance)),
+        ];
+        assert_eq!(format!("{sums:?}"), format!("{expected:?}"), "at {n}");
+    }
+}

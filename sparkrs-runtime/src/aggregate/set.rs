@@ -121,12 +121,19 @@ impl Aggregates {
 
     /// Whether each state is an exact total that cannot overflow, so that rows can be taken out.
     pub fn can_subtract(&self) -> bool {
+        self.totals_only(|data| matches!(data, Data::I32(_) | Data::I64(_) | Data::U64(_)))
+    }
+
+    /// Whether each state is a count or a total of floats, so that
+    /// [running states](Self::running_states) can be merged.
+    pub fn only_adds(&self) -> bool {
+        self.totals_only(|data| matches!(data, Data::F32(_) | Data::F64(_)))
+    }
+
+    fn totals_only(&self, is_kind: fn(&Data) -> bool) -> bool {
         self.states.iter().all(|state| match (&state.function, &state.arguments[..]) {
             (Function::Count | Function::CountIf, _) => true,
-            (Function::Sum, [path]) => matches!(
-                Column::zeroed(self.arguments.at(path), 0).data,
-                Data::I32(_) | Data::I64(_) | Data::U64(_)
-            ),
+            (Function::Sum, [path]) => is_kind(&Column::zeroed(self.arguments.at(path), 0).data),
             _ => false,
         })
     }

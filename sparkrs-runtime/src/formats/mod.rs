@@ -37,8 +37,8 @@ pub(crate) use textual::{infer_type, render_value};
 
 use crate::column::Block;
 use crate::error::Result;
-use crate::predicate::Test;
-use crate::schema::{Field, Fields, Schema};
+use crate::predicate::{Scalar, Test};
+use crate::schema::{Field, Fields, Path, Schema};
 use crate::stores::InputFile;
 use crate::task::{BoxStream, Task};
 
@@ -62,6 +62,16 @@ pub trait ReadFormat: Send + Sync {
     /// A guess at the bytes of `file` that hold one row.
     fn bytes_per_row(&self, _file: &InputFile) -> f64 {
         100.0
+    }
+
+    /// For each part of `file` that a scan can skip, bounds of the values at `path` in `row`, if known.
+    fn bounds(
+        &self,
+        _file: &InputFile,
+        _row: &Field,
+        _path: &Path,
+    ) -> Option<Vec<(Scalar, Scalar)>> {
+        None
     }
 
     /// How `file` can be shared among tasks.

@@ -94,6 +94,17 @@ pub trait Logical: Any + Send + Sync {
         None
     }
 
+    /// How it would use a first look at a copy of its only input.
+    fn scouting(&self) -> Option<Scouting> {
+        None
+    }
+
+    /// Whether it is a source that can be read twice without a trace, and whose rows lie roughly in the
+    /// order of the one field that `test` reads, so that it can skip most of them for a narrow range.
+    fn is_clustered_for(&self, _test: &Test) -> bool {
+        false
+    }
+
     /// How many of the first rows of its only input it reads, if not all.
     fn reads_first(&self) -> Option<usize> {
         None
@@ -126,6 +137,18 @@ macro_rules! lowers_to_itself {
     };
 }
 pub(crate) use lowers_to_itself;
+
+/// What an operator gains from a first look at its input.
+pub struct Scouting {
+    /// The operator that [leads](Logical::lead) with the copy, which is its first input.
+    pub operator: Arc<dyn Logical>,
+    /// A test of the field that it will test.
+    pub test: Test,
+    /// The number of columns that it reads of the copy.
+    pub columns: usize,
+    /// The number of rows that it keeps.
+    pub rows: usize,
+}
 
 /// Where a test of an operator's rows runs.
 pub enum Route {

@@ -22,6 +22,23 @@ pub enum Scalar {
     Bytes(Vec<u8>),
 }
 
+impl Scalar {
+    /// The value at `row` of `column`, if it is a number other than NaN, text or bytes.
+    pub fn of(column: &Column, row: usize) -> Option<Self> {
+        let float = |value: f64| (!value.is_nan()).then_some(Self::Float(value));
+        match &column.data {
+            Data::I32(values) => Some(Self::Int(values[row].into())),
+            Data::I64(values) => Some(Self::Int(values[row].into())),
+            Data::U64(values) => Some(Self::Int(values[row].into())),
+            Data::I128(values) => Some(Self::Int(values[row])),
+            Data::F32(values) => float(values[row].into()),
+            Data::F64(values) => float(values[row]),
+            Data::Strings(strings) => Some(Self::Bytes(strings.get(row).to_vec())),
+            _ => None,
+        }
+    }
+}
+
 /// What is known of some rows' values of one field, in that field's own type.
 #[derive(Clone, Debug)]
 pub struct Statistics {

@@ -207,6 +207,19 @@ impl Logical for FileSource {
         if self.place(test).is_some() { Route::Absorb } else { Route::Stay }
     }
 
+    fn is_clustered_for(&self, test: &Test) -> bool {
+        let (Some(Placed::Stored(test)), BadRows::Fail) = (self.place(test), &self.bad_rows) else {
+            return false;
+        };
+        let row = Field::structure(self.bound.stored.clone());
+        let bounds = |file| self.format.bounds(file, &row, &test.inputs[0]).unwrap_or_default();
+        let ends = self.files.first().into_iter().chain(self.files.last());
+        match &Vec::from_iter(ends.flat_map(bounds))[..] {
+            [first, .., last] => first.1 < last.0 || last.1 < first.0,
+            _ => false,
+        }
+    }
+
     fn details(&self, planned: &Planned) -> Vec<String> {
         let read = planned.needed.union(&Tests::inputs(&planned.tests));
         let flat = layout::flat_fields(&read, &self.row);

@@ -61,6 +61,11 @@ impl Pile {
         &self.0
     }
 
+    /// A pile for each block.
+    pub fn apart(self) -> Vec<Self> {
+        self.0.into_iter().map(|block| Self([block].into())).collect()
+    }
+
     /// The number of rows.
     pub fn rows(&self) -> usize {
         self.0.iter().map(StoredBlock::rows).sum()

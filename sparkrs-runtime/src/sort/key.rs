@@ -140,6 +140,13 @@ impl SortKey {
         changes
     }
 
+    /// Whether no row's key is less than that of the row before.
+    pub(super) fn is_sorted(&self) -> bool {
+        // Whether each part ascends is quicker to see, and mostly enough.
+        self.parts.iter().all(|part| matches!(part, Part::Words(words) if words.is_sorted()))
+            || (1..self.len).all(|row| self.compare_from(0, row - 1, row).is_le())
+    }
+
     /// The order of two rows by the parts from `first` on.
     pub(super) fn compare_from(&self, first: usize, left: usize, right: usize) -> Ordering {
         let compare = |part: &Part| match part {

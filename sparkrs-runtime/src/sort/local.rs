@@ -100,13 +100,23 @@ fn pieces<'a>(
 
 /// The rows of `input` in ranges that are each likely to make one piece. None is empty.
 fn cut(input: BoxStream<'_>, keys: &dyn Keys, task: &Task) -> Result<Vec<Pile>> {
-    let mut sample = Sample::new(1);
-    let all = Pile::each(1, task, |aside| {
+    let (mut sample, mut last, mut in_order) = (Sample::new(1), None, true);
+    let mut all = Pile::each(1, task, |aside| {
         for_each_batch(input, |batch| {
-            sample.add(&keys.of(&batch), batch.bytes());
+            let own = keys.of(&batch);
+            sample.add(&own, batch.bytes());
+            if in_order && !own.is_empty() {
+                let seam = Column::concat(last.iter().chain([&own.slice(0..1)]));
+                in_order =
+                    [&seam, &own].iter().all(|run| SortKey::new(run, keys.field()).is_sorted());
+                last = Some(own.slice(own.len - 1..own.len));
+            }
             aside.put(0, batch)
         })
     })?;
+    if in_order && all[0].blocks().len() > 1 {
+        return Ok(all.remove(0).apart());
+    }
     let for_memory = (2.0 * piece_count(sample.rows, sample.bytes, task)).ceil() as usize;
     let count = range_count(sample.bytes, usize::MAX).max(for_memory).min(MAX_RANGES);
     let cuts = Cuts::new(&[sample], keys.field(), count);

@@ -5,6 +5,7 @@
 
 mod guide;
 mod key;
+mod leading;
 mod local;
 mod place;
 mod radix;
@@ -15,6 +16,7 @@ mod spread;
 mod top;
 
 pub use key::SortKey;
+pub(crate) use leading::Leading;
 pub use local::{Keys, sorted};
 use ranges::Cuts;
 pub use ranges::range_count;

@@ -11,6 +11,9 @@ use super::place::Place;
 /// Strings that tie in more bytes than this are compared whole.
 const LONGEST_PREFIX: usize = 128;
 
+/// The place of a key that its first word does not settle.
+const UNKNOWN: u32 = u32::MAX;
+
 /// Sorted keys, as a tree that is searched by one word of a key at each level.
 pub(super) struct Splitters {
     keys: SortKey,
@@ -59,10 +62,12 @@ impl Splitters {
         places.clear();
         match (self.nodes.first(), keys.parts.first()) {
             (Some(root), Some(Part::Words(words))) => {
+                let known = self.known_places(root, keys);
                 places.extend(words.iter().enumerate().map(|(row, &word)| {
-                    match root.guide.search(word) {
-                        (_, true) => self.descend(root, keys, row),
-                        (lesser, false) => root.runs[lesser].0,
+                    let (lesser, ties) = root.guide.search(word);
+                    match known[lesser][usize::from(ties)] {
+                        UNKNOWN => self.descend(root, keys, row),
+                        place => place,
                     }
                 }));
             }
@@ -71,6 +76,25 @@ impl Splitters {
             }
             (None, _) => places.resize(keys.len(), self.keys.len() as u32),
         }
+    }
+
+    /// For each run of `root`, the place of those of `keys` that are just before it, and that tie with it.
+    /// The second is known if they differ only in a word that has no splitter in its range, as is usual
+    /// for their positions.
+    fn known_places(&self, root: &Node, keys: &SortKey) -> Vec<[u32; 2]> {
+        let ends = match &keys.parts[1..] {
+            [Part::Words(last)] if self.nodes.len() > 1 => last.iter().min().zip(last.iter().max()),
+            _ => None,
+        };
+        let tied_place = |tied: Option<NonZeroU32>| {
+            let (node, (&least, &greatest)) = (&self.nodes[tied?.get() as usize], ends?);
+            let (lesser, _) = node.guide.search(least);
+            (node.guide.search(greatest) == (lesser, false)).then_some(node.runs[lesser].0)
+        };
+        root.runs
+            .iter()
+            .map(|&(first, tied)| [first, tied_place(tied).unwrap_or(UNKNOWN)])
+            .collect()
     }
 
     #[inline(never)]

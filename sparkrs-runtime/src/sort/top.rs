@@ -3,8 +3,9 @@
 use super::Keys;
 use super::splitters::Splitters;
 use crate::column::{Block, Column, ColumnBuilder, selection};
+use crate::error::Result;
 use crate::memory::Reservation;
-use crate::task::Task;
+use crate::task::{BoxStream, Task, stream};
 
 /// The first rows of a stable sort, found without sorting the others.
 pub struct Top<'a> {
@@ -18,14 +19,24 @@ pub struct Top<'a> {
 }
 
 impl<'a> Top<'a> {
-    /// Prepares to find `wanted` rows.
-    pub fn new(wanted: usize, keys: &'a dyn Keys, task: &Task) -> Self {
+    /// The `wanted` first rows of `input`, in order.
+    pub fn of(
+        input: BoxStream<'_>,
+        wanted: usize,
+        keys: &'a dyn Keys,
+        task: &Task,
+    ) -> Result<Block> {
         let (kept, reservation) = (ColumnBuilder::default(), task.worker.budget.reservation());
-        Self { wanted, keys, kept, bar: None, places: Vec::new(), reservation }
+        let mut top = Self { wanted, keys, kept, bar: None, places: Vec::new(), reservation };
+        stream::drain(input, |block| {
+            top.push(&block);
+            Ok(())
+        })?;
+        Ok(top.take())
     }
 
     /// Considers the rows of `block`.
-    pub fn push(&mut self, block: &Block) {
+    fn push(&mut self, block: &Block) {
         match &self.bar {
             None => self.kept.append(block),
             Some(bar) => {
@@ -46,7 +57,7 @@ impl<'a> Top<'a> {
     }
 
     /// Takes the best rows so far, in order.
-    pub fn take(&mut self) -> Block {
+    fn take(&mut self) -> Block {
         let all = self.kept.finish();
         all.take(&self.keys.sort_key(&all).order()[..self.wanted.min(all.len)])
     }

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::call::{Frame, Unit};
 use super::frames::frames;
+use super::halves;
 use super::prefix::Prefixes;
 use super::span::Span;
 use super::tape::Tape;
@@ -140,9 +141,15 @@ impl Work<'_> {
         let read = self.call.needs(&Fields::All, self.field);
         let arguments = self.arguments.map(self.task, |rows| Ok(rows.project(&read)))?;
         let (size, row_bytes) = (arguments.block_rows(), arguments.row_bytes());
-        let mut tree = Tree::new(arguments);
+        let (mut tree, only_adds) = (Tree::new(arguments), self.states().only_adds());
         frames(self.span, frame, size, &mut |frames| {
             let widest = frames.iter().map(Range::len).max().unwrap_or(0);
+            if only_adds
+                && widest > 3
+                && let Some(totals) = halves::aggregate(tree.rows(), frames, || self.states())?
+            {
+                return results.push(totals);
+            }
             let mut step = size;
             if self.call.collects() {
                 let bytes = widest * (row_bytes + size_of::<Taken>());

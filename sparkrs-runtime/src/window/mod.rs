@@ -9,6 +9,7 @@ mod call;
 mod compute;
 mod frames;
 mod groups;
+mod halves;
 mod lookup;
 mod plan;
 mod positions;

@@ -25,6 +25,10 @@ impl<'a> Tree<'a> {
         Self(vec![arguments])
     }
 
+    pub(super) fn rows(&self) -> &Tape<'a> {
+        &self.0[0]
+    }
+
     /// Whether it has the levels for frames of up to `widest` rows.
     pub(super) fn serves(&self, widest: usize) -> bool {
         widest / FANOUT.pow(self.0.len() as u32 - 1) <= NARROW

@@ -32,10 +32,13 @@ pub(crate) use write::{ParquetWrite, join};
 
 use self::errors::{cut_off, damaged, from_parquet, guarded, in_file, to_parquet};
 use self::footers::Footers;
+use self::prune::Leaf;
+use self::source::Source;
 use super::arrow::{Absences, merge};
 use super::{ReadFormat, ScanRequest, Split, Splitting};
 use crate::error::Result;
-use crate::schema::{Field, Schema};
+use crate::predicate::Scalar;
+use crate::schema::{Field, Fields, Path, Schema};
 use crate::stores::InputFile;
 use crate::task::{BoxStream, Task, stream};
 
@@ -98,6 +101,14 @@ impl ReadFormat for ParquetRead {
         let rows =
             self.footers.get(file, None).map(|footer| footer.metadata.file_metadata().num_rows());
         file.size() as f64 / rows.unwrap_or(0).max(1) as f64
+    }
+
+    fn bounds(&self, file: &InputFile, row: &Field, path: &Path) -> Option<Vec<(Scalar, Scalar)>> {
+        let footer = self.footers.get(file, None).ok()?;
+        let sources = Source::all(&footer, row, &Fields::of([path])).ok()?;
+        let leaf = Leaf::new(sources.iter().find(|source| source.path == *path)?, row)?;
+        let groups = 0..footer.metadata.num_row_groups();
+        Some(groups.filter_map(|group| leaf.group_bounds(&footer, group)).collect())
     }
 
     fn splitting(&self, _file: &InputFile) -> Splitting {

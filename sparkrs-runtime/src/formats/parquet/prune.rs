@@ -13,7 +13,7 @@ use super::footer::Footer;
 use super::group::RowGroup;
 use super::source::{Origin, Source};
 use super::{from_parquet, guarded};
-use crate::column::{BLOCK_ROWS, Column, Data, StringsBuilder};
+use crate::column::{BLOCK_ROWS, Column, StringsBuilder};
 use crate::error::Result;
 use crate::formats::arrow::{Found, fit};
 use crate::predicate::{Scalar, Statistics, Test};
@@ -44,9 +44,7 @@ impl Pruner {
         let Some(stored) = group.metadata().column(self.leaf.index).statistics() else {
             return true;
         };
-        let ends = stored.min_bytes_opt().zip(stored.max_bytes_opt());
-        let (min, max) =
-            self.leaf.bounds(group.footer, ends, stored.is_min_max_deprecated()).unzip();
+        let (min, max) = self.leaf.group_bounds(group.footer, group.index).unzip();
         let nulls = stored.null_count_opt();
         let values = nulls != Some(group.rows() as u64);
         self.test.may_pass(&Statistics { min, max, nulls: nulls != Some(0), values })
@@ -139,6 +137,13 @@ impl Leaf {
             .filter(|_| faults.is_empty())
     }
 
+    /// Values that bound those of the row group at `index`, if its statistics give any.
+    pub fn group_bounds(&self, footer: &Footer, index: usize) -> Option<(Scalar, Scalar)> {
+        let stored = footer.metadata.row_group(index).column(self.index).statistics()?;
+        let ends = stored.min_bytes_opt().zip(stored.max_bytes_opt());
+        self.bounds(footer, ends, stored.is_min_max_deprecated())
+    }
+
     /// A stored minimum and maximum as values of the field, if they are sure to bound its values.
     fn bounds(
         &self,
@@ -158,22 +163,10 @@ impl Leaf {
             // Every other conversion keeps the order of the values that fit.
             _ => {
                 let fitted = self.fitted(footer, (min, max))?;
-                scalar(&fitted, 0).zip(scalar(&fitted, 1)).filter(|(min, max)| min <= max)
+                Scalar::of(&fitted, 0).zip(Scalar::of(&fitted, 1)).filter(|(min, max)| min <= max)
             }
         }
     }
-}
-
-pub(super) fn scalar(column: &Column, at: usize) -> Option<Scalar> {
-    Some(match &column.data {
-        Data::I32(values) => Scalar::Int(values[at].into()),
-        Data::I64(values) => Scalar::Int(values[at].into()),
-        Data::U64(values) => Scalar::Int(values[at].into()),
-        Data::I128(values) => Scalar::Int(values[at]),
-        Data::F32(values) => Scalar::Float(values[at].into()),
-        Data::F64(values) => Scalar::Float(values[at]),
-        _ => return None,
-    })
 }
 
 /// The minimum and maximum of `page`, encoded as plain values.

@@ -8,6 +8,7 @@ mod limit_rows;
 mod prune_fields;
 pub(super) mod push_keys;
 mod push_tests;
+mod scout_tops;
 mod unshare;
 
 use super::Plan;
@@ -20,5 +21,8 @@ pub(super) fn optimize(plan: &mut Plan, needed: &Fields) {
     push_tests::apply(plan);
     limit_rows::apply(plan);
     prune_fields::apply(plan, needed);
+    if scout_tops::apply(plan) {
+        prune_fields::apply(plan, needed);
+    }
     keep_extremes::apply(plan);
 }

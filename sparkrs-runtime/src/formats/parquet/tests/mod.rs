@@ -145,9 +145,7 @@ fn comparison(rows: &Block, row: &Field, random: &mut Random) -> Option<Test> {
         let at = random.below(column.len);
         let value = match &column.data {
             Data::Bool(values) => Scalar::Int(values[at].into()),
-            Data::Strings(values) => Scalar::Bytes(values.get(at).into()),
-            _ => super::prune::scalar(&column, at)
-                .filter(|value| value.partial_cmp(value).is_some())?,
+            _ => Scalar::of(&column, at)?,
         };
         Some(random.pick(&[
             Bound::Included(value.clone()),
