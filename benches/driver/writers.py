@@ -66,11 +66,18 @@ def copy(db: duckdb.DuckDBPyConnection, query: str, path: Path) -> None:
             table = db.sql(query).to_arrow_table()
             encodings = {field.name: _ENCODINGS.get(str(field.type), "PLAIN") for field in table.schema}
             pyarrow.parquet.write_table(
-                table, path, compression="zstd", data_page_version="2.0", use_dictionary=False, column_encoding=encodings
+                table,
+                path,
+                compression="zstd",
+                data_page_version="2.0",
+                use_dictionary=False,
+                column_encoding=encodings,
             )
         case "gaps.jsonl":
             # Like Spark, it leaves out the members that are null.
-            db.execute(f"COPY (SELECT json_merge_patch('{{}}', to_json(t)) FROM ({query}) t) TO {literal(path)} ({_RAW})")
+            db.execute(
+                f"COPY (SELECT json_merge_patch('{{}}', to_json(t)) FROM ({query}) t) TO {literal(path)} ({_RAW})"
+            )
         case "latin-1.csv":
             db.execute(f"COPY ({query}) TO {literal(path)} (FORMAT csv)")
             path.write_text(path.read_text("utf-8"), "latin-1")

@@ -175,6 +175,7 @@ fn long_results_of_one_entry_count_for_every_row() {
 }
 
 #[test]
+#[allow(clippy::nonminimal_bool, reason = "the macro has to see through each negation")]
 fn a_flag_alone_is_a_test() {
     agree(8, |rows| {
         each! { rows:

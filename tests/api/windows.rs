@@ -448,3 +448,18 @@ fn a_moving_sum_of_floats_has_only_the_values_of_its_frame() {
         assert_eq!(format!("{sums:?}"), format!("{expected:?}"), "at {n}");
     }
 }
+
+#[test]
+fn a_moving_sum_of_floats_has_the_same_digits_whatever_groups_come_before() {
+    let sums = |first: i64| {
+        let numbers =
+            crate::support::builder().shuffle_partitions(1).create().unwrap().range(first..9000);
+        let sums = pipeline!(numbers.group_by(|n| n / 900).order_by(|&n| n).window(|n| (
+            n,
+            sum(1.0 / (n + 1) as f64).rows(-30..=2),
+            avg(1.0 / (n + 1) as f64).rows(-5..=0)
+        )));
+        crate::support::sorted(&sums).split_off((1800 - first) as usize)
+    };
+    assert_eq!(sums(0), sums(1777));
+}

@@ -30,6 +30,7 @@ mod rows;
 mod sample;
 mod show;
 mod sort;
+mod top;
 mod totals;
 mod union;
 mod window;

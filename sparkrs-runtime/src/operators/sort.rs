@@ -1,23 +1,22 @@
 //! Sorting a dataset, or each of its partitions.
 
-use std::ops::Bound::Unbounded;
 use std::ops::Range;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::top;
 use crate::closure::{Expr, FnInPipeline, Func};
-use crate::column::Block;
 use crate::dataset::{Dataset, Rows};
 use crate::encoder::{Encoder, View};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::plan::{Logical, Planned, Route, Scouting};
-use crate::predicate::{Test, ValueRange};
-use crate::schema::{Fields, Path};
+use crate::predicate::Test;
+use crate::schema::Fields;
 use crate::session::Job;
 use crate::ship::part;
-use crate::shuffle::{Buckets, Keyed, Measured, compacted, fetch, open_all, rows_per_block};
-use crate::sort::{Leading, Spread, Top, sorted};
+use crate::shuffle::{Keyed, Measured, compacted, open_all};
+use crate::sort::{Spread, sorted};
 use crate::stage::{Inputs, Operator, Pipeline, Site};
 use crate::task::{BoxStream, Task, stream};
 
@@ -118,7 +117,7 @@ impl Logical for Sort {
                 return Ok(input.then_filter(part!(SortEach(layout) => dyn Operator)));
             }
             Extent::First(rows) => {
-                Spread::together(candidates(input, &layout.keyed, rows, job)?, 1)
+                Spread::together(top::candidates(input, &layout.keyed, rows, job)?, 1)
             }
             Extent::All => {
                 let input = Measured::new(input, layout.keyed.clone(), planned.input_estimates[0]);
@@ -148,16 +147,8 @@ impl Logical for Sort {
     }
 
     fn scouting(&self) -> Option<Scouting> {
-        let (Extent::First(rows), key) = (self.extent, self.key.run()) else { return None };
-        let leading = Leading::of(key.output()).filter(|_| key.is_pure() && rows > 0)?;
-        let source = key.source_of(&leading.path)?;
-        let scout = Scout { top: self.clone(), rows, leading, source };
-        Some(Scouting {
-            test: scout.test(ValueRange::between(Unbounded, Unbounded)),
-            operator: Arc::new(scout),
-            columns: key.needs(&Fields::All).names(key.input()).len(),
-            rows,
-        })
+        let Extent::First(rows) = self.extent else { return None };
+        top::scouting(Arc::new(self.clone()), &self.key, rows)
     }
 
     fn details(&self, _: &Planned) -> Vec<String> {
@@ -166,64 +157,6 @@ impl Logical for Sort {
             _ => Vec::new(),
         }
     }
-}
-
-/// A top-k that first finds the last key that it will keep, in a copy of its input.
-struct Scout {
-    top: Sort,
-    rows: usize,
-    leading: Leading,
-    /// The field of the rows that leads the key.
-    source: Path,
-}
-
-impl Scout {
-    fn test(&self, range: ValueRange) -> Test {
-        Test::in_range(format!("may be in the top {}", self.rows), self.source.clone(), range)
-    }
-}
-
-impl Logical for Scout {
-    fn needs(&self, needed: &Fields) -> Vec<Fields> {
-        [self.top.needs(&Fields::None), self.top.needs(needed)].concat()
-    }
-
-    fn leading_input(&self, _: &Planned) -> Option<usize> {
-        Some(0)
-    }
-
-    fn lead(
-        &self,
-        _: &Planned,
-        _: usize,
-        input: Pipeline,
-        job: &mut Job<'_>,
-    ) -> Result<(Arc<dyn Logical>, Vec<Test>)> {
-        let (keyed, rows) = (Keyed::new(self.top.key.run(), &Fields::None, true), self.rows);
-        let keys = candidates(input, &keyed, rows, job)?;
-        let last = part!(LastKey { keyed, rows, leading: self.leading.clone() } => dyn Operator);
-        let ranges = job.run(&keys.then(last))?.reports::<ValueRange>()?;
-        Ok((Arc::new(self.top.clone()), ranges.into_iter().map(|range| self.test(range)).collect()))
-    }
-
-    fn lower(&self, _: &Planned, _: Vec<Pipeline>, _: &mut Job<'_>) -> Result<Pipeline> {
-        Err(Error::internal("a top-k was lowered before its first look"))
-    }
-
-    fn is_shuffle(&self) -> bool {
-        true
-    }
-
-    fn details(&self, planned: &Planned) -> Vec<String> {
-        let first = "reads the keys first, to skip the other rows".to_owned();
-        [self.top.details(planned), vec![first]].concat()
-    }
-}
-
-/// One partition with the first `rows` of each partition of `input`, as keyed blocks.
-fn candidates(input: Pipeline, keyed: &Keyed, rows: usize, job: &mut Job<'_>) -> Result<Pipeline> {
-    let best = part!(Best { keyed: keyed.clone(), rows } => dyn Operator);
-    Ok(fetch(job.store(&input.then(best), 1)?, Buckets::whole(1).ranges()))
 }
 
 /// What the blocks that are sorted hold, and what is wanted of them afterwards.
@@ -279,65 +212,5 @@ impl Operator for SortEach {
 
     fn has_effects(&self) -> bool {
         self.0.keyed.has_effects()
-    }
-}
-
-/// Stores the first rows of each partition's own order.
-#[derive(Serialize, Deserialize)]
-struct Best {
-    keyed: Keyed,
-    rows: usize,
-}
-
-impl Operator for Best {
-    fn open<'a>(
-        &'a self,
-        partition: usize,
-        inputs: Inputs<'a>,
-        task: &'a Task,
-    ) -> Result<BoxStream<'a>> {
-        let best = Top::of(
-            self.keyed.attach_all(inputs.open(0, partition)?),
-            self.rows,
-            &self.keyed,
-            task,
-        )?;
-        let step = rows_per_block(&best);
-        best.chunks(step).try_for_each(|rows| task.put(0, Block::concat([&rows])))?;
-        Ok(stream::from_blocks([]))
-    }
-
-    fn has_effects(&self) -> bool {
-        self.keyed.has_effects()
-    }
-}
-
-/// Reports the range of the leading values of the first `rows`, if there are that many.
-#[derive(Serialize, Deserialize)]
-struct LastKey {
-    keyed: Keyed,
-    rows: usize,
-    leading: Leading,
-}
-
-impl Operator for LastKey {
-    fn open<'a>(
-        &'a self,
-        partition: usize,
-        inputs: Inputs<'a>,
-        task: &'a Task,
-    ) -> Result<BoxStream<'a>> {
-        let best = Top::of(inputs.open(0, partition)?, self.rows, &self.keyed, task)?;
-        if best.len == self.rows
-            && let Some(range) =
-                self.leading.up_to(&self.keyed.keys(&best.slice(best.len - 1..best.len)))
-        {
-            task.report(&range)?;
-        }
-        Ok(stream::from_blocks([]))
-    }
-
-    fn has_effects(&self) -> bool {
-        false
     }
 }

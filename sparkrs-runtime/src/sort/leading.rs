@@ -4,7 +4,7 @@ use std::ops::Bound::{Included, Unbounded};
 
 use serde::{Deserialize, Serialize};
 
-use crate::column::{Column, Data};
+use crate::column::Column;
 use crate::predicate::{Scalar, ValueRange};
 use crate::schema::{DataType, Field, Path};
 
@@ -30,8 +30,11 @@ impl Leading {
             }
             path.push(0);
         }
-        let is_scalar = !matches!(key.data_type, DataType::Enum(_))
-            && Scalar::of(&Column::zeroed(key, 1), 0).is_some();
+        let is_scalar = match Scalar::of(&Column::zeroed(key, 1), 0)? {
+            // NaN would come first, and statistics never rule it out.
+            Scalar::Float(_) => !descending,
+            _ => !matches!(key.data_type, DataType::Enum(_)),
+        };
         is_scalar.then_some(Self { path, descending, nulls_last: nulls_last.unwrap_or(descending) })
     }
 
@@ -40,8 +43,6 @@ impl Leading {
         let last = Some(last.at(&self.path)).filter(|last| !last.is_null(0))?;
         let end = Included(Scalar::of(&last, 0)?);
         let (low, high) = if self.descending { (end, Unbounded) } else { (Unbounded, end) };
-        let (null, nan) =
-            (!self.nulls_last, self.descending && matches!(last.data, Data::F32(_) | Data::F64(_)));
-        Some(ValueRange { null, nan, ..ValueRange::between(low, high) })
+        Some(ValueRange { null: !self.nulls_last, ..ValueRange::between(low, high) })
     }
 }

@@ -8,7 +8,7 @@ use super::halves;
 use super::prefix::Prefixes;
 use super::span::Span;
 use super::tape::Tape;
-use super::tree::{Taken, Tree};
+use super::tree::{NARROW, Taken, Tree};
 use crate::aggregate::{Aggregates, Call, Function};
 use crate::column::{BLOCK_BYTES, BLOCK_ROWS, Block, Column};
 use crate::error::Result;
@@ -141,12 +141,14 @@ impl Work<'_> {
         let read = self.call.needs(&Fields::All, self.field);
         let arguments = self.arguments.map(self.task, |rows| Ok(rows.project(&read)))?;
         let (size, row_bytes) = (arguments.block_rows(), arguments.row_bytes());
-        let (mut tree, only_adds) = (Tree::new(arguments), self.states().only_adds());
+        let is_narrow = matches!(frame, Frame { unit: Unit::Rows, start: Some(start), end: Some(end) } if end.saturating_sub(start) < NARROW as i64);
+        let (mut tree, in_halves, mut cut) =
+            (Tree::new(arguments), !is_narrow && self.states().only_adds(), 0);
         frames(self.span, frame, size, &mut |frames| {
             let widest = frames.iter().map(Range::len).max().unwrap_or(0);
-            if only_adds
-                && widest > 3
-                && let Some(totals) = halves::aggregate(tree.rows(), frames, || self.states())?
+            if in_halves
+                && let Some(totals) =
+                    halves::aggregate(tree.rows(), frames, &mut cut, || self.states(), self.task)?
             {
                 return results.push(totals);
             }

@@ -10,16 +10,23 @@ use super::tape::Tape;
 use crate::aggregate::Aggregates;
 use crate::column::{BLOCK_ROWS, Column, ColumnBuilder};
 use crate::error::Result;
+use crate::task::Task;
 
 /// The most rows that a batch of frames may cover.
 const MOST_ROWS: usize = 8 * BLOCK_ROWS;
 
+/// About what each of those takes meanwhile.
+const ROW_BYTES: usize = 64;
+
 /// The result for each of `frames`, of which neither end descends, unless they cover too many rows.
-/// `states` gives sets without groups that [only add](Aggregates::only_adds).
+/// `states` gives sets without groups that [only add](Aggregates::only_adds). `last_cut` is carried from
+/// the frames before, so that a group's cuts depend on its own rows alone.
 pub(super) fn aggregate(
     arguments: &Tape<'_>,
     frames: &[Range<usize>],
+    last_cut: &mut usize,
     states: impl Fn() -> Aggregates,
+    task: &Task,
 ) -> Result<Option<Column>> {
     let mut filled = frames.iter().filter(|frame| !frame.is_empty());
     let Some(first) = filled.next() else { return Ok(None) };
@@ -27,6 +34,8 @@ pub(super) fn aggregate(
     if covered.len() > MOST_ROWS {
         return Ok(None);
     }
+    let mut reservation = task.worker.budget.reservation();
+    reservation.resize(ROW_BYTES * covered.len());
     let mut rows = ColumnBuilder::with_capacity(covered.len());
     while rows.len() < covered.len() {
         let block = arguments.rest_of_block(covered.start + rows.len())?;
@@ -38,12 +47,14 @@ pub(super) fn aggregate(
     let (mut halves, mut owners) =
         (Vec::with_capacity(2 * frames.len()), Vec::with_capacity(2 * frames.len()));
     let (mut cut, mut reached, mut backwards, mut forwards) = (0, 0, 0, 0);
+    let mut carried = last_cut.checked_sub(covered.start).filter(|&cut| cut > 0);
     for (frame, owner) in frames.iter().zip(0..).filter(|(frame, _)| !frame.is_empty()) {
         let [start, end] = [frame.start, frame.end].map(|row| (row - covered.start) as u32);
         if start >= cut {
             runs.resize(order.len(), run);
-            (cut, reached, backwards, run) = (end, end, order.len() as u32, run + 2);
-            order.extend((start..end).rev());
+            cut = carried.take().map_or(end, |cut| cut as u32);
+            (reached, backwards, run) = (cut, order.len() as u32, run + 2);
+            order.extend((start..cut).rev());
             runs.resize(order.len(), run - 1);
             forwards = order.len() as u32;
         }
@@ -56,6 +67,7 @@ pub(super) fn aggregate(
         }
     }
     runs.resize(order.len(), run);
+    *last_cut = covered.start + cut as usize;
     let totals = states().running_states(&rows.finish().take(&order), &runs, run as usize + 1)?;
     let mut whole = states();
     whole.merge(&totals.take(&halves), &owners, frames.len())?;

@@ -47,7 +47,8 @@ pub(super) fn lower(
     input.advance(job)?;
     let sample = part!(Sample(keyed.clone()) => dyn Operator);
     let sample = Pipeline::new(sample, vec![input.keyed_rows()], 1);
-    let groups: f64 = job.run(&sample)?.reports::<f64>()?.iter().sum();
+    let guess = |&(by_repeats, per_row): &(f64, f64)| by_repeats.min(per_row * input.rows());
+    let groups: f64 = job.run(&sample)?.reports()?.iter().map(guess).sum();
     if groups > (input.rows() / ROWS_PER_GROUP).min(MOST_GROUPS as f64 / 2.0) {
         return Ok(None);
     }
@@ -85,8 +86,8 @@ pub(super) fn lower(
     Ok(Some(output))
 }
 
-/// Reports a guess at the number of keys, from the first rows of its input's first partition. It is
-/// infinite if none comes twice, or they take much memory.
+/// Reports, from the first rows of its input's first partition, a guess at the number of keys if they
+/// come in no order, and the number for each row. Both are infinite if the keys take much memory.
 #[derive(Serialize, Deserialize)]
 struct Sample(Keyed);
 
@@ -114,7 +115,8 @@ impl Operator for Sample {
         let (first, second) = all.split_at(all.len() / 2);
         let known = first.iter().max().map_or(0, |last| last + 1);
         let hits = second.iter().filter(|&&group| group < known).count();
-        task.report(&(f64::from(known + 1) * (second.len() + 1) as f64 / hits as f64))?;
+        let by_repeats = f64::from(known + 1) * (second.len() + 1) as f64 / hits as f64;
+        task.report(&(by_repeats, (table.len() + 1) as f64 / all.len() as f64))?;
         Ok(stream::from_blocks([]))
     }
 

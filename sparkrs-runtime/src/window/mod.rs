@@ -2,7 +2,7 @@
 //!
 //! Rows are shuffled by group and sorted, and then cut into spans of whole groups. A function is
 //! computed for a span at a time, from and to tapes of blocks, so one group may exceed memory.
-//! Only [`lookup`] does without that.
+//! Only `lookup` does without that.
 
 mod aggregates;
 mod call;

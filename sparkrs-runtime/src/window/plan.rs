@@ -68,6 +68,16 @@ impl Step {
             && self.calls.iter().all(|(_, call)| call.is_pure())
     }
 
+    /// Whether a frame's last digits may depend on where the groups before it leave its rows in a tree.
+    fn slides_floats(&self) -> bool {
+        self.calls.iter().any(|(_, call)| match call {
+            WindowCall::Aggregate(call, Some(frame)) if frame.start.is_some() => {
+                call.depends_on_cuts(self.arguments.run().output())
+            }
+            _ => false,
+        })
+    }
+
     fn bind(&self, needed: &Fields, optimized: bool) -> BoundStep {
         BoundStep {
             before: self
@@ -188,6 +198,7 @@ impl Logical for Window {
             equals_are_alike(key.output().at(&key.copy_of(&source)?)).then_some(source)
         };
         let pure = self.grouping.is_pure() && self.steps.iter().all(Step::is_pure);
-        Route::to_input(test.relocated(locate).filter(|_| pure && !self.depends_on_cuts()))
+        let exact = !self.depends_on_cuts() && !self.steps.iter().any(Step::slides_floats);
+        Route::to_input(test.relocated(locate).filter(|_| pure && exact))
     }
 }

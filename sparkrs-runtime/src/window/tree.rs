@@ -12,7 +12,7 @@ use crate::task::Task;
 const FANOUT: usize = 4;
 
 /// Frames of up to this many rows are quicker to aggregate row by row.
-const NARROW: usize = 12;
+pub(super) const NARROW: usize = 12;
 
 /// A node of a [`Tree`], and the number of the frame or parent that takes it.
 pub(super) type Taken = (usize, u32);

@@ -140,8 +140,8 @@ pub(crate) fn export(column: &Column, field: &Field, arrow: &Arrow) -> Result<Ar
             let (offsets, bytes) =
                 (unsafe { OffsetBuffer::new_unchecked(ends.into()) }, bytes.into());
             match arrow {
-                // SAFETY: the offsets lie between the column's values, each of which is UTF-8.
                 Arrow::Utf8 if strings.is_text() => {
+                    // SAFETY: the offsets lie between the column's values, each of which is UTF-8.
                     Arc::new(unsafe { StringArray::new_unchecked(offsets, bytes, nulls) })
                 }
                 Arrow::Utf8 => {
