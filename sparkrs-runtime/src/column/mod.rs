@@ -302,7 +302,7 @@ impl Column {
     /// About what they would take if no rows shared a string.
     pub fn expanded_bytes(&self) -> usize {
         match &self.data {
-            Data::Strings(strings) => strings.iter().map(<[u8]>::len).sum(),
+            Data::Strings(strings) => strings.total_len(),
             Data::List { items, .. } => items.expanded_bytes(),
             Data::Struct(children) => children.iter().map(Self::expanded_bytes).sum(),
             _ => self.bytes(),

@@ -259,6 +259,11 @@ impl Strings {
         }
     }
 
+    /// The length of all values together, however many share their bytes.
+    pub fn total_len(&self) -> usize {
+        self.iter().map(<[u8]>::len).sum()
+    }
+
     pub(super) fn bytes(&self) -> usize {
         match &self.codes {
             // Many blocks share a large dictionary, so each counts about the entries it uses.

@@ -145,13 +145,13 @@ impl Work<'_> {
         let (mut tree, in_halves, mut cut) =
             (Tree::new(arguments), !is_narrow && self.states().only_adds(), 0);
         frames(self.span, frame, size, &mut |frames| {
-            let widest = frames.iter().map(Range::len).max().unwrap_or(0);
             if in_halves
                 && let Some(totals) =
                     halves::aggregate(tree.rows(), frames, &mut cut, || self.states(), self.task)?
             {
                 return results.push(totals);
             }
+            let widest = frames.iter().map(Range::len).max().unwrap_or(0);
             let mut step = size;
             if self.call.collects() {
                 let bytes = widest * (row_bytes + size_of::<Taken>());

@@ -20,6 +20,7 @@ use crate::session::Job;
 use crate::ship::part;
 use crate::shuffle::{Keyed, Measured, fetch, open_all, rows_per_block, share};
 use crate::stage::{Inputs, Operator, Pipeline};
+use crate::task::stream::Blocks;
 use crate::task::{BoxStream, Stop, StoredId, Task, stream};
 
 /// The first rows, from which the number of groups is guessed.
@@ -179,11 +180,7 @@ impl LookUp {
         if let Some(totals) = in_use.upgrade() {
             return Ok(totals);
         }
-        let mut blocks = Vec::new();
-        stream::drain(task.fetch(self.totals, 0)?, |block| {
-            blocks.push(block);
-            Ok(())
-        })?;
+        let blocks = Blocks::new(task.fetch(self.totals, 0)?, task).collect::<Result<Vec<_>>>()?;
         let (pairs, mut keys) = (Column::concat(&blocks), GroupTable::new(&self.keyed.key));
         if keys.insert(&pairs.at(&[0]), &mut Vec::new()).len() < pairs.len {
             return Err(Error::internal("a window's group was aggregated twice"));

@@ -147,29 +147,24 @@ impl Logical for Window {
         }
         let keyed = self.grouping.keyed(&needed, planned);
         let mut input = Measured::new(inputs.remove(0), keyed.clone(), planned.input_estimates[0]);
-
-        let mut output = None;
-        if self.may_look_up() {
-            output = lookup::lower(&steps[0], (&mut input, &keyed), planned, job)?;
-        }
-        let mut output = match output {
-            Some(looked_up) => looked_up,
-            None => {
-                let sorted = self.grouping.arrange(&needed, (&input, &keyed), planned, job)?;
-                let any = |asks: fn(&WindowCall) -> bool| {
-                    steps.iter().flat_map(|step| &step.calls).any(|(_, call)| asks(call))
-                };
-                let wants = Wants {
-                    rows: needed,
-                    ties: any(WindowCall::needs_ties),
-                    axis: any(WindowCall::measures),
-                };
-                let placed = sorted.partitioning.clone();
-                let mut computed =
-                    sorted.then(part!(Compute { keyed, wants, steps } => dyn Operator));
-                computed.partitioning = placed;
-                computed
-            }
+        let mut output = if self.may_look_up()
+            && let Some(looked_up) = lookup::lower(&steps[0], (&mut input, &keyed), planned, job)?
+        {
+            looked_up
+        } else {
+            let sorted = self.grouping.arrange(&needed, (&input, &keyed), planned, job)?;
+            let any = |asks: fn(&WindowCall) -> bool| {
+                steps.iter().flat_map(|step| &step.calls).any(|(_, call)| asks(call))
+            };
+            let wants = Wants {
+                rows: needed,
+                ties: any(WindowCall::needs_ties),
+                axis: any(WindowCall::measures),
+            };
+            let placed = sorted.partitioning.clone();
+            let mut computed = sorted.then(part!(Compute { keyed, wants, steps } => dyn Operator));
+            computed.partitioning = placed;
+            computed
         };
         let forward = |path: Path, step: &Step| {
             let path =

@@ -106,7 +106,7 @@ impl ReadFormat for ParquetRead {
     fn bounds(&self, file: &InputFile, row: &Field, path: &Path) -> Option<Vec<(Scalar, Scalar)>> {
         let footer = self.footers.get(file, None).ok()?;
         let sources = Source::all(&footer, row, &Fields::of([path])).ok()?;
-        let leaf = Leaf::new(sources.iter().find(|source| source.path == *path)?, row)?;
+        let leaf = Leaf::at(path, &sources, row)?;
         let groups = 0..footer.metadata.num_row_groups();
         Some(groups.filter_map(|group| leaf.group_bounds(&footer, group)).collect())
     }

@@ -35,7 +35,7 @@ pub(super) struct Leaf {
 impl Pruner {
     pub fn new(test: &Test, sources: &[Source], row: &Field) -> Option<Self> {
         let (Some(_), [path]) = (&test.range, &test.inputs[..]) else { return None };
-        let leaf = Leaf::new(sources.iter().find(|source| source.path == *path)?, row)?;
+        let leaf = Leaf::at(path, sources, row)?;
         Some(Self { test: test.clone(), leaf })
     }
 
@@ -95,6 +95,11 @@ impl Leaf {
         let Origin::Flat { found, .. } = &source.origin else { return None };
         let (found, field) = (found.clone(), row.at(&source.path).clone());
         Some(Self { index: source.leaves[0], found, field })
+    }
+
+    /// The one of `sources` that is read into the field at `path`.
+    pub fn at(path: &[usize], sources: &[Source], row: &Field) -> Option<Self> {
+        Self::new(sources.iter().find(|source| source.path == path)?, row)
     }
 
     /// Whether its statistics go by the order of the field's values. The `deprecated` ones were

@@ -87,17 +87,13 @@ impl TextWriter<'_> {
     }
 
     fn write_out(&mut self) -> io::Result<()> {
-        self.encoder.write_all(&self.text).map(|()| self.text.clear())
-    }
-}
-
-impl Encoder<'_> {
-    fn write_all(&mut self, text: &[u8]) -> io::Result<()> {
-        match self {
-            Self::Plain(out) => out.write_all(text),
-            Self::Gzip(out) => out.write_all(text),
-            Self::Zstd(out) => out.write_all(text),
-        }
+        match &mut self.encoder {
+            Encoder::Plain(out) => out.write_all(&self.text),
+            Encoder::Gzip(out) => out.write_all(&self.text),
+            Encoder::Zstd(out) => out.write_all(&self.text),
+        }?;
+        self.text.clear();
+        Ok(())
     }
 }
 

@@ -291,6 +291,5 @@ impl ChunkWriter {
 /// Whether `strings` are too much for one page when each is written out.
 fn is_long(strings: &Strings) -> bool {
     const LIMIT: usize = 4 * BLOCK_BYTES;
-    strings.data().len().saturating_mul(strings.len()) > LIMIT
-        && strings.iter().map(<[u8]>::len).sum::<usize>() > LIMIT
+    strings.data().len().saturating_mul(strings.len()) > LIMIT && strings.total_len() > LIMIT
 }
