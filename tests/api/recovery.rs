@@ -38,7 +38,8 @@ fn a_damaged_shuffle_or_cache_block_is_computed_again_for_its_partition_only() {
         [|rows| rows.repartition(2), |rows| rows.persist(StorageLevel::DiskOnly)];
     for keep in keeps {
         let folder = tempfile::tempdir().unwrap();
-        let spark = spilling(folder.path(), "local[2]");
+        // A second thread may start a file of its own with a block of the result, which is read once.
+        let spark = spilling(folder.path(), "local[1]");
         let kept = keep(&pipeline!(spark.parallelize(0..100_000, 5).map(|n| {
             CALLS.fetch_add(1, Relaxed);
             n

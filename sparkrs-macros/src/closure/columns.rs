@@ -4,8 +4,10 @@ use proc_macro2::{TokenStream, TokenTree};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::{Expr, ExprCall, Lit, Macro};
 
+use super::findings::Form;
 use super::macros::name_of;
 use super::methods::Effect;
+use super::scope::FieldPath;
 use super::walk::{Use, Walker};
 use crate::errors::ends;
 use crate::output::{private, within_private};
@@ -19,6 +21,11 @@ pub(super) fn sql_call(expr: &Expr) -> Option<(&ExprCall, String)> {
     let Expr::Path(function) = &*call.func else { return None };
     let mut names = within_private(&function.path)?;
     (names.first()? == "sql").then_some((call, names.pop()?))
+}
+
+/// The call, if `expr` calls `function` of that module.
+fn call_of<'a>(expr: &'a Expr, function: &str) -> Option<&'a ExprCall> {
+    sql_call(expr).filter(|(_, name)| name == function).map(|(call, _)| call)
 }
 
 fn as_column(expr: &Expr) -> Option<&Macro> {
@@ -83,24 +90,62 @@ impl Walker {
         )
     }
 
-    /// If `term` is a column string's: its text, and how it compares a column with a constant.
-    pub(super) fn sql_term(&mut self, term: &Expr) -> Option<(String, Vec<(&'static str, usize)>)> {
-        let (holds, _) = sql_call(term).filter(|(_, name)| name == "holds")?;
+    /// If `term` is a column string's: its text, and what it compares if that is all it does.
+    pub(super) fn sql_term(&mut self, term: &Expr) -> Option<(String, Option<Form>)> {
+        let holds = call_of(term, "holds")?;
         let Expr::Lit(syn::ExprLit { lit: Lit::Str(text), .. }) = holds.args.get(1)? else {
             return None;
         };
-        Some((text.value(), self.sql_bound(&holds.args[0]).into_iter().collect()))
+        Some((text.value(), self.sql_form(&holds.args[0])))
     }
 
-    fn sql_bound(&mut self, condition: &Expr) -> Option<(&'static str, usize)> {
-        let (compare, _) = sql_call(condition).filter(|(_, name)| name == "compare")?;
+    fn sql_form(&mut self, condition: &Expr) -> Option<Form> {
+        let (call, name) = sql_call(condition)?;
+        match &*name {
+            "condition" => self.sql_form(&call.args[0]),
+            "not" => self.sql_form(&call.args[0])?.negated(),
+            "or" => {
+                let mut values = Vec::new();
+                self.sql_alternatives(condition, &mut values)?;
+                Some(self.among(&values))
+            }
+            "compare" => self.sql_comparison(call),
+            _ => None,
+        }
+    }
+
+    /// Adds the constants of `column = a OR column = b` to `values`.
+    fn sql_alternatives(&mut self, condition: &Expr, values: &mut Vec<usize>) -> Option<()> {
+        if let Expr::Closure(later) = condition {
+            return self.sql_alternatives(&later.body, values);
+        }
+        let (call, name) = sql_call(condition)?;
+        if name == "condition" || name == "or" {
+            return call.args.iter().try_for_each(|operand| self.sql_alternatives(operand, values));
+        }
+        let form = self.sql_comparison(call_of(condition, "compare")?)?;
+        let [("Eq", value)] = form.bounds[..] else { return None };
+        values.push(value);
+        Some(())
+    }
+
+    /// The path of `operand`, if it is a column.
+    fn sql_column(&self, operand: &Expr) -> Option<FieldPath> {
+        let place = as_column(&call_of(operand, "column")?.args[0])?.parse_body().ok()?;
+        Some([vec![SQL.to_owned()], self.row_path(&place)?].concat())
+    }
+
+    fn sql_comparison(&mut self, compare: &ExprCall) -> Option<Form> {
         let (constant, op) =
             (&compare.args[1], compare.args[2].to_token_stream().into_iter().last()?);
-        sql_call(&compare.args[0]).filter(|(_, name)| name == "column")?;
-        let (value, _) = sql_call(constant).filter(|(_, name)| name == "value")?;
         let op = ["Eq", "Ne", "Lt", "Le", "Gt", "Ge"]
             .into_iter()
             .find(|name| matches!(&op, TokenTree::Ident(op) if op == name))?;
+        let column = self.sql_column(&compare.args[0])?;
+        if let Some(other) = self.sql_column(constant) {
+            return Some(Form { pairs: vec![(column, op, other)], ..Form::default() });
+        }
+        let value = call_of(constant, "value")?;
         let private = private(proc_macro2::Span::mixed_site());
         let constant = match moment_text(&value.args[0]) {
             // A second `date!` would repeat the first one's error.
@@ -109,6 +154,6 @@ impl Walker {
             }
             None => constant.to_token_stream(),
         };
-        Some((op, self.note_constant(quote!(#private::sql::constant(#constant)))))
+        Some(Form::bound(op, self.note_constant(quote!(#private::sql::constant(#constant)))))
     }
 }

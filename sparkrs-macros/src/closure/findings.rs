@@ -41,10 +41,54 @@ impl Usage {
 pub(super) struct Term {
     pub(super) text: String,
     pub(super) usage: Usage,
-    /// The name of an `Op`, and the position of a constant.
-    pub(super) bounds: Vec<(&'static str, usize)>,
+    pub(super) form: Form,
     /// It is a column string's, and compares by SQL's rules.
     pub(super) sql: bool,
+}
+
+/// What a term compares, if that is all it does. `Op`s and the `Unit` go by their names in the runtime.
+pub(super) struct Form {
+    /// How its one field compares with the constants at these positions.
+    pub(super) bounds: Vec<(&'static str, usize)>,
+    /// What of that field it compares.
+    pub(super) unit: &'static str,
+    /// The constant is a collection, which it asks with `contains`.
+    pub(super) calls_contains: bool,
+    /// How fields compare with each other.
+    pub(super) pairs: Vec<(FieldPath, &'static str, FieldPath)>,
+}
+
+impl Default for Form {
+    fn default() -> Self {
+        Self { bounds: Vec::new(), unit: "Value", calls_contains: false, pairs: Vec::new() }
+    }
+}
+
+impl Form {
+    pub(super) fn bound(op: &'static str, constant: usize) -> Self {
+        Self { bounds: vec![(op, constant)], ..Self::default() }
+    }
+
+    /// That of the opposite term, if this one tests for equality with a constant.
+    pub(super) fn negated(self) -> Option<Self> {
+        let [("Eq", constant)] = self.bounds[..] else { return None };
+        Some(Self { bounds: vec![("Ne", constant)], ..self })
+    }
+
+    /// Its fields in the runtime's `Term`.
+    fn fields(&self, private: &TokenStream) -> TokenStream {
+        let name = |name| Ident::new(name, Span::call_site());
+        let bounds = self.bounds.iter().map(|&(op, constant)| {
+            let op = name(op);
+            quote!((#private::Op::#op, #constant))
+        });
+        let pairs = self.pairs.iter().map(|(left, op, right)| {
+            let (left, op, right) = (names(left), name(op), names(right));
+            quote!((#left, #private::Op::#op, #right))
+        });
+        let (unit, calls_contains) = (name(self.unit), self.calls_contains);
+        quote!(bounds: &[#(#bounds),*], unit: #private::Unit::#unit, calls_contains: #calls_contains, pairs: &[#(#pairs),*])
+    }
 }
 
 #[derive(Default)]
@@ -96,14 +140,10 @@ impl Findings {
             };
             quote!(#private::Pass { to: #to, from: #from, except: #except })
         });
-        let terms = self.terms.iter().map(|Term { text, usage, bounds, sql }| {
+        let terms = self.terms.iter().map(|Term { text, usage, form, sql }| {
             let (reads, constants) = (usage.reads.iter().map(|path| names(path)), &usage.constants);
-            let total = usage.effect == Effect::None;
-            let bounds = bounds.iter().map(|(op, constant)| {
-                let op = Ident::new(op, Span::call_site());
-                quote!((#private::Op::#op, #constant))
-            });
-            quote!(#private::Term { text: #text, reads: &[#(#reads),*], total: #total, constants: &[#(#constants),*], bounds: &[#(#bounds),*], sql: #sql })
+            let (total, form) = (usage.effect == Effect::None, form.fields(&private));
+            quote!(#private::Term { text: #text, reads: &[#(#reads),*], total: #total, constants: &[#(#constants),*], #form, sql: #sql })
         });
         let (reads, pure) =
             (self.usage.reads.iter().map(|path| names(path)), self.usage.effect < Effect::Anything);

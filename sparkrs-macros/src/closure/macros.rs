@@ -168,15 +168,7 @@ impl Walker {
     }
 
     fn walk_matches(&mut self, invocation: &Macro) -> Option<TokenStream> {
-        let parse = |input: ParseStream<'_>| {
-            let (value, _comma) = (input.parse::<Expr>()?, input.parse::<Token![,]>()?);
-            let pattern = Pat::parse_multi_with_leading_vert(input)?;
-            let guard =
-                input.parse::<Option<Token![if]>>()?.map(|_| input.parse::<Expr>()).transpose()?;
-            input.parse::<Option<Token![,]>>()?;
-            Ok((value, pattern, guard))
-        };
-        let (mut value, mut pattern, mut guard) = invocation.parse_body_with(parse).ok()?;
+        let (mut value, mut pattern, mut guard) = parse_matches(invocation)?;
         let moves = variables(&pattern).iter().any(|binding| binding.by_ref.is_none());
         let part = self.walk_matched(&mut value, if moves { Use::Value } else { Use::Borrow });
         let depth = self.scope.depth();
@@ -255,6 +247,19 @@ impl Walker {
             self.walk(&mut expr, Use::Borrow);
         }
     }
+}
+
+/// The value, the pattern and the guard of a `matches!`.
+pub(super) fn parse_matches(invocation: &Macro) -> Option<(Expr, Pat, Option<Expr>)> {
+    let parse = |input: ParseStream<'_>| {
+        let (value, _comma) = (input.parse::<Expr>()?, input.parse::<Token![,]>()?);
+        let pattern = Pat::parse_multi_with_leading_vert(input)?;
+        let guard =
+            input.parse::<Option<Token![if]>>()?.map(|_| input.parse::<Expr>()).transpose()?;
+        input.parse::<Option<Token![,]>>()?;
+        Ok((value, pattern, guard))
+    };
+    invocation.parse_body_with(parse).ok()
 }
 
 /// Whether the name before `after` is that of a function, a method or a macro.

@@ -4,6 +4,7 @@ mod analysis;
 mod calls;
 mod captures;
 mod columns;
+mod comparisons;
 mod control;
 mod expand;
 mod fallible;

@@ -28,6 +28,8 @@ pub enum Constant {
     Timestamp(i64),
     /// A column string's text that also spells a timestamp, with its microseconds.
     DateText(String, i64),
+    /// Values of which a field equals any, or differs from all.
+    List(Vec<Self>),
 }
 
 impl Constant {

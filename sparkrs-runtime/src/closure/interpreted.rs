@@ -4,13 +4,12 @@ use std::sync::Arc;
 
 use super::kernel::Kernels;
 use super::resolve::Resolved;
-use super::terms::{own_test, range};
+use super::terms::{comparing, own_test};
 use super::verdict::Capture;
-use super::{Bound, Call, Constant, Expr, Op, Run};
+use super::{Bound, Call, Constant, Expr, Op, Run, Unit};
 use crate::column::{Block, Column};
 use crate::encoder::Everything;
 use crate::error::Result;
-use crate::predicate::Test;
 use crate::schema::{DataType, Field, Fields, Path};
 use crate::stage::{Blame, Site};
 use crate::task::Flow;
@@ -75,13 +74,10 @@ impl Expr {
             |path: &Path| (0..path.len()).all(|depth| !row.at(&path[..depth]).nullable);
         let test = test.filter(|_| !reads.is_empty() && reads.iter().all(stands_alone)).map(
             |(text, bound)| {
-                let data_type = &row.at(&reads[0]).data_type;
-                match bound
-                    .and_then(|(op, constant)| range(&[(op, 0)], &[constant], data_type, true))
-                {
-                    Some(range) => Test::in_range(text, reads[0].clone(), range),
-                    None => own_test(text, reads, 0, &run),
-                }
+                let compared = bound.and_then(|(op, constant)| {
+                    comparing(&text, (&reads[0], row), &[(op, &constant)], Unit::Value, true)
+                });
+                compared.unwrap_or_else(|| own_test(text, reads, 0, &run))
             },
         );
         Self::with_tests(run, refusal, test.into_iter().collect(), None)

@@ -17,6 +17,7 @@ mod held;
 mod interpreted;
 mod kernel;
 mod lending;
+mod members;
 mod named;
 mod output;
 mod receiver;
@@ -40,13 +41,14 @@ pub use func::{Expr, Func};
 pub use fused::Fused;
 pub(crate) use interpreted::{Interpreted, Interpreter};
 pub use kernel::{Call, Kernel};
+pub use members::{StdContains, is_of_std};
 pub use named::unreachable_copy;
 pub use output::Output;
 pub use receiver::{FnInPipeline, InPipeline, Type, phantom, phantom_item, type_of};
 pub use results::Fallible;
 pub use run::Run;
 pub use shapes::{Closure, binary, by_ref, by_value, emit, emit_by_ref, once, over_rows};
-pub use summary::{Op, Pass, Summary, Term};
+pub use summary::{Op, Pass, Summary, Term, Unit};
 pub use unseen::{callee, make, never, type_of_callee};
 
 /// A value whose type decides which of several methods of one name is called.
@@ -66,7 +68,7 @@ pub mod dispatch {
     pub use super::lending::{
         ConsumeBuiltin as _, ConsumeOther as _, LendContainer as _, LendOther as _,
     };
-
+    pub use super::members::{HasMembers as _, HasNoMembers as _};
     pub use super::named::arguments::{IsFunction as _, IsPointer as _, IsValue as _};
     pub use super::results::{IsNoRow as _, IsRow as _, IsRows as _};
     pub use super::splitting::{SplitOther as _, SplitText as _};

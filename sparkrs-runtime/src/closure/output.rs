@@ -5,6 +5,9 @@ use crate::column::{BLOCK_BYTES, BLOCK_ROWS};
 use crate::encoder::{Encoder, Plain, Slot, View};
 use crate::task::Flow;
 
+/// Beside the bit of one term, this [asks it a question](Output::is_asked).
+pub(super) const QUESTION: u64 = 1 << 62;
+
 /// Collects values of `U` into blocks, and passes each on when it is full.
 pub struct Output<'a, U: Encoder> {
     slot: Slot<Plain<U>>,
@@ -38,6 +41,12 @@ impl<'a, U: Encoder> Output<'a, U> {
     #[inline(always)]
     pub fn wants(&self, index: u32) -> bool {
         self.terms >> index & 1 != 0
+    }
+
+    /// Whether a term is to tell if the `contains` that it calls is std's, instead of calling it.
+    #[inline(always)]
+    pub fn is_asked(&self) -> bool {
+        self.terms / QUESTION == 1
     }
 
     /// Writes a value.

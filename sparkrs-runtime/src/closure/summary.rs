@@ -45,8 +45,27 @@ pub struct Term {
     pub constants: &'static [usize],
     /// If it only compares its one field with constants: how, and with which.
     pub bounds: &'static [(Op, usize)],
+    /// What of the field it compares so.
+    pub unit: Unit,
+    /// It compares by a method `contains`, and [can be asked](super::Output::is_asked) whose that is.
+    pub calls_contains: bool,
+    /// If it only compares fields with each other: which, and how.
+    pub pairs: &'static [(Names, Op, Names)],
     /// It compares by SQL's rules.
     pub sql: bool,
+}
+
+/// What a term compares of a field.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Unit {
+    /// `field`
+    Value,
+    /// `field.date()`
+    DayOfTime,
+    /// `field.date().year()`
+    YearOfTime,
+    /// `field.year()`
+    YearOfDate,
 }
 
 /// A comparison with the field on its left.
@@ -59,6 +78,19 @@ pub enum Op {
     Le,
     Gt,
     Ge,
+}
+
+impl Op {
+    /// The comparison with its operands swapped.
+    pub(crate) fn swapped(self) -> Self {
+        match self {
+            Self::Eq | Self::Ne => self,
+            Self::Lt => Self::Gt,
+            Self::Le => Self::Ge,
+            Self::Gt => Self::Lt,
+            Self::Ge => Self::Le,
+        }
+    }
 }
 
 impl Summary {

@@ -4,13 +4,16 @@ use std::ops::Bound::{self, Excluded, Included, Unbounded};
 
 use serde::{Deserialize, Serialize};
 
+use super::output::QUESTION;
 use super::resolve::{always_read, tested_column};
-use super::{BoundRun, Constant, Op, Run, Term};
+use super::summary::Names;
+use super::{BoundRun, Constant, Op, Run, Term, Unit};
 use crate::column::Column;
 use crate::error::{Error, Result};
-use crate::predicate::{Predicate, Scalar, Test, ValueRange};
+use crate::predicate::{Predicate, Scalar, Test, ValueRange, ValueSet};
 use crate::schema::{DataType, Field, Fields, Path};
 use crate::ship::part;
+use crate::values::{Date, MICROS_PER_DAY};
 
 /// The test that stands for term `index` of the closure of `run`, if it is safe to run anywhere.
 pub(super) fn lift(index: usize, term: &Term, constants: &[Constant], run: &Run) -> Option<Test> {
@@ -22,16 +25,74 @@ pub(super) fn lift(index: usize, term: &Term, constants: &[Constant], run: &Run)
         term.reads.iter().map(|names| tested_column(names, row)).collect::<Option<Vec<_>>>()?;
     inputs.sort();
     inputs.dedup();
-    let text = term.text.to_owned();
-    if let [input] = &inputs[..]
-        && let Some(range) = range(term.bounds, constants, &row.at(input).data_type, term.sql)
-    {
-        return Some(Test::in_range(text, input.clone(), range));
-    }
-    if inputs.is_empty() || !always_read(row).is_none() {
+    if inputs.is_empty() {
         return None;
     }
-    Some(own_test(text, inputs, index, run))
+    let runs_alone = always_read(row).is_none();
+    if term.calls_contains && !(runs_alone && calls_std(index, &inputs, run)) {
+        return None;
+    }
+    let bounds = Vec::from_iter(term.bounds.iter().map(|&(op, at)| (op, &constants[at])));
+    if let [input] = &inputs[..]
+        && let Some(test) = comparing(term.text, (input, row), &bounds, term.unit, term.sql)
+    {
+        return Some(test);
+    }
+    let position = |names: Names| inputs.binary_search(&tested_column(names, row)?).ok();
+    let pair =
+        |&(left, op, right): &(Names, Op, Names)| Some((position(left)?, op, position(right)?));
+    let pairs = term.pairs.iter().filter_map(pair).collect();
+    let mut test = runs_alone.then(|| own_test(term.text.to_owned(), inputs, index, run))?;
+    test.pairs = pairs;
+    Some(test)
+}
+
+/// Whether the `contains` of term `index`, which reads `inputs`, is not that of a user's trait.
+fn calls_std(index: usize, inputs: &[Path], run: &Run) -> bool {
+    let question = run.bind_terms(QUESTION | 1 << index, Fields::of(inputs));
+    let answer = question.evaluate(&Column::zeroed(run.input(), 1));
+    answer.is_ok_and(|answer| answer.values() == Some(&[true]))
+}
+
+/// The test that the `unit` of the field at `input` in `row` is within `bounds`, if it needs no
+/// code of the user's.
+pub(super) fn comparing(
+    text: &str,
+    (input, row): (&Path, &Field),
+    bounds: &[(Op, &Constant)],
+    unit: Unit,
+    sql: bool,
+) -> Option<Test> {
+    let (text, data_type) = (text.to_owned(), &row.at(input).data_type);
+    let [(op @ (Op::Eq | Op::Ne), Constant::List(values))] = bounds else {
+        return Some(Test::in_range(text, input.clone(), range(bounds, unit, data_type, sql)?));
+    };
+    let values = values.iter().map(|value| value.as_scalar(data_type)).collect::<Option<_>>()?;
+    let negated = *op == Op::Ne;
+    Some(Test::in_set(
+        text,
+        input.clone(),
+        ValueSet::new(values, data_type, negated, negated && !sql)?,
+    ))
+}
+
+/// The least and the greatest value of `data_type` whose `unit` equals `constant`.
+fn extent(constant: &Constant, unit: Unit, data_type: &DataType) -> Option<[Scalar; 2]> {
+    let per_day = match (unit, data_type) {
+        (Unit::Value, _) => return constant.as_scalar(data_type).map(|one| [one.clone(), one]),
+        (Unit::YearOfDate, DataType::Date) => 1,
+        (Unit::DayOfTime | Unit::YearOfTime, DataType::Timestamp) => i128::from(MICROS_PER_DAY),
+        _ => return None,
+    };
+    let [first, last] = match (unit, constant) {
+        (Unit::DayOfTime, &Constant::Date(day)) => [day; 2],
+        (Unit::YearOfDate | Unit::YearOfTime, &Constant::Exact(year, 0)) => {
+            let day = |month, day| Date::from_ymd(year.try_into().ok()?, month, day).ok();
+            [day(1, 1)?.days(), day(12, 31)?.days()]
+        }
+        _ => return None,
+    };
+    Some([i128::from(first) * per_day, (i128::from(last) + 1) * per_day - 1].map(Scalar::Int))
 }
 
 /// The test that runs term `index` of the closure of `run`, which reads only `inputs`.
@@ -43,21 +104,21 @@ pub(super) fn own_test(text: String, inputs: Vec<Path>, index: usize, run: &Run)
 
 /// The values that pass all of `bounds`, by Rust's rules: `None` is less than any `Some`, and NaN
 /// passes only `!=`. By those of `sql`, null passes nothing, and NaN is the greatest number.
-pub(super) fn range(
-    bounds: &[(Op, usize)],
-    constants: &[Constant],
+fn range(
+    bounds: &[(Op, &Constant)],
+    unit: Unit,
     data_type: &DataType,
     sql: bool,
 ) -> Option<ValueRange> {
     let mut range = ValueRange { null: !sql, ..ValueRange::between(Unbounded, Unbounded) };
     for &(op, constant) in bounds {
-        let value = constants[constant].as_scalar(data_type)?;
+        let [first, last] = extent(constant, unit, data_type)?;
         let (low, high): (Option<Bound<Scalar>>, _) = match op {
-            Op::Eq | Op::Ne => (Some(Included(value.clone())), Some(Included(value))),
-            Op::Lt => (None, Some(Excluded(value))),
-            Op::Le => (None, Some(Included(value))),
-            Op::Gt => (Some(Excluded(value)), None),
-            Op::Ge => (Some(Included(value)), None),
+            Op::Eq | Op::Ne => (Some(Included(first)), Some(Included(last))),
+            Op::Lt => (None, Some(Excluded(first))),
+            Op::Le => (None, Some(Included(last))),
+            Op::Gt => (Some(Excluded(last)), None),
+            Op::Ge => (Some(Included(first)), None),
         };
         range.low = low.unwrap_or(range.low);
         range.high = high.unwrap_or(range.high);

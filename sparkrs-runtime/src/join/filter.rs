@@ -5,11 +5,10 @@ use std::ops::Bound::Included;
 use serde::{Deserialize, Serialize};
 
 use super::Side;
-use super::dense::{DenseSet, bounds};
 use super::matching::Matching;
 use crate::column::Column;
 use crate::error::Result;
-use crate::keys::KeyHasher;
+use crate::keys::{DenseSet, KeyHasher, bounds};
 use crate::predicate::{Predicate, Scalar, Test, ValueRange};
 use crate::schema::{DataType, Field, Path};
 use crate::session::Job;

@@ -2,10 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::keys::JoinKeys;
+use super::band::Band;
 use super::{Layout, Side};
 use crate::closure::BoundRun;
 use crate::column::{Block, Column};
+use crate::keys::FlatKeys;
 use crate::schema::{Field, Fields};
 use crate::shuffle::Keyed;
 
@@ -16,10 +17,14 @@ pub(super) struct Matching {
     /// The fields of the result that are read.
     pub(super) needed: Fields,
     pub(super) sides: [Input; 2],
-    /// The type of the keys' [parts](JoinKeys::parts).
+    /// The type of the keys' [parts](FlatKeys::parts).
     pub(super) key: Field,
     /// A further test of `(left, right)`.
     pub(super) condition: Option<BoundRun>,
+    /// That test has no effects and cannot panic, so a row's first match may be its last try.
+    pub(super) is_total: bool,
+    /// Comparisons that every pair of the result passes.
+    pub(super) bands: Vec<Band>,
     pub(super) optimized: bool,
 }
 
@@ -39,9 +44,9 @@ impl Matching {
     }
 
     /// The keys in a keyed block of `side`.
-    pub(super) fn keys(&self, side: Side, block: &Block) -> JoinKeys {
+    pub(super) fn keys(&self, side: Side, block: &Block) -> FlatKeys {
         let keyed = &self.side(side).keyed;
-        JoinKeys::new(&keyed.keys(block), &keyed.key)
+        FlatKeys::new(&keyed.keys(block), &keyed.key)
     }
 
     /// The rows of the result that `rows` of `side` make on their own.

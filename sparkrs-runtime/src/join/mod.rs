@@ -3,11 +3,10 @@
 //! One side is built into a table and the other streams past it. Which one, and whether all tasks
 //! share one table or both sides are partitioned, is decided from sizes measured as the job runs.
 
+mod band;
 mod broadcast;
 mod bucket;
-mod dense;
 mod filter;
-mod index;
 mod keys;
 mod layout;
 mod matching;

@@ -2,14 +2,15 @@
 
 use std::sync::Arc;
 
+use super::band::Band;
 use super::keys::parts_of;
 use super::matching::{Input, Matching};
-use super::{Layout, Side, strategy};
+use super::{Kind, Layout, Side, strategy};
 use crate::aggregate::equals_are_alike;
 use crate::closure::Expr;
 use crate::error::Result;
-use crate::plan::{Estimate, Logical, Planned, Route};
-use crate::predicate::Test;
+use crate::plan::{Estimate, Logical, Planned, Route, select};
+use crate::predicate::{Test, Tests};
 use crate::schema::{Field, Fields, Path};
 use crate::session::Job;
 use crate::shuffle::{Keyed, Measured};
@@ -65,9 +66,27 @@ impl Join {
         Some(path)
     }
 
+    /// The bands of `test`, whose field at a path is the one of a side that `source` gives.
+    fn bands(&self, test: &Test, source: impl Fn(&Path, Side) -> Option<Path>) -> Vec<Band> {
+        let locate =
+            |path: &Path| Side::BOTH.into_iter().find_map(|side| Some((side, source(path, side)?)));
+        Band::all_of(test, self.keys.each_ref().map(|key| key.run().input()), locate)
+    }
+
+    /// Those of a test of the join's rows, if no pair that fails it counts.
+    fn later_bands(&self, test: &Test) -> Vec<Band> {
+        let is_pure = self.condition.iter().all(|condition| condition.run().is_pure());
+        let counts = self.layout.kind == Kind::Inner && is_pure;
+        self.bands(test, |path, side| self.layout.source_of(path, side).filter(|_| counts))
+    }
+
     pub(super) fn bind(&self, planned: &Planned) -> Matching {
+        let needed = planned.needed.union(&Tests::inputs(&planned.tests));
+        let own = self.condition.iter().filter(|_| planned.optimized).flat_map(Expr::tests);
+        let later = planned.tests.iter().flat_map(|test| self.later_bands(test));
+        let bands = own.flat_map(|test| self.bands(test, in_pair)).chain(later).collect();
         let input = |side: Side| {
-            let (given, tested) = (self.layout.needs(&planned.needed, side), self.tested(side));
+            let (given, tested) = (self.layout.needs(&needed, side), self.tested(side));
             let tested =
                 if planned.optimized || self.condition.is_none() { tested } else { Fields::All };
             let keyed = Keyed::new(
@@ -79,8 +98,13 @@ impl Join {
         };
         Matching {
             layout: self.layout.clone(),
-            needed: planned.needed.clone(),
             sides: Side::BOTH.map(input),
+            needed,
+            is_total: self
+                .condition
+                .iter()
+                .all(|test| !test.tests().is_empty() && test.untested().is_none()),
+            bands,
             key: Field::tuple(parts_of(self.keys[0].run()).into_iter().map(|part| part.field)),
             condition: self
                 .condition
@@ -89,6 +113,19 @@ impl Join {
             optimized: planned.optimized,
         }
     }
+}
+
+/// The field of `side` that is at `path` in `(left, right)`.
+fn in_pair(path: &Path, side: Side) -> Option<Path> {
+    path.strip_prefix(&[side as usize]).map(Vec::from)
+}
+
+/// The rows of `joined` that pass the tests which the join has absorbed.
+fn tested(joined: Pipeline, planned: &Planned) -> Pipeline {
+    if planned.tests.is_empty() {
+        return joined;
+    }
+    joined.then_filter(select(planned.tests.clone(), planned.needed.clone()))
 }
 
 fn measured(join: &Matching, planned: &Planned, side: Side, input: Pipeline) -> Measured {
@@ -166,7 +203,7 @@ impl Logical for Join {
     /// A row that fails a term of the condition which reads only its side can match nothing.
     fn implied_tests(&self) -> Vec<(usize, Test)> {
         let of_side = |test: &Test, side: Side| {
-            let own = test.relocated(|path| path.strip_prefix(&[side as usize]).map(Vec::from));
+            let own = test.relocated(|path| in_pair(path, side));
             own.filter(|_| self.may_drop_unmatched(side)).map(|own| (side as usize, own))
         };
         let tests = self.condition.iter().flat_map(Expr::tests);
@@ -176,13 +213,14 @@ impl Logical for Join {
     }
 
     /// A test of one side moves there. If it is of that side's key, the other side takes it too.
+    /// One that compares the sides narrows the search.
     fn route(&self, test: &Test) -> Route {
         let to =
             |side: Side| Some((side, test.relocated(|path| self.layout.source_of(path, side))?));
         let Some((side, moved)) =
             Side::BOTH.into_iter().filter(|&side| self.is_pure(side)).find_map(to)
         else {
-            return Route::Stay;
+            return if self.later_bands(test).is_empty() { Route::Stay } else { Route::Absorb };
         };
         let copy = moved.relocated(|path| self.counterpart(side, path)).map(|mut copy| {
             // The estimate for the join already counts the test once.
@@ -230,7 +268,7 @@ impl Logical for Led {
     ) -> Result<Pipeline> {
         let second = measured(&self.bound, planned, self.side.other(), inputs.remove(0));
         let sides = self.side.arrange(self.first.clone(), second);
-        strategy::choose(&self.join, self.bound.clone(), sides, planned, job)
+        Ok(tested(strategy::choose(&self.join, self.bound.clone(), sides, planned, job)?, planned))
     }
 
     /// A shared table is too large to keep, and its join has shuffled nothing that would be reused.

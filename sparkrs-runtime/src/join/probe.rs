@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::Side;
+use super::band::Banded;
 use super::matching::Matching;
 use super::table::{Marks, Table};
 use crate::column::{Block, Column, selection};
@@ -21,6 +22,8 @@ pub(super) struct Prober<'a> {
     side: Side,
     /// The table's rows that were matched, if the join gives any of them on their own.
     pub(super) marks: Option<Marks>,
+    /// For each group, how many of its first rows are known to be among those.
+    marked: Vec<u32>,
     probe: Probe,
     groups: Vec<u32>,
     /// Whether each row of the block has a match.
@@ -47,6 +50,7 @@ impl<'a> Prober<'a> {
             side: table.side.other(),
             table,
             marks,
+            marked: Vec::new(),
             probe: Probe::default(),
             groups: Vec::new(),
             matched: Vec::new(),
@@ -142,6 +146,9 @@ impl<'a> Prober<'a> {
             return self.flush(rows, emit);
         }
         let limit = self.table.block_rows.min(rows_per_block(rows));
+        if let Some(banded) = &Arc::clone(&self.table).banded {
+            return self.pair_within_bands(banded, rows, limit, emit);
+        }
         if self.join.optimized
             && self.join.key.children().is_empty()
             && self.table.rows.len < rows.len / 64
@@ -162,6 +169,63 @@ impl<'a> Prober<'a> {
             self.pairs.add(row, built);
         }
         self.flush(rows, emit)
+    }
+
+    /// Handles those pairs that may pass the join's bands.
+    fn pair_within_bands(
+        &mut self,
+        banded: &Banded,
+        rows: &Block,
+        limit: usize,
+        emit: Emit<'_>,
+    ) -> Flow {
+        let groups = self.hits.iter().map(|&row| self.table.rows_of(self.groups[row as usize]));
+        let mut reach = banded.reach(rows, &self.hits, groups.collect());
+        // Where only the first match of a left row counts, each tries a few more in every round.
+        let only_first = self.join.is_total && !self.join.layout.kind.gives_pairs();
+        let mut tries = if only_first && self.side == Side::Left { 1 } else { usize::MAX };
+        let mut open = Vec::from_iter(0..self.hits.len());
+        while !open.is_empty() {
+            let mut unfinished = Vec::new();
+            for hit in open {
+                let (row, mut left) = (self.hits[hit], tries);
+                if only_first {
+                    self.skip_marked(self.groups[row as usize], &mut reach.rows[hit]);
+                }
+                loop {
+                    let pairs = &mut self.pairs;
+                    let more = banded.walk(&mut reach, hit, |built| {
+                        pairs.streamed.push(row);
+                        pairs.built.push(built);
+                        left -= 1;
+                        left == 0 || pairs.built.len() == limit
+                    });
+                    if self.pairs.built.len() == limit {
+                        self.task.check_stopped()?;
+                        self.flush(rows, emit)?;
+                    }
+                    if !more || left == 0 {
+                        unfinished.extend(more.then_some(hit));
+                        break;
+                    }
+                }
+            }
+            self.flush(rows, emit)?;
+            unfinished.retain(|&hit| !self.matched[self.hits[hit] as usize]);
+            (open, tries) = (unfinished, tries.saturating_mul(4));
+        }
+        Ok(())
+    }
+
+    /// Leaves out of `rows`, which start those of `group`, the first ones if they have a match.
+    fn skip_marked(&mut self, group: u32, rows: &mut Range<u32>) {
+        let Some(marks) = &self.marks else { return };
+        self.marked.resize(self.table.index.len(), 0);
+        let marked = &mut self.marked[group as usize];
+        rows.start += *marked;
+        while rows.start < rows.end && marks.has(rows.start) {
+            (rows.start, *marked) = (rows.start + 1, *marked + 1);
+        }
     }
 
     /// Pairs all of `rows`, `limit` at a time, with one row of the table after another. That copies

@@ -3,15 +3,18 @@
 use std::ops::Range;
 
 use super::Side;
-use super::index::Index;
+use super::band::Banded;
 use super::matching::Matching;
 use crate::column::{Arrangement, Block};
 use crate::driver_threads::both;
 use crate::error::Result;
-use crate::keys::NO_GROUP;
+use crate::keys::{Index, NO_GROUP};
 use crate::memory::Reservation;
 use crate::shuffle::{Keyed, rows_per_block};
 use crate::task::{BoxStream, Emit, Flow, Task, stream};
+
+/// The mean number of rows that share a row's key from which they are worth sorting for a search.
+const MANY_ALIKE: usize = 8;
 
 /// The same rows always give the same table, so a row's position means the same in every task.
 pub(super) struct Table {
@@ -21,6 +24,8 @@ pub(super) struct Table {
     pub(super) rows: Block,
     /// The position of each group's first row, and the end of the last. Empty if no key repeats.
     starts: Vec<u32>,
+    /// The order of the rows of each group, if it has one.
+    pub(super) banded: Option<Banded>,
     /// The number of these rows that make a block.
     pub(super) block_rows: usize,
     _reservation: Reservation,
@@ -70,9 +75,15 @@ impl Table {
                 }
             }
         }
-        reservation.resize(rows.bytes() + index.bytes() + size_of_val(starts.as_slice()));
+        let keyed = starts.get(..=index.len()).unwrap_or_default();
+        let alike = keyed.array_windows().map(|[start, end]| ((end - start) as usize).pow(2));
+        let banded = (!join.bands.is_empty() && alike.sum::<usize>() > MANY_ALIKE * len)
+            .then(|| Banded::new(&join.bands, side, &mut rows, keyed))
+            .flatten();
+        let searching = index.bytes() + banded.as_ref().map_or(0, Banded::bytes);
+        reservation.resize(rows.bytes() + searching + size_of_val(starts.as_slice()));
         let block_rows = rows_per_block(&rows);
-        Ok(Self { side, index, rows, starts, block_rows, _reservation: reservation })
+        Ok(Self { side, index, rows, starts, banded, block_rows, _reservation: reservation })
     }
 
     /// Whether each group is the one row at its own position.

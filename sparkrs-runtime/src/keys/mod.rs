@@ -5,9 +5,12 @@
 
 mod access;
 mod canonical;
+mod dense;
 mod dictionary;
+mod flat;
 mod grid;
 mod hash;
+mod index;
 mod interner;
 mod leaves;
 mod slots;
@@ -16,8 +19,11 @@ mod table;
 mod tests;
 mod words;
 
+pub(crate) use dense::{DenseSet, bounds};
 pub(crate) use dictionary::ByCode;
+pub(crate) use flat::FlatKeys;
 pub use hash::KeyHasher;
+pub(crate) use index::Index;
 pub use table::{GroupTable, Probe};
 pub(crate) use words::{SEEDS, SHORT, short_string};
 

@@ -2,17 +2,23 @@
 
 mod range;
 mod runner;
+mod set;
 
-use std::ops::Bound::Unbounded;
+use std::ops::Bound::{Included, Unbounded};
 
 pub use range::{Scalar, Statistics, ValueRange};
 pub use runner::{TestRunner, Tests};
 use serde::{Deserialize, Serialize};
+pub use set::ValueSet;
 
+use crate::closure::Op;
 use crate::column::Column;
 use crate::error::Result;
 use crate::schema::Path;
 use crate::ship::{Part, part};
+
+/// The most values of a set that are compared with statistics one by one.
+const MAX_POINTS: usize = 1024;
 
 /// A function of some columns that has no effects and cannot panic.
 pub trait Predicate: Send + Sync {
@@ -29,6 +35,10 @@ pub struct Test {
     pub inputs: Vec<Path>,
     /// With one input: a range that holds every value that passes, to compare with statistics.
     pub range: Option<ValueRange>,
+    /// The only values in that range that pass, in order, if they are known and few.
+    points: Option<Vec<Scalar>>,
+    /// How the inputs at these positions compare in every row that passes.
+    pub pairs: Vec<(usize, Op, usize)>,
     /// A guess at the share of rows that pass.
     pub share: f64,
     predicate: Part<dyn Predicate>,
@@ -40,7 +50,8 @@ impl Test {
 
     /// Applies `predicate` to the fields at `inputs`.
     pub fn new(text: String, inputs: Vec<Path>, predicate: Part<dyn Predicate>) -> Self {
-        Self { text, inputs, range: None, share: Self::USUAL_SHARE, predicate }
+        let (range, points, pairs) = Default::default();
+        Self { text, inputs, range, points, pairs, share: Self::USUAL_SHARE, predicate }
     }
 
     /// Passes exactly the rows whose field at `input` is in `range`.
@@ -51,7 +62,19 @@ impl Test {
             (Unbounded, _) | (_, Unbounded) => 0.5,
             _ => 0.2,
         };
-        Self { text, inputs: vec![input], range: Some(range), share, predicate }
+        Self { range: Some(range), share, ..Self::new(text, vec![input], predicate) }
+    }
+
+    /// Passes exactly the rows whose field at `input` is in `set`.
+    pub fn in_set(text: String, input: Path, set: ValueSet) -> Self {
+        let value = |at| Scalar::of(&set.values, at);
+        let ends = set.values.len.checked_sub(1).and_then(|last| value(0).zip(value(last)));
+        let range = ends
+            .filter(|_| !set.negated)
+            .map(|(least, greatest)| ValueRange::between(Included(least), Included(greatest)));
+        let points = (range.is_some() && set.values.len <= MAX_POINTS)
+            .then(|| (0..set.values.len).filter_map(value).collect());
+        Self { range, points, ..Self::new(text, vec![input], part!(set => dyn Predicate)) }
     }
 
     /// The same test on rows that keep its fields elsewhere, if `locate` finds them all.
@@ -62,6 +85,12 @@ impl Test {
 
     /// Whether a row might pass, given the statistics of the test's only input.
     pub fn may_pass(&self, statistics: &Statistics) -> bool {
+        let Statistics { min, max, .. } = statistics;
+        let has_point = |points: &Vec<Scalar>| {
+            let below = points.partition_point(|point| min.as_ref().is_some_and(|min| point < min));
+            points.get(below).is_some_and(|point| max.as_ref().is_none_or(|max| point <= max))
+        };
         self.range.as_ref().is_none_or(|range| range.overlaps(statistics))
+            && self.points.as_ref().is_none_or(has_point)
     }
 }

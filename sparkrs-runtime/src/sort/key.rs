@@ -179,12 +179,12 @@ impl SortKey {
         match (&column.data, &field.data_type) {
             (Data::Absent, _) => self.add_bytes(Strings::blank(column.len), context),
             (Data::Bool(values), _) => self.add_words(values, &context, u64::from),
-            (Data::I32(values), _) => self.add_words(values, &context, |n| signed(n.into())),
-            (Data::I64(values), _) => self.add_words(values, &context, signed),
+            (Data::I32(values), _) => self.add_words(values, &context, |n| signed_word(n.into())),
+            (Data::I64(values), _) => self.add_words(values, &context, signed_word),
             (Data::U64(values), _) => self.add_words(values, &context, |n| n),
             (Data::I128(values), _) => self.add_wide(values, &context),
-            (Data::F32(values), _) => self.add_words(values, &context, |n| float(n.into())),
-            (Data::F64(values), _) => self.add_words(values, &context, float),
+            (Data::F32(values), _) => self.add_words(values, &context, |n| float_word(n.into())),
+            (Data::F64(values), _) => self.add_words(values, &context, float_word),
             (Data::Dec(values), _) => {
                 let (whole, fraction): (Vec<_>, Vec<_>) = values.iter().copied().map(split).unzip();
                 self.add_wide(&whole, &context);
@@ -213,7 +213,7 @@ impl SortKey {
     }
 
     fn add_wide(&mut self, values: &[i128], context: &Context) {
-        self.add_words(values, context, |value| signed((value >> 64) as i64));
+        self.add_words(values, context, |value| signed_word((value >> 64) as i64));
         self.add_words(values, context, |value| value as u64);
     }
 
@@ -244,12 +244,15 @@ impl SortKey {
     }
 }
 
-fn signed(value: i64) -> u64 {
+/// A word that is ordered as `value` is.
+#[inline]
+pub(crate) fn signed_word(value: i64) -> u64 {
     value as u64 ^ SIGN
 }
 
-/// All NaNs are equal and greatest, and -0.0 is 0.0.
-fn float(value: f64) -> u64 {
+/// The same for a float. All NaNs are equal and greatest, and -0.0 is 0.0.
+#[inline]
+pub(crate) fn float_word(value: f64) -> u64 {
     let bits = (value + 0.0).to_bits();
     if value.is_nan() { u64::MAX } else { bits ^ ((bits as i64 >> 63) as u64 | SIGN) }
 }

@@ -16,6 +16,7 @@ mod spread;
 mod top;
 
 pub use key::SortKey;
+pub(crate) use key::{float_word, signed_word};
 pub(crate) use leading::Leading;
 pub use local::{Keys, sorted};
 use ranges::Cuts;

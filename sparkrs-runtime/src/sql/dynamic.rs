@@ -10,7 +10,7 @@ use super::program::{Node, Resolved};
 use super::{Function, Sql};
 use crate::aggregate::typed::Calls;
 use crate::aggregate::{self, Aggregation, Call, Operand};
-use crate::closure::{Expr, Func, Interpreted, Interpreter, Op};
+use crate::closure::{Constant, Expr, Func, Interpreted, Interpreter, Op};
 use crate::column::{Block, Column};
 use crate::dataset::{Dataset, Rows};
 use crate::encoder::Encoder;
@@ -122,7 +122,8 @@ pub fn filter<T: Encoder>(
         let describe = || {
             let (condition, mut reads) = (filter.resolve(row)?, Vec::new());
             condition.columns(&mut reads);
-            let test = (!filter.condition.may_fail()).then(|| (text.to_owned(), bound(&condition)));
+            let bound = bound(&condition).filter(|_| reads.len() == 1);
+            let test = (!filter.condition.may_fail()).then(|| (text.to_owned(), bound));
             Ok(Interpreted { result: result.clone(), reads, passes: Vec::new(), test })
         };
         let description = if layout::is_dynamic(row) {
@@ -135,13 +136,25 @@ pub fn filter<T: Encoder>(
     conditions.into_iter().fold(rows.rows.clone(), keep).typed()
 }
 
-/// How `condition` compares its one column with a constant, if that is all it does.
-fn bound(condition: &Resolved<'_>) -> Option<(Op, crate::closure::Constant)> {
-    let Node::Call(Function::Compare(op), operands) = &condition.node else { return None };
-    let (Node::Column(..), Node::Constant(value)) = (&operands[0].node, &operands[1].node) else {
-        return None;
-    };
-    Some((*op, value.constant()))
+/// How `condition` compares a column with a constant, or with a list of them, if that is all it does.
+fn bound(condition: &Resolved<'_>) -> Option<(Op, Constant)> {
+    let Node::Call(function, operands) = &condition.node else { return None };
+    let equalled = |operand| bound(operand).filter(|(op, _)| *op == Op::Eq).map(|(_, value)| value);
+    match (function, &operands[..]) {
+        (Function::Not, [only]) => Some((Op::Ne, equalled(only)?)),
+        (Function::Or, [left, right]) => {
+            let values = [equalled(left)?, equalled(right)?].map(|value| match value {
+                Constant::List(values) => values,
+                one => vec![one],
+            });
+            Some((Op::Eq, Constant::List(values.concat())))
+        }
+        (Function::Compare(op), [left, right]) => match (&left.node, &right.node) {
+            (Node::Column(..), Node::Constant(value)) => Some((*op, value.constant())),
+            _ => None,
+        },
+        _ => None,
+    }
 }
 
 /// The `Row` of `items` for each of `rows`. Only with `late` may the types be unknown until it runs.

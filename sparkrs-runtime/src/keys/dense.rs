@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::NO_GROUP;
 use crate::column::{Column, Data};
-use crate::keys::NO_GROUP;
 use crate::simd::widest;
 
 /// The most values of a range for each key in it, for a set of bits to beat a hash table.
@@ -32,7 +32,7 @@ macro_rules! with_integers {
 }
 
 /// The least and greatest value in `columns`, if they are integers and there are any.
-pub(super) fn bounds(columns: &[Column]) -> Option<(i64, i64)> {
+pub(crate) fn bounds(columns: &[Column]) -> Option<(i64, i64)> {
     let mut ends = (i64::MAX, i64::MIN);
     for column in columns {
         with_integers!(column, |values| widest(
@@ -46,7 +46,7 @@ pub(super) fn bounds(columns: &[Column]) -> Option<(i64, i64)> {
 
 /// Integers as one bit for each value of their range.
 #[derive(Serialize, Deserialize)]
-pub(super) struct DenseSet {
+pub(crate) struct DenseSet {
     min: i64,
     len: usize,
     /// For every 32 values, their bits and above them the number of lesser members. The last word
@@ -58,7 +58,7 @@ pub(super) struct DenseSet {
 impl DenseSet {
     /// The set of the values in `columns`, which lie from `min` to `max`, unless that range is
     /// too wide for their number and wider than `small`.
-    pub(super) fn new(columns: &[Column], (min, max): (i64, i64), small: u64) -> Option<Self> {
+    pub(crate) fn new(columns: &[Column], (min, max): (i64, i64), small: u64) -> Option<Self> {
         let (span, rows) =
             (max.abs_diff(min), columns.iter().map(|column| column.len as u64).sum::<u64>());
         if span > small.max(rows * MAX_SPARSENESS) {
@@ -91,16 +91,16 @@ impl DenseSet {
     }
 
     /// The number of members.
-    pub(super) fn len(&self) -> usize {
+    pub(crate) fn len(&self) -> usize {
         self.len
     }
 
-    pub(super) fn bytes(&self) -> usize {
+    pub(crate) fn bytes(&self) -> usize {
         size_of_val(self.words.as_slice())
     }
 
     /// Whether every value of its range is a member.
-    pub(super) fn is_full(&self) -> bool {
+    pub(crate) fn is_full(&self) -> bool {
         self.words.is_empty()
     }
 
@@ -122,7 +122,7 @@ impl DenseSet {
     }
 
     /// Replaces `ranks` with the number of lesser members for each member, and else [`NO_GROUP`].
-    pub(super) fn ranks(&self, column: &Column, ranks: &mut Vec<u32>) {
+    pub(crate) fn ranks(&self, column: &Column, ranks: &mut Vec<u32>) {
         ranks.clear();
         let (min, len) = (self.min, self.len as u64);
         let in_full = |value: i64| {
@@ -140,8 +140,15 @@ impl DenseSet {
         });
     }
 
-    /// Sets each of `passes` to whether that value of `column` is a member. The set is not full.
-    pub(super) fn contains(&self, column: &Column, passes: &mut [bool]) {
+    /// Sets each of `passes` to whether that value of `column` is a member.
+    pub(crate) fn contains(&self, column: &Column, passes: &mut [bool]) {
+        if self.is_full() {
+            let is_inside = |value: i64| (value.wrapping_sub(self.min) as u64) < self.len as u64;
+            with_integers!(column, |values| {
+                passes.iter_mut().zip(values).for_each(|(pass, value)| *pass = is_inside(value));
+            });
+            return;
+        }
         self.locate(column, passes, |word, bit| word as u32 & bit != 0);
     }
 }

@@ -1,16 +1,15 @@
-//! Finding the group of a key among the keys of a join's built side.
+//! Finding the group of a key among fixed keys, such as those of a join's built side.
 
 use super::dense::{DenseSet, bounds};
-use super::keys::JoinKeys;
-use crate::column::BLOCK_ROWS;
-use crate::keys::{GroupTable, NO_GROUP, Probe};
+use super::{FlatKeys, GroupTable, NO_GROUP, Probe};
+use crate::column::{BLOCK_ROWS, Column};
 use crate::schema::Field;
 
 /// Any range of this many values is small enough.
 const SMALL_RANGE: u64 = 1 << 16;
 
 /// Numbers the distinct keys of some rows from 0.
-pub(super) enum Index {
+pub(crate) enum Index {
     /// For keys that are one integer, and lie close together.
     Dense(DenseSet),
     Hashed(Box<GroupTable>),
@@ -19,8 +18,8 @@ pub(super) enum Index {
 impl Index {
     /// Indexes `keys`, whose parts are of type `field`, and gives the group of each. With `dense`,
     /// integers need not be hashed.
-    pub(super) fn new(keys: &[JoinKeys], field: &Field, dense: bool) -> (Self, Vec<u32>) {
-        let matchable: Vec<_> = keys.iter().map(JoinKeys::without_nulls).collect();
+    pub(crate) fn new(keys: &[FlatKeys], field: &Field, dense: bool) -> (Self, Vec<u32>) {
+        let matchable: Vec<_> = keys.iter().map(FlatKeys::without_nulls).collect();
         let set = (dense && field.children().len() == 1).then(|| {
             let values: Vec<_> = matchable.iter().map(|parts| parts.at(&[0])).collect();
             DenseSet::new(&values, bounds(&values)?, SMALL_RANGE)
@@ -57,22 +56,34 @@ impl Index {
     }
 
     /// The number of groups.
-    pub(super) fn len(&self) -> usize {
+    pub(crate) fn len(&self) -> usize {
         match self {
             Self::Dense(set) => set.len(),
             Self::Hashed(table) => table.len(),
         }
     }
 
-    pub(super) fn bytes(&self) -> usize {
+    pub(crate) fn bytes(&self) -> usize {
         match self {
             Self::Dense(set) => set.bytes(),
             Self::Hashed(table) => table.bytes(),
         }
     }
 
+    /// Sets each of `found` to whether it has that key, of the [`parts`](FlatKeys::parts) of some.
+    pub(crate) fn contains(&self, parts: &Column, found: &mut [bool]) {
+        match self {
+            Self::Dense(set) => set.contains(&parts.children()[0], found),
+            Self::Hashed(table) => {
+                let mut groups = Vec::new();
+                table.probe(parts, &mut Probe::default(), &mut groups);
+                found.iter_mut().zip(groups).for_each(|(found, group)| *found = group != NO_GROUP);
+            }
+        }
+    }
+
     /// Replaces `groups` with the group of each of `keys`, or [`NO_GROUP`].
-    pub(super) fn find(&self, keys: &JoinKeys, probe: &mut Probe, groups: &mut Vec<u32>) {
+    pub(crate) fn find(&self, keys: &FlatKeys, probe: &mut Probe, groups: &mut Vec<u32>) {
         match self {
             Self::Dense(set) => set.ranks(&keys.parts.children()[0], groups),
             Self::Hashed(table) => table.probe(&keys.parts, probe, groups),
