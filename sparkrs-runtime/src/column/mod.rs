@@ -236,6 +236,15 @@ impl Column {
         if let Data::Strings(strings) = &self.data { Some(strings) } else { None }
     }
 
+    /// Whether any part of it is text or bytes.
+    pub(crate) fn has_text(&self) -> bool {
+        match &self.data {
+            Data::Strings(_) => true,
+            Data::List { items, .. } => items.has_text(),
+            _ => self.children().iter().any(Self::has_text),
+        }
+    }
+
     /// The fields of a struct; none for anything else.
     #[inline]
     pub fn children(&self) -> &[Self] {

@@ -82,6 +82,11 @@ impl Arrangement {
         }
     }
 
+    /// The positions of the rows of each group.
+    pub fn groups(&self) -> impl Iterator<Item = &[u32]> {
+        (1..self.starts.len()).map(|next| self.rows_of(next - 1))
+    }
+
     /// The positions of the rows of `group`.
     #[inline]
     pub fn rows_of(&self, group: usize) -> &[u32] {

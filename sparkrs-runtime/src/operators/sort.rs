@@ -1,12 +1,12 @@
 //! Sorting a dataset, or each of its partitions.
 
-use std::ops::Range;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
 use super::top;
 use crate::closure::{Expr, FnInPipeline, Func};
+use crate::column::Block;
 use crate::dataset::{Dataset, Rows};
 use crate::encoder::{Encoder, View};
 use crate::error::Result;
@@ -16,7 +16,7 @@ use crate::schema::Fields;
 use crate::session::Job;
 use crate::ship::part;
 use crate::shuffle::{Keyed, Measured, compacted, open_all};
-use crate::sort::{Spread, sorted};
+use crate::sort::{Spread, Work, sorted};
 use crate::stage::{Inputs, Operator, Pipeline, Site};
 use crate::task::{BoxStream, Task, stream};
 
@@ -167,8 +167,12 @@ struct Layout {
 }
 
 impl Layout {
+    fn select(&self, block: &Block) -> Block {
+        Keyed::rows(block).project(&self.needed)
+    }
+
     fn sort<'a>(&'a self, input: BoxStream<'a>, task: &'a Task) -> Result<BoxStream<'a>> {
-        sorted(input, &self.keyed, |block| Keyed::rows(block).project(&self.needed), task)
+        sorted(input, &self.keyed, |block| self.select(block), task)
     }
 }
 
@@ -176,7 +180,7 @@ impl Layout {
 struct SortRanges {
     layout: Layout,
     /// As in [`Spread`].
-    work: Vec<Vec<Range<usize>>>,
+    work: Vec<Vec<Work>>,
 }
 
 impl Operator for SortRanges {
@@ -186,8 +190,12 @@ impl Operator for SortRanges {
         inputs: Inputs<'a>,
         task: &'a Task,
     ) -> Result<BoxStream<'a>> {
-        let sort = move |together: &Range<usize>| {
-            self.layout.sort(open_all(inputs, 0, together.clone()), task)
+        let sort = move |work: &Work| {
+            let rows = open_all(inputs, 0, work.partitions.clone());
+            if !work.uniform {
+                return self.layout.sort(rows, task);
+            }
+            Ok(stream::flat_map(rows, |block, emit| emit(self.layout.select(&block))))
         };
         Ok(stream::chain(&self.work[partition], sort))
     }

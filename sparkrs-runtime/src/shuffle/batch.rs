@@ -25,6 +25,29 @@ pub fn for_each_batch(
     if batch.is_empty() { Ok(()) } else { each(batch.finish()) }
 }
 
+/// The same for an `input` whose blocks are fit to be stored already. Only small ones are copied.
+pub fn for_each_held(
+    input: BoxStream<'_>,
+    mut each: impl FnMut(Block) -> Result<()>,
+) -> Result<()> {
+    let mut batch = ColumnBuilder::default();
+    stream::drain(input, |block| {
+        let is_large = |rows, bytes| rows >= BLOCK_ROWS / 2 || bytes >= BLOCK_BYTES / 2;
+        let whole = is_large(block.len, block.bytes());
+        if !whole {
+            batch.append(&block);
+        }
+        if whole && !batch.is_empty() || is_large(batch.len(), batch.bytes()) {
+            each(batch.finish())?;
+        }
+        if whole {
+            each(block)?;
+        }
+        Ok(())
+    })?;
+    if batch.is_empty() { Ok(()) } else { each(batch.finish()) }
+}
+
 /// The blocks of `input`, each keeping only its own memory alive.
 pub fn compacted(input: BoxStream<'_>) -> BoxStream<'_> {
     stream::flat_map(input, |block, emit| {

@@ -9,7 +9,7 @@ mod partitioning;
 mod pile;
 mod scatter;
 
-pub use batch::{bounded, compacted, for_each_batch, in_blocks, rows_per_block};
+pub use batch::{bounded, compacted, for_each_batch, for_each_held, in_blocks, rows_per_block};
 pub use buckets::{Buckets, share};
 pub use fetch::{fetch, stored_partitions};
 pub use keyed::Keyed;

@@ -47,12 +47,15 @@ impl Pile {
 
     /// Adds a copy of `rows`.
     pub fn push(&mut self, rows: Block, task: &Task) -> Result<()> {
-        for rows in bounded(rows) {
-            task.check_stopped()?;
-            let stored = StoredBlock::new(Block::concat([&rows]), &task.worker.budget)?;
-            task.metrics().spilled_bytes += stored.spilled_bytes();
-            self.0.push_back(stored);
-        }
+        bounded(rows).try_for_each(|rows| self.hold(Block::concat([&rows]), task))
+    }
+
+    /// Adds `rows` themselves, which should not keep much else alive.
+    pub fn hold(&mut self, rows: Block, task: &Task) -> Result<()> {
+        task.check_stopped()?;
+        let stored = StoredBlock::new(rows, &task.worker.budget)?;
+        task.metrics().spilled_bytes += stored.spilled_bytes();
+        self.0.push_back(stored);
         Ok(())
     }
 

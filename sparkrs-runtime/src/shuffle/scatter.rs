@@ -42,19 +42,26 @@ impl<'a> Scatter<'a> {
     pub fn push(&mut self, block: &Block, buckets: &[u32]) -> Result<()> {
         let overhead = block.overhead();
         if self.count == 1 {
-            self.add(0, (block, overhead), &Vec::from_iter(0..block.len as u32))?;
+            self.add(0, (block, overhead), None)?;
         } else if self.count > 16 * block.len {
             let bucket = |row: &u32| buckets[*row as usize];
             let mut order = Vec::from_iter(0..block.len as u32);
             order.sort_by_key(bucket);
             for rows in order.chunk_by(|left, right| bucket(left) == bucket(right)) {
-                self.add(bucket(&rows[0]), (block, overhead), rows)?;
+                self.add(bucket(&rows[0]), (block, overhead), Some(rows))?;
+            }
+        } else if buckets.is_sorted() || buckets.iter().rev().is_sorted() {
+            let mut start = 0;
+            while let Some(&bucket) = buckets.get(start) {
+                let end = start + buckets[start..].partition_point(|&other| other == bucket);
+                self.add(bucket, (&block.slice(start..end), overhead), None)?;
+                start = end;
             }
         } else {
             let mut by_bucket = std::mem::take(&mut self.by_bucket);
             by_bucket.set(buckets.iter().copied(), self.count);
             for bucket in 0..self.count {
-                self.add(bucket as u32, (block, overhead), by_bucket.rows_of(bucket))?;
+                self.add(bucket as u32, (block, overhead), Some(by_bucket.rows_of(bucket)))?;
             }
             self.by_bucket = by_bucket;
         }
@@ -62,16 +69,25 @@ impl<'a> Scatter<'a> {
         Ok(())
     }
 
-    /// Adds some `rows` of a block, whose copy takes `overhead` beside them, to `bucket`.
-    fn add(&mut self, bucket: u32, (block, overhead): (&Block, usize), rows: &[u32]) -> Result<()> {
-        if rows.is_empty() {
+    /// Adds some `rows` of a block, or all, whose copy takes `overhead` beside them, to `bucket`.
+    fn add(
+        &mut self,
+        bucket: u32,
+        (block, overhead): (&Block, usize),
+        rows: Option<&[u32]>,
+    ) -> Result<()> {
+        let count = rows.map_or(block.len, <[u32]>::len);
+        if count == 0 {
             return Ok(());
         }
         let (builder, counted) = self.unfinished.entry(bucket).or_default();
         self.bytes -= std::mem::take(counted);
-        builder.append_selected(block, rows);
+        match rows {
+            Some(rows) => builder.append_selected(block, rows),
+            None => builder.append(block),
+        }
         let bytes = builder.bytes();
-        if builder.len() + rows.len() > BLOCK_ROWS || bytes >= BLOCK_BYTES {
+        if builder.len() + count > BLOCK_ROWS || bytes >= BLOCK_BYTES {
             self.task.put(bucket as usize, builder.finish_full())?;
         } else {
             *counted = bytes + overhead;

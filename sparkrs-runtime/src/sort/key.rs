@@ -106,13 +106,6 @@ impl SortKey {
         key
     }
 
-    /// The same order, with ties broken by `words`.
-    #[must_use]
-    pub fn then_by(mut self, words: Vec<u64>) -> Self {
-        self.parts.push(Part::Words(words));
-        self
-    }
-
     /// The number of rows.
     pub(crate) fn len(&self) -> usize {
         self.len
@@ -121,6 +114,11 @@ impl SortKey {
     /// The last part, if it is words. That is all of a number of up to 64 bits, but for its nulls.
     pub(crate) fn last_words(&self) -> Option<&[u64]> {
         if let Part::Words(words) = self.parts.last()? { Some(words) } else { None }
+    }
+
+    /// The words that are all of the key, if it is no more.
+    pub(super) fn only_words(&self) -> Option<&[u64]> {
+        self.last_words().filter(|_| self.parts.len() == 1)
     }
 
     /// Whether each row's key differs from that of the row before, as the first one's does.
@@ -149,15 +147,27 @@ impl SortKey {
 
     /// The order of two rows by the parts from `first` on.
     pub(super) fn compare_from(&self, first: usize, left: usize, right: usize) -> Ordering {
-        let compare = |part: &Part| match part {
-            Part::Words(words) => words[left].cmp(&words[right]),
-            Part::Bytes(bytes) => bytes.compare(bytes.get(left), bytes.get(right)),
+        self.compare_with(first, left, self, right)
+    }
+
+    /// The same if the right row is one of `other`.
+    #[inline]
+    pub(super) fn compare_with(
+        &self,
+        first: usize,
+        left: usize,
+        other: &Self,
+        right: usize,
+    ) -> Ordering {
+        let compare = |parts: (&Part, &Part)| match parts {
+            (Part::Words(own), Part::Words(others)) => own[left].cmp(&others[right]),
+            (Part::Bytes(own), Part::Bytes(others)) => {
+                own.compare(own.get(left), others.get(right))
+            }
+            _ => unreachable!("keys of one type have the same parts"),
         };
-        self.parts[first..]
-            .iter()
-            .map(compare)
-            .find(|order| order.is_ne())
-            .unwrap_or(Ordering::Equal)
+        let parts = self.parts[first..].iter().zip(&other.parts[first..]);
+        parts.map(compare).find(|order| order.is_ne()).unwrap_or(Ordering::Equal)
     }
 
     fn add(&mut self, column: &Column, field: &Field, outer: Context) {

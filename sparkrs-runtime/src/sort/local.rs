@@ -6,7 +6,7 @@ use crate::column::{Block, Column};
 use crate::error::Result;
 use crate::memory::Reservation;
 use crate::schema::Field;
-use crate::shuffle::{Keyed, Pile, for_each_batch, rows_per_block};
+use crate::shuffle::{Keyed, Pile, for_each_held, rows_per_block};
 use crate::task::stream::Blocks;
 use crate::task::{BoxStream, Task, stream};
 
@@ -48,7 +48,8 @@ struct Piece {
 
 impl Piece {
     fn new(blocks: &[Block], task: &Task) -> Self {
-        let (rows, mut reservation) = (Column::concat(blocks), task.worker.budget.reservation());
+        let rows = if let [only] = blocks { only.clone() } else { Column::concat(blocks) };
+        let mut reservation = task.worker.budget.reservation();
         reservation.resize(rows.bytes() + SORTING_BYTES * rows.len);
         Self { rows, _reservation: reservation }
     }
@@ -61,7 +62,7 @@ fn piece_count(rows: usize, bytes: usize, task: &Task) -> f64 {
     by_size.max((bytes + SORTING_BYTES * rows) as f64 / share as f64)
 }
 
-/// The rows of `input` in pieces that are each small enough to sort at once. The first blocks are
+/// The rows of `input` in pieces that are each small enough to sort at once. Its blocks are
 /// held as they come, so they should not keep much else alive.
 fn pieces<'a>(
     input: BoxStream<'a>,
@@ -101,29 +102,32 @@ fn pieces<'a>(
 /// The rows of `input` in ranges that are each likely to make one piece. None is empty.
 fn cut(input: BoxStream<'_>, keys: &dyn Keys, task: &Task) -> Result<Vec<Pile>> {
     let (mut sample, mut last, mut in_order) = (Sample::new(1), None, true);
-    let mut all = Pile::each(1, task, |aside| {
-        for_each_batch(input, |batch| {
-            let own = keys.of(&batch);
-            sample.add(&own, batch.bytes());
-            if in_order && !own.is_empty() {
-                let seam = Column::concat(last.iter().chain([&own.slice(0..1)]));
-                in_order =
-                    [&seam, &own].iter().all(|run| SortKey::new(run, keys.field()).is_sorted());
-                last = Some(own.slice(own.len - 1..own.len));
-            }
-            aside.put(0, batch)
-        })
+    let mut all = Pile::default();
+    for_each_held(input, |batch| {
+        let own = keys.of(&batch);
+        sample.add(&own, batch.bytes());
+        if in_order && !own.is_empty() {
+            let seam = Column::concat(last.iter().chain([&own.slice(0..1)]));
+            in_order = [&seam, &own].iter().all(|run| SortKey::new(run, keys.field()).is_sorted());
+            last = Some(own.slice(own.len - 1..own.len));
+        }
+        all.hold(batch, task)
     })?;
-    if in_order && all[0].blocks().len() > 1 {
-        return Ok(all.remove(0).apart());
+    if in_order && all.blocks().len() > 1 {
+        return Ok(all.apart());
     }
     let for_memory = (2.0 * piece_count(sample.rows, sample.bytes, task)).ceil() as usize;
     let count = range_count(sample.bytes, usize::MAX).max(for_memory).min(MAX_RANGES);
     let cuts = Cuts::new(&[sample], keys.field(), count);
-    let all = stream::chain(all, |pile| Ok(pile.into_stream(task)));
-    let mut ranges = Pile::each(cuts.ranges(), task, |aside| cuts.scatter(all, 0, keys, aside))?;
-    ranges.retain(|range| range.rows() > 0);
-    Ok(ranges)
+    let all = all.into_stream(task);
+    let ranges = Pile::each(cuts.uniform.len(), task, |aside| cuts.scatter(all, keys, aside))?;
+    let apart = |(range, uniform): (Pile, bool)| if uniform { range.apart() } else { vec![range] };
+    Ok(ranges
+        .into_iter()
+        .zip(cuts.uniform)
+        .flat_map(apart)
+        .filter(|range| range.rows() > 0)
+        .collect())
 }
 
 /// What `select` keeps of the blocks of `input`, in the order of their keys.
@@ -140,7 +144,8 @@ pub fn sorted<'a>(
         let step = rows_per_block(&rows);
         Ok(stream::from_blocks((0..order.len()).step_by(step).map(move |start| {
             let _reserved = &piece;
-            rows.take(&order[start..order.len().min(start + step)])
+            let own = &order[start..order.len().min(start + step)];
+            if own.len() == rows.len && own.is_sorted() { rows.clone() } else { rows.take(own) }
         })))
     }))
 }

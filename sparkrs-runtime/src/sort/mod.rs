@@ -1,7 +1,7 @@
 //! Sorting blocks by keys of any type.
 //!
 //! Rows are cut into ranges of keys that each fit the processor's cache, and each range is sorted
-//! on its own. A row's position breaks ties, so the sort is stable and no key is too common to cut.
+//! on its own. Rows keep their order within a range, so the sort is stable.
 
 mod guide;
 mod key;
@@ -22,5 +22,5 @@ pub use local::{Keys, sorted};
 use ranges::Cuts;
 pub use ranges::range_count;
 use sample::Sample;
-pub(crate) use spread::Spread;
+pub(crate) use spread::{Spread, Work};
 pub use top::Top;

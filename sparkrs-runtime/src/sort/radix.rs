@@ -75,6 +75,9 @@ impl Sorter {
         // Rows often come in the order of a time or a number.
         let unsorted_bits = if self.words.is_sorted() {
             0
+        } else if rows.len() > FEW && self.words.is_sorted_by(|left, right| left >= right) {
+            reverse(&mut self.words, rows);
+            0
         } else if rows.len() <= FEW {
             sort_few(&mut self.words, rows);
             0
@@ -136,6 +139,18 @@ fn distribute(from: &[u64], to: &mut [u64], counts: &mut Vec<u32>, shift: u32, b
         let next = &mut counts[digit(word)];
         to[*next as usize] = word;
         *next += 1;
+    }
+}
+
+/// Sorts rows whose words do not ascend.
+fn reverse(words: &mut [u64], rows: &mut [u32]) {
+    words.reverse();
+    rows.reverse();
+    let mut rest = rows;
+    for tied in words.chunk_by(|left, right| left == right) {
+        let own;
+        (own, rest) = rest.split_at_mut(tied.len());
+        own.reverse();
     }
 }
 

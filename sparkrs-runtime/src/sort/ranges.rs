@@ -13,69 +13,66 @@ use crate::task::{BoxStream, Task};
 /// The size of a range that is sorted within the processor's cache.
 const RANGE_BYTES: usize = 2 << 20;
 
-/// The most ranges that rows are scattered into at once. Larger ones are cut again when read.
+/// The most ranges that rows are scattered into at once, but for those between common keys.
+/// Larger ones are cut again when read.
 pub(super) const MAX_RANGES: usize = 512;
-
-/// A row's position is its partition, shifted left by this, plus its place in that.
-const PARTITION_SHIFT: u32 = 40;
 
 /// The number of ranges to cut `bytes` of rows into, for tasks that may each use `memory`.
 pub fn range_count(bytes: usize, memory: usize) -> usize {
     bytes.div_ceil(RANGE_BYTES.min(memory / 16 + 1)).clamp(1, MAX_RANGES)
 }
 
-/// The first row of each range but the first: its key, and its position among all rows.
+/// Where one range of keys ends and the next begins. A key that is common has a range of its own,
+/// which needs no sorting and so may be of any size.
 #[derive(Serialize, Deserialize)]
 pub(super) struct Cuts {
+    /// The least key of each range but the first, or for the range after a common key that key.
+    /// Each is here once.
     keys: Column,
-    positions: Vec<u64>,
+    /// The range of each [rank](Splitters::rank) among those.
+    ranges: Vec<u32>,
+    /// Whether each range is that of one common key.
+    pub(super) uniform: Vec<bool>,
 }
 
 impl Cuts {
-    /// Cuts rows like those of the first partitions, which gave `samples`, into
-    /// at most `ranges` ranges of keys of type `key`.
+    /// Cuts rows like those of `samples` into about `ranges` ranges of keys of type `key`.
     pub(super) fn new(samples: &[Sample], key: &Field, ranges: usize) -> Self {
-        let (mut positions, mut weights) = (Vec::new(), Vec::new());
-        for (partition, sample) in (0_u64..).zip(samples) {
-            positions
-                .extend(sample.positions.iter().map(|row| (partition << PARTITION_SHIFT) + row));
-            weights.resize(positions.len(), sample.step);
-        }
-        let keys = Column::concat(samples.iter().flat_map(|sample| &sample.keys));
-        let (share, mut weight) = (weights.iter().sum::<usize>().div_ceil(ranges), 0);
-        let mut chosen = Vec::new();
-        for row in SortKey::new(&keys, key).order() {
-            if weight >= share * (chosen.len() + 1) {
-                chosen.push(row);
+        let (keys, runs) = Sample::runs(samples, key);
+        let weights = Vec::from_iter(
+            samples.iter().flat_map(|sample| std::iter::repeat_n(sample.step, sample.len)),
+        );
+        let (share, mut before, mut due) = (weights.iter().sum::<usize>().div_ceil(ranges), 0, 1);
+        let (mut chosen, mut ranges, mut uniform) = (Vec::new(), vec![0], vec![false]);
+        for rows in runs.groups() {
+            let weight: usize = rows.iter().map(|&row| weights[row as usize]).sum();
+            let is_common = weight >= share;
+            if is_common || before >= due * share {
+                chosen.push(rows[0]);
+                uniform.push(is_common);
+                ranges.push(uniform.len() as u32 - 1);
+                uniform.extend(is_common.then_some(false));
+                ranges.push(uniform.len() as u32 - 1);
+                due = (before + if is_common { weight } else { 0 }) / share + 1;
             }
-            weight += weights[row as usize];
+            before += weight;
         }
-        let positions = chosen.iter().map(|&row| positions[row as usize]).collect();
-        Self { keys: Column::concat([&keys.take(&chosen)]), positions }
+        Self { keys: Column::concat([&keys.take(&chosen)]), ranges, uniform }
     }
 
-    /// The number of ranges.
-    pub(super) fn ranges(&self) -> usize {
-        self.positions.len() + 1
-    }
-
-    /// Puts each row of `input`, which is `partition`, in the bucket of its range.
+    /// Puts each row of `input` in the bucket of its range.
     pub(super) fn scatter(
         &self,
         input: BoxStream<'_>,
-        partition: usize,
         order: &dyn Keys,
         task: &Task,
     ) -> Result<()> {
-        let cuts =
-            Splitters::new(SortKey::new(&self.keys, order.field()).then_by(self.positions.clone()));
-        let (mut scatter, mut ranges) = (Scatter::new(task, self.ranges()), Vec::new());
-        let mut next = (partition as u64) << PARTITION_SHIFT;
+        let cuts = Splitters::new(SortKey::new(&self.keys, order.field()));
+        let (mut scatter, mut ranks) = (Scatter::new(task, self.uniform.len()), Vec::new());
         for_each_batch(input, |block| {
-            let positions = (next..next + block.len as u64).collect();
-            next += block.len as u64;
-            cuts.place(&order.sort_key(&block).then_by(positions), &mut ranges);
-            scatter.push(&block, &ranges)
+            cuts.rank(&order.sort_key(&block), &mut ranks);
+            ranks.iter_mut().for_each(|rank| *rank = self.ranges[*rank as usize]);
+            scatter.push(&block, &ranks)
         })?;
         scatter.flush()
     }

@@ -2,7 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::column::{Column, Data, StringsBuilder};
+use super::SortKey;
+use crate::column::{Arrangement, Column, Data, StringsBuilder, selection};
+use crate::schema::Field;
 
 /// The bytes of rows that a key stands for until a sample is first thinned.
 const FIRST_STEP: usize = 4 << 10;
@@ -38,9 +40,9 @@ pub(super) struct Sample {
     pub(super) rows: usize,
     /// Their size.
     pub(super) bytes: usize,
-    pub(super) keys: Vec<Column>,
-    /// The position of each key's row in its partition.
-    pub(super) positions: Vec<u64>,
+    keys: Vec<Column>,
+    /// The number of keys in those.
+    pub(super) len: usize,
     /// The bytes of rows that each key stands for.
     pub(super) step: usize,
     key_bytes: usize,
@@ -54,7 +56,7 @@ impl Sample {
             rows: 0,
             bytes: 0,
             keys: Vec::new(),
-            positions: Vec::new(),
+            len: 0,
             step: FIRST_STEP,
             key_bytes: 0,
             max_keys: (TOTAL_KEYS / partitions).max(64),
@@ -74,28 +76,50 @@ impl Sample {
         let taken = (0..count).map(|at| ((at * keys.len + jitter(at)) / count) as u32);
         let taken: Vec<_> = taken.collect();
         if count > 0 {
-            self.positions.extend(taken.iter().map(|&row| self.rows as u64 + u64::from(row)));
             self.keep(&keys.take(&taken));
         }
         (self.rows, self.bytes) = (self.rows + keys.len, self.bytes + bytes);
-        if self.positions.len() > self.max_keys
-            || self.key_bytes > MAX_BYTES && self.positions.len() > 8
-        {
+        if self.len > self.max_keys || self.key_bytes > MAX_BYTES && self.len > 8 {
             self.thin();
         }
     }
 
+    /// The keys of all `samples`, which are of type `key`, and their runs of equal ones in order.
+    pub(super) fn runs(samples: &[Self], key: &Field) -> (Column, Arrangement) {
+        let keys = Column::concat(samples.iter().flat_map(|sample| &sample.keys));
+        let (order, mut starts) = (SortKey::new(&keys, key).order(), Vec::new());
+        selection(&SortKey::new(&keys.take(&order), key).changes(), &mut starts);
+        starts.push(keys.len as u32);
+        (keys, Arrangement { order, starts })
+    }
+
+    /// Whether most of the later keys of `samples` lie beyond the earlier ones, as those that follow
+    /// are then likely to do.
+    pub(super) fn drift(samples: &[Self], key: &Field) -> bool {
+        let (keys, runs) = Self::runs(samples, key);
+        let is_early = |row: &u32| (*row as usize) < keys.len / 2;
+        let early = Vec::from_iter((0..keys.len).filter(|&at| is_early(&runs.order[at])));
+        // A few stray keys do not count.
+        let Some(&[least, .., greatest]) = early.get(early.len() / 32..early.len() * 31 / 32)
+        else {
+            return false;
+        };
+        let run_of = |at: usize| runs.starts.partition_point(|&start| start as usize <= at);
+        let spanned =
+            runs.starts[run_of(least) - 1] as usize..runs.starts[run_of(greatest)] as usize;
+        4 * runs.order[spanned].iter().filter(|row| !is_early(row)).count() < keys.len
+    }
+
     fn keep(&mut self, keys: &Column) {
-        self.key_bytes += keys.bytes();
+        (self.len, self.key_bytes) = (self.len + keys.len, self.key_bytes + keys.bytes());
         self.keys.push(Column::concat([keys]));
     }
 
     /// Drops every other key.
     fn thin(&mut self) {
         let all = Column::concat(&std::mem::take(&mut self.keys));
-        self.key_bytes = 0;
+        (self.len, self.key_bytes) = (0, 0);
         self.keep(&all.take(&Vec::from_iter((0..all.len as u32).step_by(2))));
-        self.positions = self.positions.iter().copied().step_by(2).collect();
         self.step *= 2;
     }
 }

@@ -10,7 +10,7 @@ use super::{Cuts, Sample, range_count};
 use crate::error::Result;
 use crate::session::Job;
 use crate::ship::part;
-use crate::shuffle::{Buckets, Keyed, Measured, fetch};
+use crate::shuffle::{Keyed, Measured};
 use crate::stage::{Inputs, Operator, Pipeline};
 use crate::task::{BoxStream, Stored, StoredId, Task, stream};
 
@@ -21,21 +21,36 @@ const STORED_BYTES: usize = 16 << 20;
 /// Keyed blocks, in partitions that each sort after those before.
 pub(crate) struct Spread {
     pub(crate) rows: Pipeline,
-    /// For each partition of the result, the sets of those partitions that are sorted together.
-    pub(crate) work: Vec<Vec<Range<usize>>>,
+    /// For each partition of the result, its parts in order.
+    pub(crate) work: Vec<Vec<Work>>,
+}
+
+/// Partitions of a [`Spread`] that are sorted together.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Work {
+    pub(crate) partitions: Range<usize>,
+    /// Their rows all have one key, and so are in order.
+    pub(crate) uniform: bool,
+}
+
+/// Rows in buckets that each sort after those before.
+struct Scattered {
+    stored: Arc<Stored>,
+    /// Whether the rows of each bucket all have one key.
+    uniform: Vec<bool>,
 }
 
 impl Spread {
     /// Rows that are few enough for the first of `partitions` to sort.
     pub(crate) fn together(rows: Pipeline, partitions: usize) -> Self {
         let mut work = vec![Vec::new(); partitions];
-        work[0].push(0..rows.partitions);
+        work[0].push(Work { partitions: 0..rows.partitions, uniform: false });
         Self { rows, work }
     }
 
     /// Spreads `input` for a result of `partitions` partitions. Sampled rows are stored, so no
-    /// closure runs twice. Of a large input only the first partitions are, and the others go straight
-    /// to their ranges; if those turn out uneven, they are cut again.
+    /// closure runs twice. Of a large input only the first partitions are, unless their keys drift,
+    /// and the others go straight to their ranges; if those turn out uneven, they are cut again.
     pub(crate) fn new(
         mut input: Measured,
         keyed: &Keyed,
@@ -54,25 +69,40 @@ impl Spread {
             few if few <= partitions => few,
             many => many.next_multiple_of(partitions),
         };
-        let (rows, sampled, ranges) =
-            (input.keyed_rows(), input.done(), count(input.bytes() as usize));
-        drop(input);
-        if ranges == 1 {
-            return Ok(Self::together(rows, partitions));
+        if count(input.bytes() as usize) == 1 {
+            return Ok(Self::together(input.keyed_rows(), partitions));
         }
-        let guessed = sampled < rows.partitions;
-        let mut stored = scatter(rows, sampled, keyed, ranges, job)?;
-        let sizes = sizes_of(&stored);
+        let mut samples = sample(input.keyed_rows(), input.done(), keyed, job)?;
+        if !input.is_complete() && Sample::drift(&samples, &keyed.key) {
+            input.complete(job)?;
+            samples = sample(input.keyed_rows(), input.done(), keyed, job)?;
+        }
+        let (rows, guessed, ranges) =
+            (input.keyed_rows(), !input.is_complete(), count(input.bytes() as usize));
+        drop(input);
+        let mut scattered = scatter(rows, &samples, keyed, ranges, job)?;
+        let sizes = sizes_of(&scattered.stored);
         let total: usize = sizes.iter().sum();
         let fair = (total / partitions / 2).max(4 * total / ranges).max(1);
-        if guessed && sizes.iter().any(|&size| size > fair) {
-            let rows = in_parts(stored, total / (4 * job.settings().threads) + 1);
-            let all = rows.partitions;
-            stored = scatter(rows, all, keyed, count(total), job)?;
+        let is_unfair = |(&size, &uniform): (&usize, &bool)| size > fair && !uniform;
+        if guessed && sizes.iter().zip(&scattered.uniform).any(is_unfair) {
+            let part = total / (4 * job.settings().threads) + 1;
+            let (rows, _) = in_parts(scattered.stored, |_| part);
+            samples = sample(rows.clone(), rows.partitions, keyed, job)?;
+            scattered = scatter(rows, &samples, keyed, count(total), job)?;
         }
-        let work = assign(&sizes_of(&stored), partitions);
-        let ranges = Buckets::whole(stored.buckets()).ranges();
-        Ok(Self { rows: fetch(stored, ranges), work })
+        let Scattered { stored, uniform } = scattered;
+        let part = total / (4 * partitions) + 1;
+        let (rows, parts) =
+            in_parts(stored, |range| if uniform[range] { part } else { usize::MAX });
+        let share = total / partitions.min(ranges) + 1;
+        let (mut work, mut before) = (vec![Vec::new(); partitions], 0);
+        for (at, (range, size)) in parts.into_iter().enumerate() {
+            let own = Work { partitions: at..at + 1, uniform: uniform[range] };
+            work[(before + size / 2) / share].push(own);
+            before += size;
+        }
+        Ok(Self { rows, work })
     }
 }
 
@@ -80,51 +110,37 @@ fn sizes_of(stored: &Stored) -> Vec<usize> {
     (0..stored.buckets()).map(|bucket| stored.bytes(bucket)).collect()
 }
 
-/// Stores `rows` in up to `ranges` buckets, cut by the keys of its first `sampled` partitions.
+/// The samples of the first `sampled` partitions of `rows`.
+fn sample(rows: Pipeline, sampled: usize, keyed: &Keyed, job: &mut Job<'_>) -> Result<Vec<Sample>> {
+    let sampling = rows.then(part!(Sampling { keyed: keyed.clone(), sampled } => dyn Operator));
+    job.run_part(&sampling, 0..sampled, None)?.reports()
+}
+
+/// Stores `rows` in about `ranges` buckets, cut by the keys of `samples`.
 fn scatter(
     rows: Pipeline,
-    sampled: usize,
+    samples: &[Sample],
     keyed: &Keyed,
     ranges: usize,
     job: &mut Job<'_>,
-) -> Result<Arc<Stored>> {
-    let sampling =
-        rows.clone().then(part!(Sampling { keyed: keyed.clone(), sampled } => dyn Operator));
-    let samples: Vec<Sample> = job.run_part(&sampling, 0..sampled, None)?.reports()?;
-    drop(sampling);
-    let cuts = Cuts::new(&samples, &keyed.key, ranges);
-    let ranges = cuts.ranges();
-    job.store(
-        &rows.then(part!(ScatterRanges { keyed: keyed.clone(), cuts } => dyn Operator)),
-        ranges,
-    )
+) -> Result<Scattered> {
+    let cuts = Cuts::new(samples, &keyed.key, ranges);
+    let uniform = cuts.uniform.clone();
+    let scatter = part!(ScatterRanges { keyed: keyed.clone(), cuts } => dyn Operator);
+    Ok(Scattered { stored: job.store(&rows.then(scatter), uniform.len())?, uniform })
 }
 
-/// The blocks of `stored` in order, in partitions of up to about `bytes`.
-fn in_parts(stored: Arc<Stored>, bytes: usize) -> Pipeline {
+/// The blocks of `stored` in order, in partitions of up to about the bytes that `most` gives for their
+/// bucket. Beside them is the bucket and the size of each.
+fn in_parts(stored: Arc<Stored>, most: impl Fn(usize) -> usize) -> (Pipeline, Vec<(usize, usize)>) {
     let cut = |(bucket, size): (usize, usize)| {
-        let parts = size.div_ceil(bytes);
-        (0..parts).map(move |part| (bucket, (part, parts)))
+        let count = size.div_ceil(most(bucket)).max(1);
+        (0..count).map(move |part| ((bucket, (part, count)), (bucket, size / count)))
     };
-    let parts: Vec<_> = sizes_of(&stored).into_iter().enumerate().flat_map(cut).collect();
-    let count = parts.len();
-    Pipeline::holding(
-        part!(Parts { stored: stored.id(), parts } => dyn Operator),
-        Vec::new(),
-        count,
-        stored,
-    )
-}
-
-/// Shares ranges of these `sizes` among the first of `partitions`, evenly and in order.
-fn assign(sizes: &[usize], partitions: usize) -> Vec<Vec<Range<usize>>> {
-    let share = sizes.iter().sum::<usize>() / partitions.min(sizes.len()) + 1;
-    let (mut work, mut before) = (vec![Vec::new(); partitions], 0);
-    for (range, size) in sizes.iter().enumerate() {
-        work[(before + size / 2) / share].push(range..range + 1);
-        before += size;
-    }
-    work
+    let (parts, sizes): (Vec<_>, Vec<_>) =
+        sizes_of(&stored).into_iter().enumerate().flat_map(cut).unzip();
+    let operator = part!(Parts { stored: stored.id(), parts } => dyn Operator);
+    (Pipeline::holding(operator, Vec::new(), sizes.len(), stored), sizes)
 }
 
 /// Reports a sample of each partition.
@@ -168,7 +184,7 @@ impl Operator for ScatterRanges {
         inputs: Inputs<'a>,
         task: &'a Task,
     ) -> Result<BoxStream<'a>> {
-        self.cuts.scatter(inputs.open(0, partition)?, partition, &self.keyed, task)?;
+        self.cuts.scatter(inputs.open(0, partition)?, &self.keyed, task)?;
         Ok(stream::from_blocks([]))
     }
 

@@ -40,8 +40,8 @@ impl<'a> Top<'a> {
         match &self.bar {
             None => self.kept.append(block),
             Some(bar) => {
-                bar.place(&self.keys.sort_key(block), &mut self.places);
-                let lesser: Vec<_> = self.places.iter().map(|&place| place == 0).collect();
+                bar.rank(&self.keys.sort_key(block), &mut self.places);
+                let lesser: Vec<_> = self.places.iter().map(|&rank| rank == 0).collect();
                 selection(&lesser, &mut self.places);
                 self.kept.append_taken(block, &self.places);
             }

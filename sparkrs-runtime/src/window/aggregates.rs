@@ -33,7 +33,7 @@ pub(super) fn compute<'a>(
     let mut results = Tape::new(task);
     match (frame.start, frame.end) {
         (None, None) => work.whole_groups(&mut results)?,
-        (None, Some(_)) => work.running(frame, &mut results)?,
+        (None, Some(_)) => return work.running(frame, task),
         (Some(_), _) if work.states().can_subtract() => work.subtracting(frame, &mut results)?,
         (Some(_), _) => work.sliding(frame, &mut results)?,
     }
@@ -102,8 +102,8 @@ impl Work<'_> {
     }
 
     /// For frames that start with the group: the result after each frame's last row.
-    fn running(&self, frame: Frame, results: &mut Tape<'_>) -> Result<()> {
-        let mut after_each = Tape::new(self.task);
+    fn running<'a>(&self, frame: Frame, task: &'a Task) -> Result<Tape<'a>> {
+        let (mut after_each, mut results) = (Tape::new(task), Tape::new(task));
         let lists = matches!(self.call.function, Function::CollectList | Function::CollectSet);
         self.feed(|states, block, groups, count| {
             // Each row's list may be a copy of all the values so far.
@@ -113,6 +113,9 @@ impl Work<'_> {
                 after_each.push(states.running(&rows, groups, count)?.remove(0))
             })
         })?;
+        if frame.end == Some(0) && (frame.unit == Unit::Rows || !self.span.has_ties()) {
+            return Ok(after_each);
+        }
         frames(self.span, frame, BLOCK_ROWS, &mut |frames| {
             let last = |frame: &Range<usize>| (frame.end.saturating_sub(1), frame.is_empty());
             after_each.pick(&Vec::from_iter(frames.iter().map(last)), &mut |picked, frames| {
@@ -126,7 +129,8 @@ impl Work<'_> {
                     .map(|(&(_, is_empty), row)| if is_empty { 0 } else { row });
                 results.push(Column::concat([&of_nothing, &picked]).take(&Vec::from_iter(sources)))
             })
-        })
+        })?;
+        Ok(results)
     }
 
     fn subtracting(&self, frame: Frame, results: &mut Tape<'_>) -> Result<()> {

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::call::{Frame, Unit};
 use super::span::Span;
-use super::tape::{Tape, in_batches};
+use super::tape::Tape;
 use crate::column::Data;
 use crate::error::Result;
 use crate::schema::{DataType, Field};
@@ -128,17 +128,14 @@ pub(super) fn frames(
     each: &mut dyn FnMut(&[Range<usize>]) -> Result<()>,
 ) -> Result<()> {
     if unit == Unit::Rows {
-        let frames = span.groups().flat_map(move |group| {
-            let (first, past) = (group.start, group.end);
-            let moved = move |row: usize, by: i64| {
-                (row as i64).saturating_add(by).clamp(first as i64, past as i64) as usize
+        let frame = |row: usize, group: &Range<usize>| {
+            let moved = |row: usize, by: i64| {
+                (row as i64).saturating_add(by).clamp(group.start as i64, group.end as i64) as usize
             };
-            group.map(move |row| {
-                let start = start.map_or(first, |by| moved(row, by));
-                start..end.map_or(past, |by| moved(row + 1, by)).max(start)
-            })
-        });
-        return in_batches(frames, size, each);
+            let start = start.map_or(group.start, |by| moved(row, by));
+            start..end.map_or(group.end, |by| moved(row + 1, by)).max(start)
+        };
+        return span.map_rows(size, frame, each);
     }
     let (mut starts, mut ends, mut batch) =
         (Edge::new(span, start, false), Edge::new(span, end, true), Vec::new());

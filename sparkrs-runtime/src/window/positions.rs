@@ -1,9 +1,10 @@
 //! The window functions that depend only on where a row is in its group.
 
 use std::iter::repeat_n;
+use std::ops::Range;
 
 use super::span::Span;
-use super::tape::{Tape, in_batches};
+use super::tape::Tape;
 use crate::column::{BLOCK_ROWS, Data};
 use crate::error::Result;
 use crate::task::Task;
@@ -40,23 +41,19 @@ pub(super) fn shifted<'a>(
     by: i64,
     task: &'a Task,
 ) -> Result<Tape<'a>> {
-    let sources = span.groups().flat_map(|group| {
-        let (first, last) = (group.start as i64, group.end as i64 - 1);
-        (first..last + 1).map(move |row| {
-            let source = row.saturating_add(by);
-            (source.clamp(first, last) as usize, (first..=last).contains(&source))
-        })
-    });
+    let source = |row: usize, group: &Range<usize>| {
+        let wanted = (row as i64).saturating_add(by);
+        let nearest = wanted.max(group.start as i64).min(group.end as i64 - 1);
+        (nearest as usize, nearest == wanted)
+    };
     let mut shifted = Tape::new(task);
-    in_batches(sources, BLOCK_ROWS, |sources| {
+    span.map_rows(BLOCK_ROWS, source, |sources| {
         values.pick(sources, &mut |picked, sources| {
             let only_nulls = picked.valid.is_none() && matches!(picked.data, Data::Absent);
-            let valid = sources
-                .iter()
-                .enumerate()
-                .map(|(row, &(_, inside))| inside && !only_nulls && !picked.is_null(row));
-            let valid = Some(valid.collect());
-            shifted.push(picked.with_valid(valid))
+            let mut valid = Vec::from_iter(sources.iter().map(|&(_, inside)| inside & !only_nulls));
+            let own = picked.valid.as_deref().unwrap_or_default();
+            valid.iter_mut().zip(own).for_each(|(valid, own)| *valid &= own);
+            shifted.push(picked.with_valid(Some(valid.into())))
         })
     })?;
     Ok(shifted)

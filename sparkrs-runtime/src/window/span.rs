@@ -38,9 +38,14 @@ impl<'a> Span<'a> {
     fn add_changes(&mut self, changes: &[bool]) {
         let first = self.rows.len();
         self.changes.resize((first + changes.len()).div_ceil(64), 0);
-        for (row, &changes) in (first..).zip(changes) {
-            self.changes[row / 64] |= u64::from(changes) << (row % 64);
+        let (head, rest) = changes.split_at(changes.len().min(first.wrapping_neg() % 64));
+        let bits =
+            |changes: &[bool]| changes.iter().rfold(0, |bits, &own| bits << 1 | u64::from(own));
+        if !head.is_empty() {
+            self.changes[first / 64] |= bits(head) << (first % 64);
         }
+        let words = self.changes[first.div_ceil(64)..].iter_mut();
+        words.zip(rest.chunks(64)).for_each(|(word, changes)| *word = bits(changes));
         self.reservation.resize(size_of_val(&self.changes[..]));
     }
 
@@ -62,9 +67,41 @@ impl<'a> Span<'a> {
         self.starts.iter().enumerate().map(move |(group, &start)| start..end(group))
     }
 
+    /// Gives `each` what `item` makes of every row and its group's rows, up to `size` at a time.
+    #[inline]
+    pub(super) fn map_rows<T>(
+        &self,
+        size: usize,
+        item: impl Fn(usize, &Range<usize>) -> T,
+        mut each: impl FnMut(&[T]) -> Result<()>,
+    ) -> Result<()> {
+        let mut batch = Vec::with_capacity(size.min(self.rows.len()));
+        for group in self.groups() {
+            let mut next = group.start;
+            while next < group.end {
+                let rows = next..group.end.min(next + size - batch.len());
+                next = rows.end;
+                batch.extend(rows.map(|row| item(row, &group)));
+                if batch.len() == size {
+                    each(&batch)?;
+                    batch.clear();
+                }
+            }
+        }
+        if batch.is_empty() { Ok(()) } else { each(&batch) }
+    }
+
     /// Whether all rows of a group tie, because nothing orders them.
     pub(super) fn is_unordered(&self) -> bool {
         self.changes.is_empty()
+    }
+
+    /// Whether two rows of a group tie in the order.
+    pub(super) fn has_ties(&self) -> bool {
+        let is_set =
+            |row: usize| self.changes.get(row / 64).is_some_and(|word| word >> (row % 64) & 1 != 0);
+        let changes: usize = self.changes.iter().map(|word| word.count_ones() as usize).sum();
+        changes + self.starts.iter().filter(|&&start| !is_set(start)).count() < self.rows.len()
     }
 
     /// The runs of rows of `group` that tie in the order.

@@ -59,7 +59,12 @@ impl<'a> Tape<'a> {
                 self.first = block;
                 continue;
             }
-            self.later.push(block, self.task)?;
+            // Numbers come in buffers of a block or so, but text may be a small part of a large one.
+            if block.has_text() {
+                self.later.push(block, self.task)?;
+            } else {
+                self.later.hold(block, self.task)?;
+            }
             for stored in self.later.blocks().range(self.ends.len() - 1..) {
                 self.ends.push(self.len() + stored.rows());
             }
@@ -116,14 +121,22 @@ impl<'a> Tape<'a> {
         wanted: &[Wanted<T>],
         each: &mut impl FnMut(Block, &[Wanted<T>]) -> Result<()>,
     ) -> Result<()> {
-        let positions = || wanted.iter().map(|&(row, _)| row);
-        let [first, last] = match self.ends.len() {
-            1 => [0, 0],
-            _ => [positions().min(), positions().max()].map(|row| self.index_of(row.unwrap_or(0))),
+        let ends =
+            |(least, most): (usize, usize), &(row, _): &Wanted<T>| (least.min(row), most.max(row));
+        let [first, last] = match (self.ends.len(), wanted) {
+            (1, _) | (_, []) => [0, 0],
+            _ => <[_; 2]>::from(wanted.iter().fold((usize::MAX, 0), ends))
+                .map(|row| self.index_of(row)),
         };
         if first < last {
             let middle = self.ends[first.midpoint(last)];
-            let (early, late): (Vec<_>, Vec<_>) = wanted.iter().partition(|(row, _)| *row < middle);
+            let is_early = |&(row, _): &Wanted<T>| row < middle;
+            let (early, late) = wanted.split_at(wanted.partition_point(is_early));
+            if early.iter().all(is_early) && !late.iter().any(is_early) {
+                self.pick(early, each)?;
+                return self.pick(late, each);
+            }
+            let (early, late): (Vec<_>, Vec<_>) = wanted.iter().copied().partition(is_early);
             self.pick(&early, each)?;
             return self.pick(&late, each);
         }
