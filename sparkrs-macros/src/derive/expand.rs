@@ -125,6 +125,9 @@ fn structure(fields: &[Field<'_>]) -> Parts {
             #(#private::reread_field::<#codecs, __R>(&mut self.#members, &reader.#at, index, const { #private::bit(#names) });)*
             #(self.#skipped = #defaults;)*
         },
+        has_numbers: (!skips).then(|| code! {
+            !const { #drops } #(& #private::field_has_numbers::<#codecs, __R>(&reader.#at, index, const { #private::bit(#names) }))*
+        }),
         put: code!(#(writer.#at.put(&self.#members);)*),
         pad: code!(#(writer.#at.pad();)*),
         variable_bytes: code!(0 #(+ writer.#at.variable_bytes())*),
@@ -141,7 +144,7 @@ fn structure(fields: &[Field<'_>]) -> Parts {
 /// The parts of a type that is stored as one value of `codec`; reading and writing are left to fill in.
 fn stored_as(codec: &TokenStream) -> Parts {
     let private = private(Span::mixed_site());
-    let codec = code!(<#codec as #private::Codec>);
+    let (codec, drops) = (code!(<#codec as #private::Codec>), has("HasDrop"));
     Parts {
         readers: vec![code!(#codec::Reader<'__a>)],
         writers: vec![code!(#codec::Writer)],
@@ -151,6 +154,9 @@ fn stored_as(codec: &TokenStream) -> Parts {
         blank: code!(#codec::blank()),
         read: code!(#codec::read::<#private::Everything>(&reader.0, index)),
         reread: code!(*self = <Self as #private::Encoder>::read::<__R>(reader, index);),
+        has_numbers: Some(
+            code!(!const { #drops } & #codec::has_numbers::<#private::Everything>(&reader.0, index)),
+        ),
         put: code!(#codec::put(self, &mut writer.0);),
         pad: code!(#codec::pad(&mut writer.0);),
         variable_bytes: code!(#codec::variable_bytes(&writer.0)),

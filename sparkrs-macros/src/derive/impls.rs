@@ -21,6 +21,8 @@ pub(super) struct Parts {
     pub(super) blank: TokenStream,
     pub(super) read: TokenStream,
     pub(super) reread: TokenStream,
+    /// `None` if no reading of it gives only numbers.
+    pub(super) has_numbers: Option<TokenStream>,
     pub(super) put: TokenStream,
     pub(super) pad: TokenStream,
     pub(super) variable_bytes: TokenStream,
@@ -186,6 +188,7 @@ pub(super) fn implement(input: &DeriveInput, generics: &Generics, parts: Parts) 
         blank,
         read,
         reread,
+        has_numbers,
         put,
         pad,
         variable_bytes,
@@ -197,6 +200,7 @@ pub(super) fn implement(input: &DeriveInput, generics: &Generics, parts: Parts) 
     let mut borrowing = generics.clone();
     borrowing.params.insert(0, parse_quote!('__a));
     let (reader_parameters, reader_arguments, _) = borrowing.split_for_impl();
+    let has_numbers = has_numbers.unwrap_or_else(|| code!(false));
     let marker = code!(::core::marker::PhantomData);
     code! {
             pub struct __Reader #reader_parameters (#(#readers,)* #marker<&'__a #name #arguments>) #bounds;
@@ -233,6 +237,9 @@ pub(super) fn implement(input: &DeriveInput, generics: &Generics, parts: Parts) 
 
                 #[inline(always)]
                 fn reread<__R: #private::Reads>(&mut self, reader: &Self::Reader<'_>, index: usize) { #reread }
+
+                #[inline(always)]
+                fn has_numbers<__R: #private::Reads>(reader: &Self::Reader<'_>, index: usize) -> bool { #has_numbers }
 
                 #[inline]
                 fn writer(needed: &#private::Fields, capacity: usize) -> Self::Writer { __Writer(#(#new_writers,)* #marker) }

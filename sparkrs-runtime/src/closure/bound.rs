@@ -9,6 +9,7 @@ use crate::column::{BLOCK_ROWS, Block, Column, Data};
 use crate::error::Result;
 use crate::schema::{Field, Fields, Path};
 use crate::ship::Code;
+use crate::simd::has_common_instructions;
 use crate::stage::Site;
 use crate::task::{Emit, Flow, Stop};
 
@@ -26,6 +27,8 @@ pub struct Bound {
 pub struct BoundRun {
     /// `None` if the loop would have no effect and no result.
     pub(super) kernel: Option<Code<Kernel>>,
+    /// A quicker form of it, for a processor that [can run that](has_common_instructions).
+    pub(super) pruned: Option<Code<Kernel>>,
     pub(super) closures: Vec<Bound>,
     pub(super) decoded: Fields,
     pub(super) written: Fields,
@@ -72,7 +75,8 @@ impl BoundRun {
             }
             emit(results)
         };
-        let Some(Code(Kernel(kernel))) = self.kernel else {
+        let quicker = self.pruned.filter(|_| has_common_instructions());
+        let Some(Code(Kernel(kernel))) = self.kernel.map(|whole| quicker.unwrap_or(whole)) else {
             return sink(Column::absent(rows.len), &[]);
         };
         let Self { closures, written, terms, tracked, .. } = self;

@@ -2,6 +2,7 @@
 
 use std::any::Any;
 use std::marker::PhantomData;
+use std::mem::ManuallyDrop;
 
 use super::{Bound, CaptureList};
 use crate::column::Block;
@@ -11,9 +12,11 @@ use crate::stage::{Blame, Site};
 
 /// A position in a block, and the row that is reused while closures only borrow it.
 pub struct Cursor<'a, T: Encoder> {
-    pub(super) reader: T::Reader<'a>,
+    reader: T::Reader<'a>,
     pub(super) index: usize,
-    pub(super) reused: Option<T>,
+    reused: Option<T>,
+    /// The rows [are only numbers](Encoder::has_numbers), so there is nothing to reuse or to drop.
+    numbers: bool,
 }
 
 /// Whether `T` is so wide that the code to read it is better shared by a program's loops than
@@ -23,15 +26,34 @@ const fn is_wide<T>() -> bool {
 }
 
 impl<'a, T: Encoder> Cursor<'a, T> {
-    /// A cursor at the first row of `block`.
+    /// The reader of `block`.
     #[inline(always)]
-    pub(super) fn new(block: &'a Block) -> Self {
+    pub(super) fn reader(block: &'a Block) -> T::Reader<'a> {
         #[inline(never)]
         fn shared<T: Encoder>(block: &Block) -> T::Reader<'_> {
             T::reader(block)
         }
-        let reader = if const { is_wide::<T>() } { shared::<T>(block) } else { T::reader(block) };
-        Self { reader, index: 0, reused: None }
+        if const { is_wide::<T>() } { shared::<T>(block) } else { T::reader(block) }
+    }
+
+    /// A cursor at the first row of `reader`.
+    #[inline(always)]
+    pub(super) fn new(reader: T::Reader<'a>, numbers: bool) -> Self {
+        Self { reader, index: 0, reused: None, numbers }
+    }
+
+    /// Moves to row `index`.
+    ///
+    /// # Safety
+    ///
+    /// If it was made for numbers, its reader must have those of that row.
+    #[inline(always)]
+    pub(super) unsafe fn move_to<R: Reads>(&mut self, index: usize) {
+        self.index = index;
+        if self.numbers {
+            // SAFETY: the caller promises this.
+            unsafe { std::hint::assert_unchecked(T::has_numbers::<R>(&self.reader, index)) };
+        }
     }
 
     #[inline(always)]
@@ -143,10 +165,10 @@ impl<T: Encoder> Chain for Source<T> {
         cursor: &mut Cursor<'_, T>,
         borrower: impl FnOnce(&mut T) -> Option<X>,
     ) -> Option<X> {
-        if const { std::mem::needs_drop::<T>() } {
+        if const { std::mem::needs_drop::<T>() } && !cursor.numbers {
             borrower(cursor.reread::<R>())
         } else {
-            borrower(&mut cursor.read::<R>())
+            borrower(&mut ManuallyDrop::new(cursor.read::<R>()))
         }
     }
 }

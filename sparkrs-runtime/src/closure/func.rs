@@ -5,7 +5,6 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 
 use super::captured::Description;
-use super::chain::Source;
 use super::kernel::Kernels;
 use super::resolve::{always_read, read_fields};
 use super::run::Shape;
@@ -59,7 +58,7 @@ impl<T: Encoder, U: Encoder> Func<T, U> {
     where
         F: Fn(&C, &T, &mut Output<'_, U>) -> Flow,
     {
-        let kernels = Kernels::emit_by_ref::<Source<T>, C, F, U, R>();
+        let kernels = Kernels::evaluate::<T, C, F, U, R>();
         Self {
             expr: Expr::new(closure.description, T::field(), U::field(), kernels),
             signature: PhantomData,

@@ -4,12 +4,12 @@ use std::marker::PhantomData;
 
 use super::captured::Description;
 use super::chain::{Always, Filter, Map, MapByRef, Maybe, Source};
-use super::kernel::Kernels;
+use super::kernel::{Kernels, kernels};
 use super::run::Shape;
 use super::summing::{add_up, is_integer};
 use super::{CaptureList, Capturing, Chain, Closure, Output, Run, Summary, Type};
 use crate::dataset::{Dataset, Rows};
-use crate::encoder::{Encoder, Everything, Reads};
+use crate::encoder::{Encoder, Reads};
 use crate::schema::Field;
 use crate::stage::Site;
 use crate::task::Flow;
@@ -104,7 +104,7 @@ impl<P: Chain> Fused<P> {
         if !is_integer::<P::Out>() {
             return self.rows(reads);
         }
-        let kernels = Kernels::new::<R>(add_up::<P, R>, add_up::<P, Everything>);
+        let kernels = kernels!(add_up::<P>, R);
         self.then::<P>(Shape::Other, Capturing::new(site, &ADDS, Vec::new()).0, None).end(kernels)
     }
 

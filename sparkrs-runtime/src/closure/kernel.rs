@@ -1,13 +1,14 @@
 //! The loops over a block's rows. They are compiled for each of a user's pipelines, so they hold
 //! nothing that could be shared.
 
-use std::ops::Range;
+use std::mem::ManuallyDrop;
 
 use super::by_entry::Sink;
-use super::chain::{bind_after, code};
+use super::chain::{Source, bind_after, code};
+use super::output::Results;
 use super::{Bound, CaptureList, Chain, Cursor, Failure, Output};
 use crate::column::Block;
-use crate::encoder::{Encoder, Everything, ReadSets, Reads};
+use crate::encoder::{Encoder, ReadSets, Reads};
 use crate::schema::Fields;
 use crate::ship::FnPointer;
 use crate::stage::Blame;
@@ -41,82 +42,91 @@ pub struct Kernel(pub(super) fn(Call<'_>) -> Flow);
 // SAFETY: it is a transparent wrapper of a `fn` pointer.
 unsafe impl FnPointer for Kernel {}
 
-/// Calls `each` with a cursor in `block` for every stride of its rows.
+/// Calls `each` with a cursor at every row of `block`, of which it reads what `R` says.
 #[inline(always)]
-fn for_each_stride<T: Encoder>(
+fn for_each_position<T: Encoder, R: Reads>(
     block: &Block,
-    mut each: impl FnMut(Range<usize>, &mut Cursor<'_, T>) -> Flow,
+    each: impl FnMut(&mut Cursor<'_, T>) -> Flow,
 ) -> Flow {
-    let (mut cursor, mut start, mut pace) = (Cursor::new(block), 0, Pace::default());
-    while start < block.len {
-        let end = block.len.min(start + pace.next_stride()?);
-        #[allow(
-            clippy::if_same_then_else,
-            reason = "the first is compiled without its bounds checks"
-        )]
-        if T::has_values(&cursor.reader, end) {
-            each(start..end, &mut cursor)?;
-        } else {
-            each(start..end, &mut cursor)?;
+    #[inline(always)]
+    fn in_strides<T: Encoder, R: Reads>(
+        len: usize,
+        cursor: &mut Cursor<'_, T>,
+        mut each: impl FnMut(&mut Cursor<'_, T>) -> Flow,
+    ) -> Flow {
+        let (mut start, mut pace) = (0, Pace::default());
+        while start < len {
+            let end = len.min(start + pace.next_stride()?);
+            for index in start..end {
+                // SAFETY: a cursor for numbers has them up to the last row.
+                unsafe { cursor.move_to::<R>(index) };
+                each(cursor)?;
+            }
+            start = end;
         }
-        start = end;
+        Ok(())
     }
-    Ok(())
+    let (len, reader) = (block.len, Cursor::<T>::reader(block));
+    if T::has_numbers::<R>(&reader, len.saturating_sub(1)) {
+        // This cursor holds nothing. Without a drop it stays in registers, and no bounds are checked.
+        in_strides::<T, R>(len, &mut ManuallyDrop::new(Cursor::new(reader, true)), each)
+    } else {
+        in_strides::<T, R>(len, &mut Cursor::new(reader, false), each)
+    }
 }
 
-/// Calls `each` with a cursor at every row of the call's block, and gives the output to finish.
+/// Calls `each` with a cursor at every row of the call's block, and gives the results to finish.
 #[inline(always)]
-pub(super) fn for_each_row<'a, T: Encoder, U: Encoder>(
+pub(super) fn for_each_row<'a, T: Encoder, U: Encoder, R: Reads>(
     call: Call<'a>,
     mut each: impl FnMut(&mut Cursor<'_, T>, &mut Output<'_, U>) -> Option<Flow>,
-) -> Flow<Output<'a, U>> {
+) -> Flow<Results<'a, U>> {
     let input = call.input;
-    let mut output = Output::new(call);
-    for_each_stride(
+    let mut results = Results::new(call);
+    for_each_position::<T, R>(
         input,
         #[inline(always)]
-        |rows, cursor| {
-            for index in rows {
-                cursor.index = index;
-                each(cursor, &mut output).unwrap_or(Ok(()))?;
-            }
-            Ok(())
-        },
+        |cursor| each(cursor, &mut results.output()).unwrap_or(Ok(())),
     )?;
-    Ok(output)
+    Ok(results)
 }
 
-/// Writes the number that `P` makes of each row.
+/// Writes the numbers that `value` makes of each row.
 #[inline(always)]
-fn write_numbers<P: Chain, R: Reads>(call: Call<'_>) -> Flow {
-    let (bindings, len) = (P::bind(call.closures), call.input.len);
-    let mut writer = P::Out::writer(&Fields::All, len);
-    for_each_stride(
+fn write_numbers<T: Encoder, U: Encoder, R: Reads>(
+    call: Call<'_>,
+    mut value: impl FnMut(&mut Cursor<'_, T>) -> Option<U>,
+) -> Flow {
+    let len = call.input.len;
+    let writer = U::filled_writer(len);
+    // SAFETY: the copy only replaces values, and is not dropped. No other code learns its address, so
+    // the loop can keep it in registers.
+    let mut copy = ManuallyDrop::new(unsafe { std::ptr::read(&writer) });
+    for_each_position::<T, R>(
         call.input,
         #[inline(always)]
-        |rows, cursor| {
-            P::Out::put_each(
-                &mut writer,
-                rows,
-                #[inline(always)]
-                |index| {
-                    cursor.index = index;
-                    P::take::<R>(&bindings, cursor).unwrap_or_else(P::Out::blank)
-                },
-            );
+        |cursor| {
+            let value = value(cursor).unwrap_or_else(U::blank);
+            // SAFETY: it was filled for every row.
+            unsafe { U::put_at(value, &mut copy, cursor.index) };
             Ok(())
         },
     )?;
-    (call.sink)(P::Out::finish(writer, len), &[])
+    (call.sink)(U::finish(writer, len).project(call.written), &[])
 }
 
 /// Writes the rows that come out of `P`.
+#[inline(always)]
 fn write_rows<P: Chain, R: Reads>(call: Call<'_>) -> Flow {
-    if const { !P::DROPS && P::Out::PUTS_EACH } {
-        return write_numbers::<P, R>(call);
-    }
     let bindings = P::bind(call.closures);
-    for_each_row::<P::In, P::Out>(
+    if const { !P::DROPS && P::Out::IS_NUMBERS } {
+        return write_numbers::<P::In, P::Out, R>(
+            call,
+            #[inline(always)]
+            |cursor| P::take::<R>(&bindings, cursor),
+        );
+    }
+    for_each_row::<P::In, P::Out, R>(
         call,
         #[inline(always)]
         |cursor, output| {
@@ -136,12 +146,13 @@ fn write_rows<P: Chain, R: Reads>(call: Call<'_>) -> Flow {
 }
 
 /// Gives the rows that come out of `P` to a closure that writes.
+#[inline(always)]
 fn emit<P: Chain, C: CaptureList, F, U: Encoder, R: Reads>(call: Call<'_>) -> Flow
 where
     F: Fn(&C, P::Out, &mut Output<'_, U>) -> Flow,
 {
     let (earlier, site, captures) = bind_after::<P, C>(call.closures);
-    for_each_row::<P::In, U>(
+    for_each_row::<P::In, U, R>(
         call,
         #[inline(always)]
         |cursor, output| {
@@ -157,12 +168,13 @@ where
 }
 
 /// Lends the rows that come out of `P` to a closure that writes.
+#[inline(always)]
 fn emit_by_ref<P: Chain, C: CaptureList, F, U: Encoder, R: Reads>(call: Call<'_>) -> Flow
 where
     F: Fn(&C, &P::Out, &mut Output<'_, U>) -> Flow,
 {
     let (earlier, site, captures) = bind_after::<P, C>(call.closures);
-    for_each_row::<P::In, U>(
+    for_each_row::<P::In, U, R>(
         call,
         #[inline(always)]
         |cursor, output| {
@@ -183,7 +195,59 @@ where
     .finish()
 }
 
-/// One loop, compiled for the fields that its closures name and for all fields.
+/// Lends each row to a closure that writes one value for it.
+#[inline(always)]
+fn evaluate<T: Encoder, C: CaptureList, F, U: Encoder, R: Reads>(call: Call<'_>) -> Flow
+where
+    F: Fn(&C, &T, &mut Output<'_, U>) -> Flow,
+{
+    if const { !U::IS_NUMBERS } {
+        return emit_by_ref::<Source<T>, C, F, U, R>(call);
+    }
+    let (((), site, captures), terms) = (bind_after::<Source<T>, C>(call.closures), call.terms);
+    write_numbers::<T, U, R>(
+        call,
+        #[inline(always)]
+        |cursor| {
+            Source::<T>::lend::<R, _>(
+                &(),
+                cursor,
+                #[inline(always)]
+                |row| {
+                    let mut output = Output::holding(terms);
+                    let flow = Blame::call(
+                        site,
+                        #[inline(always)]
+                        || code::<F>()(&captures, row, &mut output),
+                    );
+                    flow.ok().and(output.held())
+                },
+            )
+        },
+    )
+}
+
+/// The [`Kernels`] of the loop `$kernel`, whose last type parameter is what it reads.
+macro_rules! kernels {
+    ($kernel:ident::<$($type:ty),*>, $reads:ty) => {
+        $crate::closure::kernel::Kernels::new::<$reads>(
+            |call| {
+                // SAFETY: a `BoundRun` calls its pruned loop only if this processor has them.
+                unsafe {
+                    $crate::simd::with_common_instructions(
+                        #[inline(always)]
+                        || $kernel::<$($type,)* $reads>(call),
+                    )
+                }
+            },
+            $kernel::<$($type,)* $crate::encoder::Everything>,
+        )
+    };
+}
+pub(super) use kernels;
+
+/// One loop, compiled twice: for the fields that its closures name and the instructions that nearly all
+/// processors have, and for all fields and processors.
 #[derive(Clone, Copy)]
 pub(super) struct Kernels {
     pub(super) pruned: Kernel,
@@ -197,20 +261,27 @@ impl Kernels {
     }
 
     pub(super) fn write_rows<P: Chain, R: Reads>() -> Self {
-        Self::new::<R>(write_rows::<P, R>, write_rows::<P, Everything>)
+        kernels!(write_rows::<P>, R)
     }
 
     pub(super) fn emit<P: Chain, C: CaptureList, F, U: Encoder, R: Reads>() -> Self
     where
         F: Fn(&C, P::Out, &mut Output<'_, U>) -> Flow,
     {
-        Self::new::<R>(emit::<P, C, F, U, R>, emit::<P, C, F, U, Everything>)
+        kernels!(emit::<P, C, F, U>, R)
     }
 
     pub(super) fn emit_by_ref<P: Chain, C: CaptureList, F, U: Encoder, R: Reads>() -> Self
     where
         F: Fn(&C, &P::Out, &mut Output<'_, U>) -> Flow,
     {
-        Self::new::<R>(emit_by_ref::<P, C, F, U, R>, emit_by_ref::<P, C, F, U, Everything>)
+        kernels!(emit_by_ref::<P, C, F, U>, R)
+    }
+
+    pub(super) fn evaluate<T: Encoder, C: CaptureList, F, U: Encoder, R: Reads>() -> Self
+    where
+        F: Fn(&C, &T, &mut Output<'_, U>) -> Flow,
+    {
+        kernels!(evaluate::<T, C, F, U>, R)
     }
 }

@@ -1,40 +1,93 @@
 //! Where a per-row loop writes.
 
+use super::by_entry::Sink;
+use super::kernel::Reject;
 use super::{Call, Failure};
 use crate::column::{BLOCK_BYTES, BLOCK_ROWS};
 use crate::encoder::{Encoder, Plain, Slot, View};
+use crate::schema::Fields;
 use crate::task::Flow;
 
 /// Beside the bit of one term, this [asks it a question](Output::is_asked).
 pub(super) const QUESTION: u64 = 1 << 62;
 
 /// Collects values of `U` into blocks, and passes each on when it is full.
-pub struct Output<'a, U: Encoder> {
-    slot: Slot<Plain<U>>,
-    len: usize,
-    capacity: usize,
-    terms: u64,
-    /// The number of results so far, of which there is one for each input row.
-    results: usize,
-    /// The input row of each value, if the call asks for them.
-    sources: Vec<u32>,
+pub(super) struct Results<'a, U: Encoder> {
+    block: Filling<U>,
     call: Call<'a>,
 }
 
-impl<'a, U: Encoder> Output<'a, U> {
+struct Filling<U: Encoder> {
+    slot: Slot<Plain<U>>,
+    len: usize,
+    capacity: usize,
+    /// The number of results so far, of which there is one for each input row.
+    attempts: usize,
+    /// The input row of each value, if the call asks for them.
+    sources: Vec<u32>,
+}
+
+/// What a closure writes its values of `U` to.
+pub struct Output<'a, U: Encoder> {
+    terms: u64,
+    /// Without it, the loop takes each value once it is `held`.
+    outlet: Option<Outlet<'a, U>>,
+    held: Option<U>,
+}
+
+/// The parts of [`Results`], as a loop borrows them.
+struct Outlet<'a, U: Encoder> {
+    block: &'a mut Filling<U>,
+    written: &'a Fields,
+    tracked: bool,
+    reject: Reject<'a>,
+    sink: Sink<'a>,
+}
+
+impl<'a, U: Encoder> Results<'a, U> {
     #[inline(always)]
     pub(super) fn new(call: Call<'a>) -> Self {
         let rows = call.input.len;
         let sources = Vec::with_capacity(if call.tracked { rows } else { 0 });
-        Self {
-            slot: Slot::new(call.written, rows),
-            len: 0,
-            capacity: rows.max(BLOCK_ROWS),
-            terms: call.terms,
-            results: 0,
-            sources,
-            call,
-        }
+        let (slot, capacity) = (Slot::new(call.written, rows), rows.max(BLOCK_ROWS));
+        Self { block: Filling { slot, len: 0, capacity, attempts: 0, sources }, call }
+    }
+
+    #[inline(always)]
+    pub(super) fn output(&mut self) -> Output<'_, U> {
+        let Call { written, terms, tracked, reject, ref mut sink, .. } = self.call;
+        let outlet = Outlet { block: &mut self.block, written, tracked, reject, sink: *sink };
+        Output { terms, outlet: Some(outlet), held: None }
+    }
+
+    #[inline(always)]
+    pub(super) fn finish(self) -> Flow {
+        let Filling { slot, len, sources, .. } = self.block;
+        (self.call.sink)(slot.finish(len), &sources)
+    }
+}
+
+impl<U: Encoder> Filling<U> {
+    #[cold]
+    fn flush(&mut self, written: &Fields, sink: Sink<'_>) -> Flow {
+        let full = std::mem::replace(&mut self.slot, Slot::new(written, self.len));
+        sink(full.finish(std::mem::take(&mut self.len)), &self.sources)?;
+        self.sources.clear();
+        Ok(())
+    }
+}
+
+impl<U: Encoder> Output<'_, U> {
+    /// An output for one value that [is numbers](Encoder::IS_NUMBERS).
+    #[inline(always)]
+    pub(super) fn holding(terms: u64) -> Self {
+        Self { terms, outlet: None, held: None }
+    }
+
+    /// That value.
+    #[inline(always)]
+    pub(super) fn held(self) -> Option<U> {
+        self.held
     }
 
     /// Whether term `index` of a filter has yet to be tested.
@@ -52,44 +105,39 @@ impl<'a, U: Encoder> Output<'a, U> {
     /// Writes a value.
     #[inline(always)]
     pub fn put<V: View<Owned = U> + ?Sized>(&mut self, value: &V) -> Flow {
-        if self.len == self.capacity || self.slot.variable_bytes() > BLOCK_BYTES {
-            self.flush()?;
+        if let Some(Outlet { block, written, sink, .. }) = &mut self.outlet {
+            if block.len == block.capacity || block.slot.variable_bytes() > BLOCK_BYTES {
+                block.flush(written, *sink)?;
+            }
+            block.slot.put_view(value);
+            block.len += 1;
+        } else if const { U::IS_NUMBERS } {
+            self.held = Some(value.read_back());
         }
-        self.slot.put_view(value);
-        self.len += 1;
         Ok(())
     }
 
     /// Notes that a `try_` closure has been given the next row.
     #[inline(always)]
     pub fn attempt(&mut self) {
-        self.results += 1;
+        if let Some(outlet) = &mut self.outlet {
+            outlet.block.attempts += 1;
+        }
     }
 
     /// Rejects that row, for the closure's error.
-    #[cold]
+    #[inline(always)]
     pub fn fail(&self, failure: Failure) -> Flow {
-        (self.call.reject)(self.results - 1, failure)
+        self.outlet
+            .as_ref()
+            .map_or(Ok(()), |outlet| (outlet.reject)(outlet.block.attempts - 1, failure))
     }
 
     /// Notes that the last value came from input row `index`.
     #[inline(always)]
     pub(super) fn track(&mut self, index: usize) {
-        if self.call.tracked {
-            self.sources.push(index as u32);
+        if let Some(Outlet { block, tracked: true, .. }) = &mut self.outlet {
+            block.sources.push(index as u32);
         }
-    }
-
-    #[cold]
-    fn flush(&mut self) -> Flow {
-        let full = std::mem::replace(&mut self.slot, Slot::new(self.call.written, self.len));
-        (self.call.sink)(full.finish(std::mem::take(&mut self.len)), &self.sources)?;
-        self.sources.clear();
-        Ok(())
-    }
-
-    #[inline(always)]
-    pub(super) fn finish(self) -> Flow {
-        (self.call.sink)(self.slot.finish(self.len), &self.sources)
     }
 }

@@ -198,7 +198,8 @@ impl Run {
     fn bound(&self, decoded: Fields, written: Fields) -> BoundRun {
         let Kernels { pruned, sets, whole } = self.kernels;
         BoundRun {
-            kernel: Some(Code(if sets.cover(&decoded, &self.input) { pruned } else { whole })),
+            kernel: Some(Code(whole)),
+            pruned: sets.cover(&decoded, &self.input).then_some(Code(pruned)),
             closures: self.closures.clone(),
             decoded,
             written,

@@ -34,10 +34,11 @@ macro_rules! integers {
 integers!(i32, i64, u32, u64, usize);
 
 /// Writes a few integers that have the same sum as those that come out of `P`.
+#[inline(always)]
 pub(super) fn add_up<P: Chain, R: Reads>(call: Call<'_>) -> Flow {
     let bindings = P::bind(&call.closures[..call.closures.len() - 1]);
     let mut total = 0;
-    let mut output = for_each_row::<P::In, P::Out>(
+    let mut results = for_each_row::<P::In, P::Out, R>(
         call,
         #[inline(always)]
         |cursor, _| {
@@ -51,7 +52,7 @@ pub(super) fn add_up<P: Chain, R: Reads>(call: Call<'_>) -> Flow {
     let (mut rest, mut part) = (total, P::Out::blank());
     while rest != 0 {
         take_part(&mut rest, &mut part);
-        output.put(&part)?;
+        results.output().put(&part)?;
     }
-    output.finish()
+    results.finish()
 }

@@ -13,7 +13,7 @@ mod strings;
 mod trim;
 mod wire;
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 pub use buffer::Buffer;
 pub use builder::ColumnBuilder;
@@ -79,6 +79,8 @@ pub trait Native: Element + Default + PartialOrd {
     fn wrap(values: Buffer<Self>) -> Data;
     /// The values, if `data` is that variant.
     fn unwrap(data: &Data) -> Option<&Buffer<Self>>;
+    /// A block's worth of zeros, to be read in place of an absent column.
+    fn zeros<'a>() -> &'a [Self];
 }
 
 macro_rules! natives {
@@ -94,6 +96,12 @@ macro_rules! natives {
             #[inline]
             fn unwrap(data: &Data) -> Option<&Buffer<Self>> {
                 if let Data::$variant(values) = data { Some(values) } else { None }
+            }
+
+            fn zeros<'a>() -> &'a [Self] {
+                static ZEROS: LazyLock<Vec<$native>> =
+                    LazyLock::new(|| vec![Default::default(); BLOCK_ROWS]);
+                &ZEROS
             }
         }
     )*};

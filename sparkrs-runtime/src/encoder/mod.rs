@@ -31,7 +31,9 @@ pub use outline::{Member, Outline};
 pub use reads::{Everything, ReadSets, Reading, Reads, bit, bits};
 pub use row_type::RowType;
 pub use serde_field::{SerdeCodec, SerdeValue, Storable};
-pub use structs::{Codec, Plain, Slot, child, default_column, read_field, reread_field};
+pub use structs::{
+    Codec, Plain, Slot, child, default_column, field_has_numbers, read_field, reread_field,
+};
 pub(crate) use tuples::each_tuple;
 
 use std::marker::PhantomData;
@@ -112,10 +114,11 @@ pub trait Encoder: View<Owned = Self> + Clone + Send + Sync + 'static {
     #[doc(hidden)]
     fn read<R: Reads>(reader: &Self::Reader<'_>, index: usize) -> Self;
 
-    /// Whether `reader` is known to have `len` values, so that a loop's reads need not ask one by one.
+    /// Whether all that `R` reads is numbers, which `reader` has up to `index`. A loop's reads then need not
+    /// ask one by one, and what they give need not be dropped.
     #[doc(hidden)]
     #[inline(always)]
-    fn has_values(_reader: &Self::Reader<'_>, _len: usize) -> bool {
+    fn has_numbers<R: Reads>(_reader: &Self::Reader<'_>, _index: usize) -> bool {
         false
     }
 
@@ -130,19 +133,25 @@ pub trait Encoder: View<Owned = Self> + Clone + Send + Sync + 'static {
     #[doc(hidden)]
     fn writer(needed: &Fields, capacity: usize) -> Self::Writer;
 
-    /// Whether [`Self::put_each`] is quicker than writing the values one by one.
+    /// Whether it is made of numbers, and has [`Self::filled_writer`] and [`Self::put_at`]. With no test of the
+    /// capacity in it, a loop that writes so can take many rows at a step.
     #[doc(hidden)]
-    const PUTS_EACH: bool = false;
+    const IS_NUMBERS: bool = false;
 
-    /// Writes the `value` of each of `rows`.
+    /// A writer that holds `len` values.
     #[doc(hidden)]
-    #[inline(always)]
-    fn put_each(
-        writer: &mut Self::Writer,
-        rows: std::ops::Range<usize>,
-        mut value: impl FnMut(usize) -> Self,
-    ) {
-        rows.for_each(|row| value(row).put(writer));
+    fn filled_writer(_len: usize) -> Self::Writer {
+        unreachable!("only numbers are written in place")
+    }
+
+    /// Replaces one of those, and changes nothing else of the writer.
+    ///
+    /// # Safety
+    ///
+    /// `writer` must be such a one, with more than `index` values.
+    #[doc(hidden)]
+    unsafe fn put_at(_value: Self, _writer: &mut Self::Writer, _index: usize) {
+        unreachable!("only numbers are written in place")
     }
 
     /// Writes what lies under a null.
@@ -187,6 +196,13 @@ pub trait View {
     #[doc(hidden)]
     fn put(&self, writer: &mut <Self::Owned as Encoder>::Writer);
 
+    /// The value as it is read back. It is quick if that type [is numbers](Encoder::IS_NUMBERS).
+    #[doc(hidden)]
+    fn read_back(&self) -> Self::Owned {
+        let column = encode([self]);
+        Self::Owned::read::<Everything>(&Self::Owned::reader(&column), 0)
+    }
+
     /// Writes the value as a closure's result.
     #[doc(hidden)]
     #[inline(always)]
@@ -209,6 +225,11 @@ impl<V: View + ?Sized> View for &V {
     #[inline(always)]
     fn put(&self, writer: &mut <V::Owned as Encoder>::Writer) {
         (**self).put(writer);
+    }
+
+    #[inline(always)]
+    fn read_back(&self) -> V::Owned {
+        (**self).read_back()
     }
 
     #[inline(always)]

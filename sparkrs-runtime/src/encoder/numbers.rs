@@ -3,7 +3,7 @@
 use std::any::Any;
 
 use super::{Encoder, Outline, Reads, View};
-use crate::column::Column;
+use crate::column::{Column, Native};
 use crate::schema::{DataType, Field, Fields};
 use crate::values::{Date, Dec, Decimal, Timestamp};
 
@@ -35,6 +35,11 @@ macro_rules! fixed {
             }
 
             #[inline(always)]
+            fn read_back(&self) -> Self {
+                *self
+            }
+
+            #[inline(always)]
             fn as_byte(&self) -> Option<u8> {
                 (self as &dyn Any).downcast_ref().copied()
             }
@@ -60,7 +65,7 @@ macro_rules! fixed {
 
             #[inline]
             fn reader(column: &Column) -> &[$native] {
-                column.values().unwrap_or_default()
+                column.values().unwrap_or_else(Native::zeros)
             }
 
             #[inline(always)]
@@ -71,8 +76,8 @@ macro_rules! fixed {
             }
 
             #[inline(always)]
-            fn has_values(reader: &&[$native], len: usize) -> bool {
-                len <= reader.len()
+            fn has_numbers<R: Reads>(reader: &&[$native], index: usize) -> bool {
+                index < reader.len()
             }
 
             #[inline]
@@ -80,21 +85,17 @@ macro_rules! fixed {
                 Vec::with_capacity(capacity)
             }
 
-            const PUTS_EACH: bool = true;
+            const IS_NUMBERS: bool = true;
 
-            /// With no test of the capacity in it, the loop can take many rows at a step.
             #[inline(always)]
-            fn put_each(
-                writer: &mut Vec<$native>,
-                rows: std::ops::Range<usize>,
-                mut value: impl FnMut(usize) -> Self,
-            ) {
-                let start = writer.len();
-                writer.resize(start + rows.len(), <$native>::default());
-                for (stored, row) in writer[start..].iter_mut().zip(rows) {
-                    let $value = value(row);
-                    *stored = $store;
-                }
+            fn filled_writer(len: usize) -> Vec<$native> {
+                vec![<$native>::default(); len]
+            }
+
+            #[inline(always)]
+            unsafe fn put_at($value: Self, writer: &mut Vec<$native>, index: usize) {
+                // SAFETY: the caller promises that there is such a value.
+                unsafe { *writer.get_unchecked_mut(index) = $store };
             }
 
             #[inline]
@@ -137,6 +138,11 @@ impl<const P: u8, const S: u8> View for Decimal<P, S> {
     fn put(&self, (narrow, wide): &mut (Vec<i64>, Vec<i128>)) {
         if P <= NARROW { narrow.push(self.unscaled() as i64) } else { wide.push(self.unscaled()) }
     }
+
+    #[inline(always)]
+    fn read_back(&self) -> Self {
+        *self
+    }
 }
 
 /// Of each pair, only the half that suits the precision is used.
@@ -161,7 +167,11 @@ impl<const P: u8, const S: u8> Encoder for Decimal<P, S> {
 
     #[inline]
     fn reader(column: &Column) -> Self::Reader<'_> {
-        (column.values().unwrap_or_default(), column.values().unwrap_or_default())
+        if P <= NARROW {
+            (i64::reader(column), &[])
+        } else {
+            (&[], column.values().unwrap_or_else(Native::zeros))
+        }
     }
 
     #[inline(always)]
@@ -171,6 +181,30 @@ impl<const P: u8, const S: u8> Encoder for Decimal<P, S> {
         } else {
             wide.get(index).copied().unwrap_or(0)
         })
+    }
+
+    #[inline(always)]
+    fn has_numbers<R: Reads>((narrow, wide): &Self::Reader<'_>, index: usize) -> bool {
+        index < if P <= NARROW { narrow.len() } else { wide.len() }
+    }
+
+    const IS_NUMBERS: bool = true;
+
+    #[inline(always)]
+    fn filled_writer(len: usize) -> Self::Writer {
+        if P <= NARROW { (vec![0; len], Vec::new()) } else { (Vec::new(), vec![0; len]) }
+    }
+
+    #[inline(always)]
+    unsafe fn put_at(value: Self, (narrow, wide): &mut Self::Writer, index: usize) {
+        // SAFETY: the caller promises that the half which suits the precision has such a value.
+        unsafe {
+            if P <= NARROW {
+                *narrow.get_unchecked_mut(index) = value.unscaled() as i64;
+            } else {
+                *wide.get_unchecked_mut(index) = value.unscaled();
+            }
+        }
     }
 
     fn writer(_: &Fields, capacity: usize) -> Self::Writer {

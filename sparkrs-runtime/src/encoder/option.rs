@@ -1,7 +1,7 @@
 //! Nullable values.
 
 use super::{Encoder, Outline, Reads, View};
-use crate::column::{Column, Data};
+use crate::column::{BLOCK_ROWS, Column, Data, Native};
 use crate::schema::{DataType, Field, Fields, StructType};
 
 /// Reads the values that are not null.
@@ -30,6 +30,11 @@ impl<V: View> View for Option<V> {
             Some(value) => value.put(values),
             None => V::Owned::pad(values),
         }
+    }
+
+    #[inline(always)]
+    fn read_back(&self) -> Self::Owned {
+        self.as_ref().map(V::read_back)
     }
 }
 
@@ -62,9 +67,14 @@ impl<T: Encoder> Encoder for Option<T> {
 
     #[inline]
     fn reader(column: &Column) -> Self::Reader<'_> {
+        static ALL: [bool; BLOCK_ROWS] = [true; BLOCK_ROWS];
+        let present = !matches!(column.data, Data::Absent);
         OptionReader {
-            valid: column.valid.as_deref().unwrap_or_default(),
-            present: !matches!(column.data, Data::Absent),
+            valid: column
+                .valid
+                .as_deref()
+                .unwrap_or_else(|| if present { &ALL } else { bool::zeros() }),
+            present,
             values: T::reader(if T::NULLABLE { super::child(column, 0) } else { column }),
         }
     }
@@ -86,6 +96,27 @@ impl<T: Encoder> Encoder for Option<T> {
     fn writer(needed: &Fields, capacity: usize) -> Self::Writer {
         let needed = if T::NULLABLE { &Fields::All } else { needed };
         (Vec::with_capacity(capacity), T::writer(needed, capacity))
+    }
+
+    #[inline(always)]
+    fn has_numbers<R: Reads>(reader: &Self::Reader<'_>, index: usize) -> bool {
+        (index < reader.valid.len()) & T::has_numbers::<R>(&reader.values, index)
+    }
+
+    const IS_NUMBERS: bool = T::IS_NUMBERS;
+
+    #[inline(always)]
+    fn filled_writer(len: usize) -> Self::Writer {
+        (bool::filled_writer(len), T::filled_writer(len))
+    }
+
+    #[inline(always)]
+    unsafe fn put_at(value: Self, (valid, values): &mut Self::Writer, index: usize) {
+        // SAFETY: both have as many values as the caller promises.
+        unsafe {
+            bool::put_at(value.is_some(), valid, index);
+            T::put_at(value.unwrap_or_else(T::blank), values, index);
+        }
     }
 
     #[inline]

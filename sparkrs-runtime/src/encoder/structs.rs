@@ -22,6 +22,10 @@ pub trait Codec {
     fn reader(column: &Column) -> Self::Reader<'_>;
     fn read<R: Reads>(reader: &Self::Reader<'_>, index: usize) -> Self::Value;
     fn reread<R: Reads>(value: &mut Self::Value, reader: &Self::Reader<'_>, index: usize);
+    #[inline(always)]
+    fn has_numbers<R: Reads>(_reader: &Self::Reader<'_>, _index: usize) -> bool {
+        false
+    }
     fn writer(needed: &Fields, capacity: usize) -> Self::Writer;
     fn put(value: &Self::Value, writer: &mut Self::Writer);
     fn pad(writer: &mut Self::Writer);
@@ -64,6 +68,11 @@ impl<T: Encoder> Codec for Plain<T> {
     #[inline(always)]
     fn reread<R: Reads>(value: &mut T, reader: &T::Reader<'_>, index: usize) {
         value.reread::<R>(reader, index);
+    }
+
+    #[inline(always)]
+    fn has_numbers<R: Reads>(reader: &T::Reader<'_>, index: usize) -> bool {
+        T::has_numbers::<R>(reader, index)
     }
 
     #[inline]
@@ -134,6 +143,22 @@ pub fn reread_field<C: Codec, R: Reads>(
     }
 }
 
+/// Whether [`read_field`] gives a blank, or [numbers](Encoder::has_numbers) up to `index`.
+#[inline(always)]
+pub fn field_has_numbers<C: Codec, R: Reads>(
+    reader: &C::Reader<'_>,
+    index: usize,
+    name: u128,
+) -> bool {
+    if R::WHOLE & name != 0 {
+        C::has_numbers::<Everything>(reader, index)
+    } else if const { R::PARTLY != 0 } && R::PARTLY & name != 0 {
+        C::has_numbers::<R>(reader, index)
+    } else {
+        !C::SKIPS
+    }
+}
+
 /// The one-row column of a field's default value.
 pub fn default_column<C: Codec<Value: Default>>() -> Column {
     let mut writer = C::writer(&Fields::All, 1);
@@ -180,6 +205,21 @@ impl<C: Codec> Slot<C> {
 }
 
 impl<T: Encoder> Slot<Plain<T>> {
+    /// As [`Encoder::filled_writer`].
+    #[inline(always)]
+    pub(super) fn filled_writer(len: usize) -> Self {
+        Self(Some(T::filled_writer(len)))
+    }
+
+    /// # Safety
+    ///
+    /// As for [`Encoder::put_at`].
+    #[inline(always)]
+    pub(super) unsafe fn put_at(&mut self, value: T, index: usize) {
+        // SAFETY: a filled slot has a filled writer.
+        unsafe { T::put_at(value, self.0.as_mut().unwrap_unchecked(), index) }
+    }
+
     /// Writes a value that is borrowed in whole or in part.
     #[inline(always)]
     pub fn put_view<V: View<Owned = T> + ?Sized>(&mut self, value: &V) {

@@ -1,6 +1,9 @@
 //! Tuples, which are structs whose columns are `_1`, `_2` and so on.
 
-use super::{Encoder, Outline, Plain, Reads, Slot, View, bit, child, read_field, reread_field};
+use super::{
+    Encoder, Outline, Plain, Reads, Slot, View, bit, child, field_has_numbers, read_field,
+    reread_field,
+};
 use crate::column::Column;
 use crate::schema::{Field, Fields};
 
@@ -25,7 +28,7 @@ pub(crate) use each_tuple;
 
 macro_rules! tuple {
     ($($part:ident $index:tt),*) => {
-        #[allow(unused_variables, reason = "`()` has no parts")]
+        #[allow(unused_variables, clippy::unused_unit, reason = "`()` has no parts")]
         #[diagnostic::do_not_recommend]
         impl<$($part: View),*> View for ($($part,)*) {
             type Owned = ($($part::Owned,)*);
@@ -33,6 +36,11 @@ macro_rules! tuple {
             #[inline(always)]
             fn put(&self, writer: &mut ($(Slot<Plain<$part::Owned>>,)*)) {
                 $(writer.$index.put_view(&self.$index);)*
+            }
+
+            #[inline(always)]
+            fn read_back(&self) -> Self::Owned {
+                ($(self.$index.read_back(),)*)
             }
         }
 
@@ -77,6 +85,24 @@ macro_rules! tuple {
             #[inline]
             fn writer(needed: &Fields, capacity: usize) -> Self::Writer {
                 ($(Slot::<Plain<$part>>::new(needed.child($index), capacity),)*)
+            }
+
+            #[inline(always)]
+            fn has_numbers<R: Reads>(reader: &Self::Reader<'_>, index: usize) -> bool {
+                true $(& field_has_numbers::<Plain<$part>, R>(&reader.$index, index, const { bit(stringify!($index)) }))*
+            }
+
+            const IS_NUMBERS: bool = true $(&& $part::IS_NUMBERS)*;
+
+            #[inline(always)]
+            fn filled_writer(len: usize) -> Self::Writer {
+                ($(Slot::<Plain<$part>>::filled_writer(len),)*)
+            }
+
+            #[inline(always)]
+            unsafe fn put_at(value: Self, writer: &mut Self::Writer, index: usize) {
+                // SAFETY: each part has as many values as the caller promises.
+                $(unsafe { writer.$index.put_at(value.$index, index) };)*
             }
 
             #[inline]

@@ -1,5 +1,7 @@
 //! The hash that places a key in a partition.
 
+use std::hint::select_unpredictable;
+
 use super::dictionary::ByCode;
 use super::leaves::leaves;
 use super::words::{SEEDS, Words, fold, hash_string};
@@ -64,6 +66,6 @@ fn add(words: impl Iterator<Item = u64>, valid: Option<&[bool]>, hashes: &mut [u
         None => rows.for_each(|(hash, word)| mix(hash, word)),
         Some(valid) => rows
             .zip(valid)
-            .for_each(|((hash, word), &valid)| mix(hash, if valid { word } else { NULL })),
+            .for_each(|((hash, word), &valid)| mix(hash, select_unpredictable(valid, word, NULL))),
     }
 }

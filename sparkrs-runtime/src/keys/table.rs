@@ -248,8 +248,9 @@ impl Layout {
             match valid {
                 None => self.put(parts, place, words),
                 Some(valid) => {
-                    let masked =
-                        parts.zip(valid).map(|(part, &valid)| if valid { part } else { 0 });
+                    let masked = parts
+                        .zip(valid)
+                        .map(|(part, &valid)| part & u64::from(valid).wrapping_neg());
                     self.put(masked, place, words);
                 }
             }

@@ -68,6 +68,21 @@ pub(crate) fn widest(body: impl FnMut()) {
     Level::best().run(&mut Loop(body));
 }
 
+/// Whether this processor has the instructions that nearly all of its kind have: on x86-64, AVX2.
+pub(crate) fn has_common_instructions() -> bool {
+    !cfg!(target_arch = "x86_64") || !matches!(Level::best().0, Instructions::Portable)
+}
+
+/// Runs `body`, compiled for those. It must be `#[inline(always)]`.
+///
+/// # Safety
+///
+/// The processor must [have them](has_common_instructions).
+#[cfg_attr(target_arch = "x86_64", target_feature(enable = "avx2,bmi1,bmi2,popcnt"))]
+pub(crate) unsafe fn with_common_instructions<R>(body: impl FnOnce() -> R) -> R {
+    body()
+}
+
 /// Starts to bring the `len` bytes at `start` into the cache, if there are such.
 #[inline(always)]
 pub(crate) fn prefetch(bytes: &[u8], start: usize, len: usize) {

@@ -7,19 +7,21 @@ pub(super) enum Pattern<'a> {
     Start(&'a str),
     End(&'a str),
     Inside(&'a str),
-    Other(&'a str),
+    /// Any other, and some text that all its matches contain.
+    Other(&'a str, &'a str),
 }
 
 impl<'a> Pattern<'a> {
     #[inline]
     pub(super) fn new(pattern: &'a str) -> Self {
-        let is_plain = |part: &str| !part.bytes().any(|byte| matches!(byte, b'%' | b'_' | b'\\'));
         let after_start = pattern.strip_prefix('%');
         let rest = after_start.unwrap_or(pattern);
         let before_end = rest.strip_suffix('%');
         let middle = before_end.unwrap_or(rest);
+        let special = middle.bytes().position(|byte| matches!(byte, b'%' | b'_' | b'\\'));
         match (after_start, before_end) {
-            _ if !is_plain(middle) => Self::Other(pattern),
+            (Some(_), _) if let Some(end) = special => Self::Other(pattern, &middle[..end]),
+            _ if special.is_some() => Self::Other(pattern, ""),
             (None, None) => Self::Equal(middle),
             (None, Some(_)) => Self::Start(middle),
             (Some(_), None) => Self::End(middle),
@@ -35,7 +37,7 @@ impl<'a> Pattern<'a> {
             Self::Start(part) => text.starts_with(part),
             Self::End(part) => text.ends_with(part),
             Self::Inside(part) => text.contains(part),
-            Self::Other(pattern) => backtrack(text, pattern),
+            Self::Other(pattern, part) => text.contains(part) && backtrack(text, pattern),
         }
     }
 }

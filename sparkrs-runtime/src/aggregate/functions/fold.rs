@@ -24,7 +24,7 @@ pub(super) trait Fold: 'static {
 
     fn merge(state: &mut Self::State, later: Self::State);
 
-    /// Adds a block's values, which are all of one group.
+    /// Adds values of a block that are all of one group, with the result of adding each in turn.
     fn add_all(state: &mut Self::State, values: &[Self::Value]) {
         // A local stays in registers.
         let mut own = *state;
@@ -81,6 +81,12 @@ struct Folding<F: Fold> {
 /// With no more groups than this, a row would often wait for the one before it to store its state.
 const FEW: usize = 16;
 
+/// Whether the first rows mostly have the group of the row before, as when they lie in the order of a time.
+fn has_long_runs(groups: &[u32]) -> bool {
+    let changes = |first: &[u32; 257]| first.array_windows().filter(|[a, b]| a != b).count();
+    groups.first_chunk().is_some_and(|first| changes(first) < 4)
+}
+
 /// Gives neighbouring rows different copies of each state.
 fn add_in_lanes<F: Fold>(states: &mut [F::State], values: &[F::Value], groups: &[u32]) {
     const LANES: usize = 4;
@@ -111,6 +117,14 @@ impl<F: Fold> Accumulator for Folding<F> {
         let rows = groups.iter().map(|&group| group as usize).zip(values);
         match (&mut self.states[..], column.valid.as_deref()) {
             ([only], None) => F::add_all(only, values),
+            (states, None) if has_long_runs(groups) => {
+                let mut rest = values;
+                for run in groups.chunk_by(|left, right| left == right) {
+                    let own;
+                    (own, rest) = rest.split_at(run.len());
+                    F::add_all(&mut states[run[0] as usize], own);
+                }
+            }
             (states, None) if F::COMMUTES && states.len() <= FEW && values.len() > 16 * FEW => {
                 add_in_lanes::<F>(states, values, groups);
             }
@@ -130,14 +144,18 @@ impl<F: Fold> Accumulator for Folding<F> {
     fn running(&mut self, arguments: &[Column], groups: &[u32]) -> Result<Column> {
         let column = self.fold.values(arguments, groups.len());
         let values = column.values::<F::Value>().ok_or_else(misshapen)?;
-        let add = |(row, (&group, &value)): (usize, (&u32, &F::Value))| {
-            let state = &mut self.states[group as usize];
-            if !column.is_null(row) {
-                F::add(state, value);
-            }
-            *state
-        };
-        let states: Vec<_> = groups.iter().zip(values).enumerate().map(add).collect();
+        let (mut states, valid) = (Vec::with_capacity(groups.len()), column.valid.as_deref());
+        for run in groups.chunk_by(|left, right| left == right) {
+            // A local stays in registers.
+            let (mut state, rows) = (self.states[run[0] as usize], states.len()..states.len() + run.len());
+            states.extend(values[rows.clone()].iter().zip(rows).map(|(&value, row)| {
+                if valid.is_none_or(|valid| valid[row]) {
+                    F::add(&mut state, value);
+                }
+                state
+            }));
+            self.states[run[0] as usize] = state;
+        }
         self.fold.results(&states)
     }
 
