@@ -175,6 +175,33 @@ fn long_results_of_one_entry_count_for_every_row() {
 }
 
 #[test]
+fn closures_of_numbers_give_what_they_give_row_by_row() {
+    agree(8, |rows| {
+        each! { rows:
+            [.map(|v| (v.id, v.day.map(|day| day.year()), (v.level.floor(), v.price, !v.paid))).collect()]
+            [.map(|v| (v.id / 2, v.day.is_some().then_some(v.price), ())).map(|r| r.1).collect()]
+            [.filter(|v| v.level < f64::from(v.id) + 1.0 && v.day.is_none() != v.paid).count()]
+            [.group_by(|v| (v.day.is_some(), v.id % 2))
+                .agg(|key, v| (key, count_if(v.level > 0.0), sum(if v.paid { v.id / 9 } else { 0 })))
+                .sort_by(|g| g.0)
+                .collect()]
+        }
+    });
+}
+
+#[test]
+fn runs_of_one_group_are_added_in_their_order() {
+    let values = Vec::from_iter((0..3000).map(|n| (n / 700 % 3, 1.1_f64.powi(n % 300 - 150))));
+    let rows = session().parallelize(&values, 1);
+    let totals = pipeline!(rows.group_by(|r| r.0).agg(|key, r| (key, sum(r.1), min(r.1), count())));
+    let expected = (0..3).map(|key| {
+        let own = || values.iter().filter(|r| r.0 == key).map(|r| r.1);
+        (key, own().sum::<f64>(), own().fold(f64::MAX, f64::min), own().count() as u64)
+    });
+    assert_eq!(pipeline!(totals.sort_by(|g| g.0).collect()).unwrap(), Vec::from_iter(expected));
+}
+
+#[test]
 #[allow(clippy::nonminimal_bool, reason = "the macro has to see through each negation")]
 fn a_flag_alone_is_a_test() {
     agree(8, |rows| {

@@ -144,6 +144,22 @@ fn partitions_are_even_whether_or_not_the_first_rows_are_like_the_others() {
 }
 
 #[test]
+fn keys_that_are_common_or_change_after_the_first_rows_sort_stably() {
+    let keys: [fn(i64) -> Option<String>; 3] = [
+        |n| (n % 7 > 4).then(|| format!("coupon number {}", n % 3)),
+        |n| Some(format!("{:05}", n * 7919 % 1009 + if n < 10_000 { 0 } else { n })),
+        |n| Some(format!("{}{}", "x".repeat(300), (30_000 - n) / 4000)),
+    ];
+    for (spark, key) in sessions().iter().flat_map(|spark| keys.map(|key| (spark, key))) {
+        let mut rows = Vec::from_iter((0..30_000).map(|n| (key(n), n)));
+        let sorted =
+            pipeline!(spark.parallelize(&rows, 12).sort_by(|row| row.0).collect()).unwrap();
+        rows.sort_by(|left, right| left.0.cmp(&right.0));
+        assert!(sorted == rows);
+    }
+}
+
+#[test]
 fn a_few_rows_end_in_one_partition() {
     let sorted = pipeline!(session().parallelize(0..100, 8).sort_by(|n| desc(n)));
     let sizes = pipeline!(sorted.map_partitions(|rows| [rows.count()]).collect()).unwrap();

@@ -147,7 +147,8 @@ impl<F: Fold> Accumulator for Folding<F> {
         let (mut states, valid) = (Vec::with_capacity(groups.len()), column.valid.as_deref());
         for run in groups.chunk_by(|left, right| left == right) {
             // A local stays in registers.
-            let (mut state, rows) = (self.states[run[0] as usize], states.len()..states.len() + run.len());
+            let (mut state, rows) =
+                (self.states[run[0] as usize], states.len()..states.len() + run.len());
             states.extend(values[rows.clone()].iter().zip(rows).map(|(&value, row)| {
                 if valid.is_none_or(|valid| valid[row]) {
                     F::add(&mut state, value);
