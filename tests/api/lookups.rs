@@ -63,6 +63,10 @@ fn results(rows: &Dataset<Call>, some: &[Call]) -> Vec<String> {
         |c| !(c.line == Some(1) || c.line == Some(3));
         |c| c.id == 1 || c.cost == 1;
         |c| c.id == 1 || c.id > 5;
+        |c| c.id < 0 || (2..4).contains(&c.id) || c.id > 5 && c.id <= 7;
+        |c| c.line < Some(1) || c.line != Some(2) && c.line > Some(2);
+        |c| c.at.date() == day || c.at.date().year() == 1969;
+        |c| c.id % 2 == 0 && c.id as f64 / 0.0 > 1.0 && c.id > 3;
         |c| matches!(c.id, -1 | 0 | 7) && !matches!(c.name.as_str(), "a" | "b");
         |c| c.at.date() == day;
         |c| c.at.date() != day && day < c.at.date();
@@ -74,6 +78,8 @@ fn results(rows: &Dataset<Call>, some: &[Call]) -> Vec<String> {
         "line NOT IN (1, 3) AND tag IN ('a', '')";
         "line NOT IN (1, NULL)";
         "id IN (1, 2.5) OR line = 1";
+        "line < 1 OR line BETWEEN 3 AND 4";
+        "line NOT BETWEEN 1 AND 3";
         "cost IN (0.5, 2) AND NOT day IN ('1970-01-01', '1969-12-31')";
     };
     let by_name = each! { untyped:
@@ -114,6 +120,9 @@ fn sets_and_dates_skip_row_groups() {
         (pipeline!(hours.filter(|h| [3, 4, 50].contains(&h.0))), 3, 6),
         (pipeline!(hours.filter(|h| h.0 == 12 || h.0 == 500)), 1, 7),
         (pipeline!(hours.filter(|h| matches!(h.0, 11 | 12))), 2, 6),
+        (pipeline!(hours.filter(|h| h.0 < 2 || h.0 > 40 && h.0 < 43)), 4, 6),
+        (pipeline!(hours.filter(|h| h.0 % 2 == 0 && h.0 >= 90)), 3, 7),
+        (pipeline!(hours.filter("_1 BETWEEN 1 AND 2 OR _1 > 94")), 3, 6),
         (pipeline!(hours.filter("_1 IN (1, 30, 90)")), 3, 5),
         (pipeline!(hours.filter(|h| h.1.date() == date!("1970-01-02"))), 24, 6),
         (pipeline!(hours.filter(|h| h.1.date().year() < 1970)), 24, 6),
@@ -148,4 +157,45 @@ fn a_users_own_contains_is_called() {
     assert_eq!(pipeline!(numbers.filter(|n| borrowed.contains(n)).collect()).unwrap(), [3, 4, 5]);
     assert_eq!(pipeline!(numbers.filter(|n| [6_i64].contains(n)).collect()).unwrap(), [7, 8]);
     assert_eq!(pipeline!(numbers.filter(|n| map.contains(n)).collect()).unwrap(), [2]);
+}
+
+#[test]
+fn a_users_method_of_another_shape_is_called() {
+    trait Span {
+        fn contains(self, value: &i64) -> bool;
+    }
+    impl Span for [i64; 2] {
+        fn contains(self, value: &i64) -> bool {
+            self[0] <= *value && *value <= self[1]
+        }
+    }
+    trait Fiscal {
+        fn year(&self) -> i32;
+    }
+    impl Fiscal for Date {
+        fn year(&self) -> i32 {
+            self.add_months(6).ymd().0
+        }
+    }
+    #[derive(Clone, serde::Serialize, serde::Deserialize)]
+    struct Square(i64);
+    impl Square {
+        fn contains(&self, x: i64, y: i64) -> bool {
+            x.max(y) < self.0
+        }
+    }
+    let (spark, span, square) = (session(), [1, 3], Square(2));
+    let points = spark.create_dataset([(1_i64, 1_i64), (2, 0)]);
+    assert_eq!(pipeline!(points.filter(|p| span.contains(&p.0)).count()).unwrap(), 2);
+    assert_eq!(pipeline!(points.filter(|p| square.contains(p.0, p.1)).count()).unwrap(), 1);
+    let days = spark.create_dataset([date!("2025-08-01")]);
+    assert_eq!(pipeline!(days.filter(|day| day.year() == 2026).count()).unwrap(), 1);
+}
+
+#[test]
+fn a_capture_that_cannot_be_sent_fails_the_job_and_not_the_filter() {
+    let (ids, nested) = (vec![1_i64], Some(None::<i64>));
+    let kept = pipeline!(session().range(0..3).filter(|n| ids.contains(n) && nested.is_some()));
+    let error = kept.count().unwrap_err().to_string();
+    assert!(error.contains("`nested` cannot be sent"), "{error}");
 }

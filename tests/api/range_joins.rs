@@ -129,6 +129,12 @@ fn billions_of_pairs_are_not_all_tried() {
     let inside = pipeline!(points.cross_join(&spans).on(|n, span| span.0 <= *n && *n < span.1));
     assert_eq!(inside.count().unwrap() as i64, ROWS + ROWS / 2 - 1);
 
+    // Each span lies inside the one before, and only the first reaches these points.
+    let nested =
+        pipeline!(spark.range(0..ROWS / 2).map(|n| (-ROWS + n, if n == 0 { ROWS } else { -n })));
+    let inside = pipeline!(points.cross_join(&nested).on(|n, span| span.0 <= *n && *n < span.1));
+    assert_eq!(inside.count().unwrap() as i64, ROWS);
+
     for others in [spark.range(0..ROWS / 2), spark.range(0..2 * ROWS)] {
         let greatest = others.max().unwrap().unwrap();
         let below = pipeline!(points.semi_join(&others, |_| (), |_| ()).on(|n, other| n < other));

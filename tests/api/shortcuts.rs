@@ -8,7 +8,7 @@ use sparkrs::prelude::*;
 
 use crate::revenue::write_row_groups;
 use crate::samples::{Samples, assert_fails};
-use crate::support::{builder, reference_session, seeded, session};
+use crate::support::{builder, local_session, reference_session, seeded, session};
 
 #[derive(Debug, Clone, PartialEq, Encoder)]
 struct Visit {
@@ -187,6 +187,63 @@ fn closures_of_numbers_give_what_they_give_row_by_row() {
                 .collect()]
         }
     });
+}
+
+#[test]
+fn the_first_ranks_are_those_of_all_rows() {
+    agree(10, |rows| {
+        each! { rows:
+            [.group_by(|v| v.paid).order_by(|v| v.id / 1000).window(|v| (row_number(), v.paid, v.id))
+                .filter(|r| r.0 <= 3).sort_by(|r| r).collect()]
+            [.group_by(|v| v.tag).order_by(|v| (desc(v.day), v.id % 3)).window(|v| (v.id, rank(), row_number()))
+                .filter(|r| r.1 < 5 && r.2 > 1).map(|r| r.0).sort_by(|id| id).collect()]
+            [.group_by(|v| v.id % 3).order_by(|v| desc(v.path)).window(|v| (v.id, dense_rank()))
+                .filter(|r| r.1 == 2).sort_by(|r| r).collect()]
+            [.group_by(|_| ()).order_by(|v| v.id % 40).window(|v| (v.id, dense_rank(), rank()))
+                .filter(|r| r.1 <= 3 && r.2 <= 30).sort_by(|r| r).collect()]
+            [.group_by(|v| v.paid).order_by(|v| desc(v.level)).window(|v| (v.id, rank(), lead(v.id, 9)))
+                .filter(|r| r.1 == 1).sort_by(|r| r).collect()]
+            [.group_by(|v| v.paid).order_by(|v| v.price).window(|v| (v.id, row_number()))
+                .filter(|r| r.1 != 2).count()]
+        }
+    });
+}
+
+#[test]
+fn rows_that_cannot_be_among_the_first_are_not_shuffled() {
+    let spark = session();
+    let groups =
+        pipeline!(spark.range(0..100_000).group_by(|n| n % 5).order_by(|n| n * 7919 % 100_003));
+    let first = pipeline!(groups.window(|n| (n, row_number())).filter(|r| r.1 <= 2));
+    assert_eq!(first.count().unwrap(), 10);
+    assert!(spark.last_job().shuffle_bytes < 50_000);
+}
+
+#[test]
+fn a_blank_that_allocates_is_dropped() {
+    use std::collections::HashSet;
+    use std::hash::{BuildHasher, DefaultHasher};
+    use std::sync::{Arc, LazyLock};
+
+    static SEED: LazyLock<Arc<()>> = LazyLock::new(Arc::default);
+    #[derive(Clone)]
+    struct Seeded(#[allow(dead_code, reason = "it is only counted")] Arc<()>);
+    impl Default for Seeded {
+        fn default() -> Self {
+            Self(Arc::clone(&SEED))
+        }
+    }
+    impl BuildHasher for Seeded {
+        type Hasher = DefaultHasher;
+        fn build_hasher(&self) -> DefaultHasher {
+            DefaultHasher::new()
+        }
+    }
+    let rows =
+        local_session().parallelize((0..50_i64).map(|n| (n, HashSet::<i64, Seeded>::default())), 2);
+    let before = Arc::strong_count(&SEED);
+    assert_eq!(pipeline!(rows.filter(|row| row.0 % 2 == 0).count()).unwrap(), 25);
+    assert_eq!(Arc::strong_count(&SEED), before);
 }
 
 #[test]

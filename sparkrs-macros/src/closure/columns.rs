@@ -100,33 +100,21 @@ impl Walker {
     }
 
     fn sql_form(&mut self, condition: &Expr) -> Option<Form> {
+        if let Expr::Closure(later) = condition {
+            return self.sql_form(&later.body);
+        }
         let (call, name) = sql_call(condition)?;
+        if name == "compare" {
+            return self.sql_comparison(call);
+        }
+        let first = self.sql_form(call.args.first()?)?;
         match &*name {
-            "condition" => self.sql_form(&call.args[0]),
-            "not" => self.sql_form(&call.args[0])?.negated(),
-            "or" => {
-                let mut values = Vec::new();
-                self.sql_alternatives(condition, &mut values)?;
-                Some(self.among(&values))
-            }
-            "compare" => self.sql_comparison(call),
+            "condition" => Some(first),
+            "not" => self.as_set(first).negated(),
+            "or" => Form::either([first, self.sql_form(&call.args[1])?]),
+            "and" => first.and(self.sql_form(&call.args[1])?),
             _ => None,
         }
-    }
-
-    /// Adds the constants of `column = a OR column = b` to `values`.
-    fn sql_alternatives(&mut self, condition: &Expr, values: &mut Vec<usize>) -> Option<()> {
-        if let Expr::Closure(later) = condition {
-            return self.sql_alternatives(&later.body, values);
-        }
-        let (call, name) = sql_call(condition)?;
-        if name == "condition" || name == "or" {
-            return call.args.iter().try_for_each(|operand| self.sql_alternatives(operand, values));
-        }
-        let form = self.sql_comparison(call_of(condition, "compare")?)?;
-        let [("Eq", value)] = form.bounds[..] else { return None };
-        values.push(value);
-        Some(())
     }
 
     /// The path of `operand`, if it is a column.

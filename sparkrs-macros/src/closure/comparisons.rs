@@ -6,7 +6,7 @@ use syn::spanned::Spanned;
 use syn::{BinOp, Expr, ExprMethodCall, Lit, Pat, RangeLimits, UnOp};
 
 use super::bare;
-use super::findings::Form;
+use super::findings::{Case, Form};
 use super::macros::{LITERALS, is_literal, name_of, parse_matches};
 use super::scope::FieldPath;
 use super::walk::{Use, Walker};
@@ -59,7 +59,7 @@ pub(super) fn answering(term: &Expr) -> Option<Expr> {
             #[allow(overflowing_literals)]
             let answer = #private::is_of_std(|| {
                 use #private::StdContains as _;
-                (&&#private::Probe(&#receiver)).list().contains(#args)
+                (*(&&#private::Probe(&#receiver)).list()).contains(#args)
             });
             answer
         } else {
@@ -73,9 +73,11 @@ impl Walker {
     pub(super) fn form(&mut self, term: &Expr) -> Option<Form> {
         match bare(term) {
             Expr::Binary(either) if matches!(either.op, BinOp::Or(_)) => {
-                let mut values = Vec::new();
-                self.alternatives(term, &mut values)?;
-                Some(self.among(&values))
+                let forms = [self.form(&either.left)?, self.form(&either.right)?];
+                Form::either(forms)
+            }
+            Expr::Binary(both) if matches!(both.op, BinOp::And(_)) => {
+                self.form(&both.left)?.and(self.form(&both.right)?)
             }
             Expr::Binary(binary) => {
                 let (op, swapped) = comparison(binary.op)?;
@@ -83,7 +85,10 @@ impl Walker {
                     .or_else(|| self.compared(&binary.right, &[(swapped, &binary.left)]))
             }
             Expr::Unary(negated) if matches!(negated.op, UnOp::Not(_)) => {
-                self.flag(&negated.expr, false).or_else(|| self.form(&negated.expr)?.negated())
+                self.flag(&negated.expr, false).or_else(|| {
+                    let form = self.form(&negated.expr)?;
+                    self.as_set(form).negated()
+                })
             }
             Expr::Field(_) | Expr::Path(_) => self.flag(term, true),
             Expr::MethodCall(call)
@@ -115,19 +120,21 @@ impl Walker {
             (Some(date), None) => ("YearOfDate", date),
             (None, None) => ("Value", subject),
         };
-        let own = self.field(subject)?;
+        // Ours take `self`, so on a reference a user's method that takes `&self` would come first.
+        let is_value = matches!(bare(subject), Expr::Field(_) | Expr::Unary(_));
+        let own = self.field(subject).filter(|_| is_value || unit == "Value")?;
         let pair =
             |&(op, other): &(&'static str, &Expr)| Some((own.clone(), op, self.field(other)?));
         if let (Some(pairs), "Value") = (relations.iter().map(pair).collect(), unit) {
             return Some(Form { pairs, ..Form::default() });
         }
         let bounds = relations.iter().map(|&(op, other)| Some((op, self.constant(other)?)));
-        Some(Form { bounds: bounds.collect::<Option<_>>()?, unit, ..Form::default() })
+        Some(Form::of(Case { unit, bounds: bounds.collect::<Option<_>>()? }))
     }
 
     /// The form of `values.contains(&field)`.
     fn contained(&mut self, call: &ExprMethodCall) -> Option<Form> {
-        let subject = call.args.first()?;
+        let subject = call.args.first().filter(|_| call.args.len() == 1)?;
         let values = match bare(&call.receiver) {
             Expr::Range(range) if call.method == "contains" => {
                 let upper =
@@ -139,6 +146,7 @@ impl Walker {
             values => self.field(subject).map(|_| values)?,
         };
         let form = if let (Expr::Array(listed), true) = (values, call.method == "contains") {
+            listed.elems.first()?;
             let values = listed.elems.iter().map(|value| self.constant(value));
             let values = values.collect::<Option<Vec<_>>>()?;
             self.among(&values)
@@ -151,21 +159,17 @@ impl Walker {
         Some(Form { calls_contains: call.method == "contains", ..form })
     }
 
-    /// Adds the constants of `field == a || field == b` to `values`.
-    fn alternatives(&mut self, test: &Expr, values: &mut Vec<usize>) -> Option<()> {
-        let Expr::Binary(binary) = bare(test) else { return None };
-        if matches!(binary.op, BinOp::Or(_)) {
-            self.alternatives(&binary.left, values)?;
-            return self.alternatives(&binary.right, values);
+    /// `form`, with a set in place of cases that each ask for one constant. The runtime uses no case
+    /// unless the term reads just one field.
+    pub(super) fn as_set(&mut self, form: Form) -> Form {
+        match form.cases.iter().map(Case::equalled).collect::<Option<Vec<_>>>() {
+            Some(values) if values.len() > 1 => self.among(&values),
+            _ => form,
         }
-        let Form { bounds, unit: "Value", .. } = self.form(test)? else { return None };
-        let [("Eq", value)] = bounds[..] else { return None };
-        values.push(value);
-        Some(())
     }
 
     /// The form of a term whose field equals one of the constants at `values`.
-    pub(super) fn among(&mut self, values: &[usize]) -> Form {
+    fn among(&mut self, values: &[usize]) -> Form {
         let (private, values) =
             (private(Span::mixed_site()), values.iter().map(|&at| &self.found.constants[at]));
         self.list(quote!(#private::Constant::List(::std::vec![#(#values),*])))

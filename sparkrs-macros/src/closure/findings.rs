@@ -46,48 +46,80 @@ pub(super) struct Term {
     pub(super) sql: bool,
 }
 
-/// What a term compares, if that is all it does. `Op`s and the `Unit` go by their names in the runtime.
+/// What a term compares, if that is all it does. `Op`s and `Unit`s go by their names in the runtime.
+#[derive(Default)]
 pub(super) struct Form {
-    /// How its one field compares with the constants at these positions.
-    pub(super) bounds: Vec<(&'static str, usize)>,
-    /// What of that field it compares.
-    pub(super) unit: &'static str,
+    /// The cases in which it holds, if it compares its one field with constants.
+    pub(super) cases: Vec<Case>,
     /// The constant is a collection, which it asks with `contains`.
     pub(super) calls_contains: bool,
     /// How fields compare with each other.
     pub(super) pairs: Vec<(FieldPath, &'static str, FieldPath)>,
 }
 
-impl Default for Form {
-    fn default() -> Self {
-        Self { bounds: Vec::new(), unit: "Value", calls_contains: false, pairs: Vec::new() }
+/// What of a field is compared, and how with the constants at which positions.
+pub(super) struct Case {
+    pub(super) unit: &'static str,
+    pub(super) bounds: Vec<(&'static str, usize)>,
+}
+
+impl Case {
+    /// The position of the constant, if it only asks whether the field equals that.
+    pub(super) fn equalled(&self) -> Option<usize> {
+        let ("Value", [("Eq", constant)]) = (self.unit, &self.bounds[..]) else { return None };
+        Some(*constant)
     }
 }
 
 impl Form {
+    pub(super) fn of(case: Case) -> Self {
+        Self { cases: vec![case], ..Self::default() }
+    }
+
     pub(super) fn bound(op: &'static str, constant: usize) -> Self {
-        Self { bounds: vec![(op, constant)], ..Self::default() }
+        Self::of(Case { unit: "Value", bounds: vec![(op, constant)] })
     }
 
     /// That of the opposite term, if this one tests for equality with a constant.
-    pub(super) fn negated(self) -> Option<Self> {
-        let [("Eq", constant)] = self.bounds[..] else { return None };
-        Some(Self { bounds: vec![("Ne", constant)], ..self })
+    pub(super) fn negated(mut self) -> Option<Self> {
+        let [Case { bounds, .. }] = &mut self.cases[..] else { return None };
+        let [(op @ "Eq", _)] = &mut bounds[..] else { return None };
+        *op = "Ne";
+        Some(self)
+    }
+
+    /// That of `a || b`, if both compare with constants, and neither by a method that may be the user's.
+    pub(super) fn either([a, b]: [Self; 2]) -> Option<Self> {
+        let compares = |form: &Self| !form.cases.is_empty() && !form.calls_contains;
+        (compares(&a) && compares(&b)).then(|| Self {
+            cases: a.cases.into_iter().chain(b.cases).collect(),
+            ..Self::default()
+        })
+    }
+
+    /// That of both terms together, if one is a lower bound and the other an upper one.
+    pub(super) fn and(self, other: Self) -> Option<Self> {
+        let ([own], [other]) = (&self.cases[..], &other.cases[..]) else { return None };
+        let mut bounds = [&own.bounds[..], &other.bounds].concat();
+        bounds.sort_unstable();
+        let is_range = matches!(bounds[..], [("Ge" | "Gt", _), ("Le" | "Lt", _)]);
+        (is_range && own.unit == other.unit).then(|| Self::of(Case { unit: own.unit, bounds }))
     }
 
     /// Its fields in the runtime's `Term`.
     fn fields(&self, private: &TokenStream) -> TokenStream {
-        let name = |name| Ident::new(name, Span::call_site());
-        let bounds = self.bounds.iter().map(|&(op, constant)| {
-            let op = name(op);
-            quote!((#private::Op::#op, #constant))
+        let name = |name: &str| Ident::new(name, Span::call_site());
+        let cases = self.cases.iter().map(|Case { unit, bounds }| {
+            let (unit, ops) = (name(unit), bounds.iter().map(|(op, _)| name(op)));
+            let constants = bounds.iter().map(|(_, constant)| constant);
+            quote!(#private::Case { unit: #private::Unit::#unit, bounds: &[#((#private::Op::#ops, #constants)),*] })
         });
         let pairs = self.pairs.iter().map(|(left, op, right)| {
             let (left, op, right) = (names(left), name(op), names(right));
             quote!((#left, #private::Op::#op, #right))
         });
-        let (unit, calls_contains) = (name(self.unit), self.calls_contains);
-        quote!(bounds: &[#(#bounds),*], unit: #private::Unit::#unit, calls_contains: #calls_contains, pairs: &[#(#pairs),*])
+        let calls_contains = self.calls_contains;
+        quote!(cases: &[#(#cases),*], calls_contains: #calls_contains, pairs: &[#(#pairs),*])
     }
 }
 

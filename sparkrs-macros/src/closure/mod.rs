@@ -1,6 +1,7 @@
 //! A user's closure: what it captures, what it reads of its row, and the code that it becomes.
 
 mod analysis;
+mod arithmetic;
 mod calls;
 mod captures;
 mod columns;

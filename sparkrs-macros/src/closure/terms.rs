@@ -51,6 +51,7 @@ impl Walker {
         let column_string = self.sql_term(term);
         let sql = column_string.is_some();
         let (text, form) = column_string.unwrap_or_else(|| (text, self.form(term)));
+        let form = form.map(|form| self.as_set(form));
         self.walk(term, Use::Value);
         let usage = std::mem::replace(&mut self.found.usage, earlier);
         usage.reads.iter().for_each(|path| self.found.usage.read(path.clone()));

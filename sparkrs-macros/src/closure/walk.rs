@@ -8,6 +8,7 @@ use proc_macro2::TokenStream;
 use syn::visit_mut::VisitMut;
 use syn::{BinOp, Block, Expr, ExprStruct, UnOp};
 
+use super::arithmetic::is_total;
 use super::findings::{Findings, Pass};
 use super::methods::Effect;
 use super::scope::{FieldPath, Name, Scope, member_name};
@@ -119,7 +120,7 @@ impl Walker {
             }
             Expr::Binary(binary) => match operands(binary.op) {
                 Some((usage, effect)) => {
-                    self.note(effect);
+                    self.note(if is_total(binary) { Effect::None } else { effect });
                     self.walk(&mut binary.left, usage.clone());
                     self.walk(&mut binary.right, usage);
                 }

@@ -168,6 +168,7 @@ impl<T: Encoder> Chain for Source<T> {
         if const { std::mem::needs_drop::<T>() } && !cursor.numbers {
             borrower(cursor.reread::<R>())
         } else {
+            // Such a row owns nothing, and the drop of a wide one would not be compiled away.
             borrower(&mut ManuallyDrop::new(cursor.read::<R>()))
         }
     }

@@ -114,7 +114,9 @@ impl Expr {
         let (run, refusal) =
             Run::new(&Arc::new(row), vec![(Shape::Map, description, Some(value))], kernels);
         let lift = |(index, term)| terms::lift(index, term, &constants, &run);
-        let tests: Vec<_> = summary.terms.iter().enumerate().map_while(lift).collect();
+        // Lifting may run a term, which takes all of its captures.
+        let terms = if refusal.is_some() { &[] } else { summary.terms };
+        let tests: Vec<_> = terms.iter().enumerate().map_while(lift).collect();
         let rest = &summary.terms[tests.len()..];
         let add = |all: Fields, term: &Term| all.union(&read_fields(term.reads, run.input()));
         let untested = (!rest.is_empty()).then(|| rest.iter().fold(always_read(run.input()), add));

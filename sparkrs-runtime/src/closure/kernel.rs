@@ -215,12 +215,13 @@ where
                 #[inline(always)]
                 |row| {
                     let mut output = Output::holding(terms);
-                    let flow = Blame::call(
+                    // Holding a value cannot fail.
+                    let _ = Blame::call(
                         site,
                         #[inline(always)]
                         || code::<F>()(&captures, row, &mut output),
                     );
-                    flow.ok().and(output.held())
+                    output.held()
                 },
             )
         },

@@ -6,8 +6,11 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use super::constant::Builtin;
 use super::{Constant, Probe};
 
-/// Stands in for a value whose `contains` no trait can take the place of.
-type NoList = [(); 0];
+/// The most members that are copied into a test. A larger collection is asked by its own method.
+const MAX_MEMBERS: usize = 1 << 17;
+
+/// Stands in for a value whose `contains` is its own, and so comes before that of any trait.
+pub struct NoList;
 
 /// A collection of std's, whose items or keys are of types that we know.
 pub trait Members {
@@ -18,72 +21,60 @@ pub trait Members {
     const METHOD: &'static str;
 
     /// Those items or keys.
-    fn each(&self) -> impl Iterator<Item = &impl Builtin>;
-
-    /// It as that type.
-    fn as_list(&self) -> &Self::List;
+    fn each(&self) -> impl ExactSizeIterator<Item = &impl Builtin>;
 }
 
 macro_rules! members {
-    ($([$($parameter:tt)*] $type:ty: $method:literal, $each:ident, $list:ty = |$own:pat_param| $as_list:expr;)*) => {$(
+    ($([$($parameter:tt)*] $type:ty: $method:literal, $each:ident, $list:ty;)*) => {$(
         impl<T: Builtin, $($parameter)*> Members for $type {
             type List = $list;
 
             const METHOD: &'static str = $method;
 
-            fn each(&self) -> impl Iterator<Item = &impl Builtin> {
+            fn each(&self) -> impl ExactSizeIterator<Item = &impl Builtin> {
                 self.$each()
-            }
-
-            fn as_list(&self) -> &$list {
-                let $own = self;
-                $as_list
             }
         }
     )*};
 }
 members! {
-    [] Vec<T>: "contains", iter, Self = |list| list;
-    [const N: usize] [T; N]: "contains", iter, Self = |list| list;
-    [] [T]: "contains", iter, NoList = |_| &[];
-    [] HashSet<T>: "contains", iter, NoList = |_| &[];
-    [] BTreeSet<T>: "contains", iter, NoList = |_| &[];
-    [V] HashMap<T, V>: "contains_key", keys, NoList = |_| &[];
-    [V] BTreeMap<T, V>: "contains_key", keys, NoList = |_| &[];
+    [] Vec<T>: "contains", iter, Self;
+    [const N: usize] [T; N]: "contains", iter, Self;
+    [] [T]: "contains", iter, NoList;
+    [] HashSet<T>: "contains", iter, NoList;
+    [] BTreeSet<T>: "contains", iter, NoList;
+    [V] HashMap<T, V>: "contains_key", keys, NoList;
+    [V] BTreeMap<T, V>: "contains_key", keys, NoList;
 }
 
-impl<T: Members + ?Sized> Members for &T {
-    type List = T::List;
+impl<T: Members<List = NoList> + ?Sized> Members for &T {
+    type List = NoList;
 
     const METHOD: &'static str = T::METHOD;
 
-    fn each(&self) -> impl Iterator<Item = &impl Builtin> {
+    fn each(&self) -> impl ExactSizeIterator<Item = &impl Builtin> {
         T::each(self)
     }
-
-    fn as_list(&self) -> &T::List {
-        T::as_list(self)
-    }
 }
 
-/// `(&&Probe(&value)).members()` for such a collection.
-pub trait HasMembers<'a, L> {
+/// `(&&Probe(&value)).members(method)` for such a collection.
+pub trait HasMembers<L> {
     /// Its members as a [`Constant::List`], if it is `method` that looks them up.
     fn members(&self, method: &str) -> Constant;
-    /// Its [`Members::List`].
-    fn list(&self) -> &'a L;
+
+    /// A place of the type of its [`Members::List`], for code that is not run.
+    fn list<'a>(&self) -> &'a mut L {
+        unreachable!("it is only asked for its type")
+    }
 }
 
-impl<'a, T: Members + ?Sized> HasMembers<'a, T::List> for &Probe<'a, T> {
+impl<T: Members + ?Sized> HasMembers<T::List> for &Probe<'_, T> {
     fn members(&self, method: &str) -> Constant {
-        if method != T::METHOD {
+        let members = self.0.each();
+        if method != T::METHOD || members.len() > MAX_MEMBERS {
             return Constant::Plain;
         }
-        Constant::List(self.0.each().map(Builtin::describe).collect())
-    }
-
-    fn list(&self) -> &'a T::List {
-        self.0.as_list()
+        Constant::List(members.map(Builtin::describe).collect())
     }
 }
 
@@ -95,22 +86,23 @@ pub trait HasNoMembers {
     }
 
     /// No list.
-    fn list(&self) -> &'static NoList {
-        &[]
+    fn list<'a>(&self) -> &'a mut NoList {
+        unreachable!("it is only asked for its type")
     }
 }
 
 impl<T: ?Sized> HasNoMembers for Probe<'_, T> {}
 
-/// A `contains` for lists that ranks after that of any user's trait, and before that of slices.
+/// A `contains` for lists that ranks after any of a user's traits that takes `self` or `&self`, and
+/// before that of slices.
 pub trait StdContains {
     /// Shows by its type that it was chosen.
-    fn contains<A>(&self, _: A) -> Unshadowed {
+    fn contains<A>(&mut self, _: A) -> Unshadowed {
         Unshadowed
     }
 }
 
-impl<T> StdContains for &T {}
+impl<T> StdContains for T {}
 
 /// The result of [`StdContains::contains`].
 pub struct Unshadowed;

@@ -48,7 +48,7 @@ pub use receiver::{FnInPipeline, InPipeline, Type, phantom, phantom_item, type_o
 pub use results::Fallible;
 pub use run::Run;
 pub use shapes::{Closure, binary, by_ref, by_value, emit, emit_by_ref, once, over_rows};
-pub use summary::{Op, Pass, Summary, Term, Unit};
+pub use summary::{Case, Op, Pass, Summary, Term, Unit};
 pub use unseen::{callee, make, never, type_of_callee};
 
 /// A value whose type decides which of several methods of one name is called.

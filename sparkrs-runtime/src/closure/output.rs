@@ -8,7 +8,8 @@ use crate::encoder::{Encoder, Plain, Slot, View};
 use crate::schema::Fields;
 use crate::task::Flow;
 
-/// Beside the bit of one term, this [asks it a question](Output::is_asked).
+/// Beside the bit of one term, this [asks it a question](Output::is_asked), unless the bit above it is
+/// set too, as among those of all terms.
 pub(super) const QUESTION: u64 = 1 << 62;
 
 /// Collects values of `U` into blocks, and passes each on when it is full.
@@ -128,9 +129,8 @@ impl<U: Encoder> Output<'_, U> {
     /// Rejects that row, for the closure's error.
     #[inline(always)]
     pub fn fail(&self, failure: Failure) -> Flow {
-        self.outlet
-            .as_ref()
-            .map_or(Ok(()), |outlet| (outlet.reject)(outlet.block.attempts - 1, failure))
+        let outlet = self.outlet.as_ref().expect("a closure that can fail writes to blocks");
+        (outlet.reject)(outlet.block.attempts - 1, failure)
     }
 
     /// Notes that the last value came from input row `index`.

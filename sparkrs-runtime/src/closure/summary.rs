@@ -43,16 +43,23 @@ pub struct Term {
     pub total: bool,
     /// The positions of the constants that it uses.
     pub constants: &'static [usize],
-    /// If it only compares its one field with constants: how, and with which.
-    pub bounds: &'static [(Op, usize)],
-    /// What of the field it compares so.
-    pub unit: Unit,
+    /// If it only compares its one field with constants: the cases in which it holds.
+    pub cases: &'static [Case],
     /// It compares by a method `contains`, and [can be asked](super::Output::is_asked) whose that is.
     pub calls_contains: bool,
     /// If it only compares fields with each other: which, and how.
     pub pairs: &'static [(Names, Op, Names)],
     /// It compares by SQL's rules.
     pub sql: bool,
+}
+
+/// Comparisons of a field with constants that all hold.
+#[derive(Debug)]
+pub struct Case {
+    /// What of the field they compare.
+    pub unit: Unit,
+    /// How, and with the constants at which positions.
+    pub bounds: &'static [(Op, usize)],
 }
 
 /// What a term compares of a field.

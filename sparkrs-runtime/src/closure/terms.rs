@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::output::QUESTION;
 use super::resolve::{always_read, tested_column};
 use super::summary::Names;
-use super::{BoundRun, Constant, Op, Run, Term, Unit};
+use super::{BoundRun, Case, Constant, Op, Run, Term, Unit};
 use crate::column::Column;
 use crate::error::{Error, Result};
 use crate::predicate::{Predicate, Scalar, Test, ValueRange, ValueSet};
@@ -32,11 +32,18 @@ pub(super) fn lift(index: usize, term: &Term, constants: &[Constant], run: &Run)
     if term.calls_contains && !(runs_alone && calls_std(index, &inputs, run)) {
         return None;
     }
-    let bounds = Vec::from_iter(term.bounds.iter().map(|&(op, at)| (op, &constants[at])));
-    if let [input] = &inputs[..]
-        && let Some(test) = comparing(term.text, (input, row), &bounds, term.unit, term.sql)
-    {
-        return Some(test);
+    let bounds =
+        |case: &Case| Vec::from_iter(case.bounds.iter().map(|&(op, at)| (op, &constants[at])));
+    let mut ranges = None;
+    if let ([input], [first, others @ ..]) = (&inputs[..], term.cases) {
+        if others.is_empty()
+            && let Some(test) =
+                comparing(term.text, (input, row), &bounds(first), first.unit, term.sql)
+        {
+            return Some(test);
+        }
+        let of = |case: &Case| range(&bounds(case), case.unit, &row.at(input).data_type, term.sql);
+        ranges = term.cases.iter().map(of).collect();
     }
     let position = |names: Names| inputs.binary_search(&tested_column(names, row)?).ok();
     let pair =
@@ -44,7 +51,7 @@ pub(super) fn lift(index: usize, term: &Term, constants: &[Constant], run: &Run)
     let pairs = term.pairs.iter().filter_map(pair).collect();
     let mut test = runs_alone.then(|| own_test(term.text.to_owned(), inputs, index, run))?;
     test.pairs = pairs;
-    Some(test)
+    Some(if let Some(ranges) = ranges { test.within(ranges) } else { test })
 }
 
 /// Whether the `contains` of term `index`, which reads `inputs`, is not that of a user's trait.

@@ -108,13 +108,13 @@ fn is_byte<T: 'static>() -> bool {
 
 /// The items of [`Encoder`] that every list of `$item` shares.
 macro_rules! list_of {
-    ($item:ty) => {
+    ($item:ty $(, $hasher:ty)?) => {
         type Nullable = Option<Self>;
         type NonNull = Self;
         type Reader<'a> = ListReader<'a, $item>;
         type Writer = ListWriter<$item>;
 
-        const SKIPS: bool = <$item>::SKIPS;
+        const SKIPS: bool = <$item>::SKIPS $(|| std::mem::needs_drop::<$hasher>())?;
 
         #[inline]
         fn reader(column: &Column) -> Self::Reader<'_> {
@@ -268,7 +268,7 @@ impl<T: Encoder, const N: usize> Encoder for [T; N] {
 
 /// Implements the traits for a collection that is built from its items.
 macro_rules! collection {
-    ($type:ty, [$($generics:tt)*], $item:ty, $field:expr) => {
+    ($type:ty, [$($generics:tt)*], $item:ty, $field:expr $(, $hasher:ty)?) => {
         #[diagnostic::do_not_recommend]
         impl<$($generics)*> View for $type {
             type Owned = Self;
@@ -281,7 +281,7 @@ macro_rules! collection {
 
         #[diagnostic::do_not_recommend]
         impl<$($generics)*> Encoder for $type {
-            list_of!($item);
+            list_of!($item $(, $hasher)?);
 
             fn field() -> Field {
                 $field
@@ -323,7 +323,7 @@ pub trait Hasher: BuildHasher + Default + Clone + Send + Sync + 'static {}
 
 impl<S: BuildHasher + Default + Clone + Send + Sync + 'static> Hasher for S {}
 
-collection!(HashSet<T, S>, [T: Encoder + Eq + Hash, S: Hasher], T, array::<T>(ArrayKind::Set));
+collection!(HashSet<T, S>, [T: Encoder + Eq + Hash, S: Hasher], T, array::<T>(ArrayKind::Set), S);
 collection!(BTreeSet<T>, [T: Encoder + Ord], T, array::<T>(ArrayKind::Set));
-collection!(HashMap<K, V, S>, [K: Encoder + Eq + Hash, V: Encoder, S: Hasher], (K, V), map::<K, V>());
+collection!(HashMap<K, V, S>, [K: Encoder + Eq + Hash, V: Encoder, S: Hasher], (K, V), map::<K, V>(), S);
 collection!(BTreeMap<K, V>, [K: Encoder + Ord, V: Encoder], (K, V), map::<K, V>());

@@ -74,7 +74,8 @@ pub trait Encoder: View<Owned = Self> + Clone + Send + Sync + 'static {
     #[doc(hidden)]
     const NULLABLE: bool = false;
 
-    /// Whether any part is `#[encoder(skip)]`.
+    /// Whether any part is not stored but made by a `Default` of the user's, which may allocate: a field
+    /// with `#[encoder(skip)]`, or a hasher.
     #[doc(hidden)]
     const SKIPS: bool = false;
 
@@ -102,7 +103,7 @@ pub trait Encoder: View<Owned = Self> + Clone + Send + Sync + 'static {
     #[doc(hidden)]
     fn field() -> Field;
 
-    /// A value that stands in for one that nothing reads. It allocates nothing.
+    /// A value that stands in for one that nothing reads. It allocates nothing, unless it [skips](Self::SKIPS).
     #[doc(hidden)]
     fn blank() -> Self;
 
@@ -196,11 +197,10 @@ pub trait View {
     #[doc(hidden)]
     fn put(&self, writer: &mut <Self::Owned as Encoder>::Writer);
 
-    /// The value as it is read back. It is quick if that type [is numbers](Encoder::IS_NUMBERS).
+    /// The value as it is read back, if that type [is numbers](Encoder::IS_NUMBERS).
     #[doc(hidden)]
     fn read_back(&self) -> Self::Owned {
-        let column = encode([self]);
-        Self::Owned::read::<Everything>(&Self::Owned::reader(&column), 0)
+        unreachable!("only numbers are written in place")
     }
 
     /// Writes the value as a closure's result.

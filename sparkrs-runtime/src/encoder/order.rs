@@ -34,6 +34,7 @@ macro_rules! ordering {
             type Writer = K::Writer;
 
             const NULLABLE: bool = K::NULLABLE;
+            const SKIPS: bool = K::SKIPS;
 
             fn field() -> Field {
                 let mut field = K::field();
@@ -52,6 +53,10 @@ macro_rules! ordering {
 
             fn read<R: Reads>(reader: &K::Reader<'_>, index: usize) -> Self {
                 Self(K::read::<R>(reader, index))
+            }
+
+            fn reset_skipped(&mut self) {
+                self.0.reset_skipped();
             }
 
             #[inline]

@@ -110,8 +110,29 @@ pub(super) struct Banded {
     first: (Band, Vec<u64>),
     /// One in which the table has the other field, with their words in that.
     second: Option<(Band, Vec<u64>)>,
-    /// For each row, the end of the rows before it whose second words are not all at most its own.
-    links: Vec<u32>,
+    links: Vec<Link>,
+}
+
+/// The way back from a row past those whose second words are at most its own. Both are ends of rows.
+#[derive(Clone, Copy)]
+struct Link {
+    near: u32,
+    /// Some steps further, as in a Fenwick tree, so that a long way takes few.
+    far: u32,
+}
+
+/// Adds the links of the rows of `group`, whose second words are in `words`.
+fn link(words: &[u64], group: Range<usize>, links: &mut Vec<Link>) {
+    // The ends of the rows that are greater than all after them, which is the way back from the last.
+    let mut way = vec![group.start as u32];
+    for row in group {
+        while way.len() > 1 && words[way[way.len() - 1] as usize - 1] <= words[row] {
+            way.pop();
+        }
+        let steps = way.len();
+        links.push(Link { near: way[steps - 1], far: way[steps & (steps - 1)] });
+        way.push(row as u32 + 1);
+    }
 }
 
 /// Where the matches of some streamed rows may be.
@@ -143,21 +164,13 @@ impl Banded {
         let second = second.map(|band| (band.clone(), band.words(side, rows, false)));
         let mut links = Vec::new();
         if let Some((_, words)) = &second {
-            for group in groups() {
-                for row in group.clone() {
-                    let mut end = row;
-                    while end > group.start && words[end - 1] <= words[row] {
-                        end = links[end - 1] as usize;
-                    }
-                    links.push(end as u32);
-                }
-            }
+            groups().for_each(|group| link(words, group, &mut links));
         }
         Some(Self { side, first: (first.clone(), words), second, links })
     }
 
     pub(super) fn bytes(&self) -> usize {
-        size_of_val(&self.first.1[..]) + self.links.len() * (size_of::<u64>() + size_of::<u32>())
+        size_of_val(&self.first.1[..]) + self.links.len() * (size_of::<u64>() + size_of::<Link>())
     }
 
     /// The reach of the `hits` among the streamed `rows`, whose keys have these `groups` of the table's rows.
@@ -195,7 +208,8 @@ impl Banded {
         while end > start {
             end -= 1;
             if words[end as usize] < floor {
-                end = self.links[end as usize];
+                let Link { near, far } = self.links[end as usize];
+                end = if far > start && words[far as usize - 1] < floor { far } else { near };
             } else if found(end) {
                 rows.end = end;
                 return true;

@@ -13,7 +13,7 @@ use crate::predicate::{Predicate, Scalar, Test, ValueRange};
 use crate::schema::{DataType, Field, Path};
 use crate::session::Job;
 use crate::ship::part;
-use crate::shuffle::open_all;
+use crate::shuffle::{Measured, open_all};
 use crate::stage::{Inputs, Operator, Pipeline};
 use crate::task::{BoxStream, Task, stream};
 
@@ -46,6 +46,55 @@ pub(super) fn key_tests(
         Some(test)
     };
     Ok(summaries.into_iter().zip(targets).filter_map(test).collect())
+}
+
+/// Whether the keys of the stored `rows` of `side` are integers that lie so close together that a table
+/// of them needs no hashing.
+pub(super) fn are_dense(
+    join: &Matching,
+    (side, rows): (Side, &Measured),
+    job: &mut Job<'_>,
+) -> Result<bool> {
+    if join.key.children().len() != 1 {
+        return Ok(false);
+    }
+    let ends = part!(Ends { join: join.clone(), side } => dyn Operator);
+    let ends: Vec<Option<(i64, i64)>> = job.run(&rows.keyed_rows().then(ends))?.reports()?;
+    let all = ends.into_iter().flatten().reduce(|(a, b), (c, d)| (a.min(c), b.max(d)));
+    Ok(all.is_some_and(|ends| DenseSet::suits(ends, rows.rows() as u64)))
+}
+
+/// Reports the least and the greatest key of each partition, if they are integers.
+#[derive(Serialize, Deserialize)]
+struct Ends {
+    join: Matching,
+    side: Side,
+}
+
+impl Operator for Ends {
+    fn open<'a>(
+        &'a self,
+        partition: usize,
+        inputs: Inputs<'a>,
+        task: &'a Task,
+    ) -> Result<BoxStream<'a>> {
+        task.report(&bounds(&key_parts(&self.join, self.side, 0, inputs.open(0, partition)?)?))?;
+        Ok(stream::from_blocks([]))
+    }
+
+    fn has_effects(&self) -> bool {
+        false
+    }
+}
+
+/// Part `part` of those keys that can match, in the keyed blocks `rows` of `side`.
+fn key_parts(join: &Matching, side: Side, part: usize, rows: BoxStream<'_>) -> Result<Vec<Column>> {
+    let mut columns = Vec::new();
+    stream::drain(rows, |block| {
+        columns.push(join.keys(side, &block).without_nulls().at(&[part]));
+        Ok(())
+    })?;
+    Ok(columns)
 }
 
 /// What is known of the values of one part of a key.
@@ -163,12 +212,9 @@ impl Operator for Summarise {
         inputs: Inputs<'a>,
         task: &'a Task,
     ) -> Result<BoxStream<'a>> {
-        let (path, mut columns) = ([self.parts[partition]], Vec::new());
-        stream::drain(open_all(inputs, 0, 0..self.sources), |block| {
-            columns.push(self.join.keys(self.side, &block).without_nulls().at(&path));
-            Ok(())
-        })?;
-        task.report(&Summary::new(&columns, self.join.key.at(&path)))?;
+        let part = self.parts[partition];
+        let columns = key_parts(&self.join, self.side, part, open_all(inputs, 0, 0..self.sources))?;
+        task.report(&Summary::new(&columns, self.join.key.at(&[part])))?;
         Ok(stream::from_blocks([]))
     }
 

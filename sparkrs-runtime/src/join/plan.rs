@@ -9,7 +9,7 @@ use super::{Kind, Layout, Side, strategy};
 use crate::aggregate::equals_are_alike;
 use crate::closure::Expr;
 use crate::error::Result;
-use crate::plan::{Estimate, Logical, Planned, Route, select};
+use crate::plan::{Estimate, Logical, Planned, Route};
 use crate::predicate::{Test, Tests};
 use crate::schema::{Field, Fields, Path};
 use crate::session::Job;
@@ -118,14 +118,6 @@ impl Join {
 /// The field of `side` that is at `path` in `(left, right)`.
 fn in_pair(path: &Path, side: Side) -> Option<Path> {
     path.strip_prefix(&[side as usize]).map(Vec::from)
-}
-
-/// The rows of `joined` that pass the tests which the join has absorbed.
-fn tested(joined: Pipeline, planned: &Planned) -> Pipeline {
-    if planned.tests.is_empty() {
-        return joined;
-    }
-    joined.then_filter(select(planned.tests.clone(), planned.needed.clone()))
 }
 
 fn measured(join: &Matching, planned: &Planned, side: Side, input: Pipeline) -> Measured {
@@ -268,7 +260,7 @@ impl Logical for Led {
     ) -> Result<Pipeline> {
         let second = measured(&self.bound, planned, self.side.other(), inputs.remove(0));
         let sides = self.side.arrange(self.first.clone(), second);
-        Ok(tested(strategy::choose(&self.join, self.bound.clone(), sides, planned, job)?, planned))
+        Ok(planned.tested(strategy::choose(&self.join, self.bound.clone(), sides, planned, job)?))
     }
 
     /// A shared table is too large to keep, and its join has shuffled nothing that would be reused.

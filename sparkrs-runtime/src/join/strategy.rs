@@ -20,6 +20,9 @@ const QUICK_ROWS: f64 = 1_048_576.0;
 /// A key with text counts as this many rows there.
 const TEXT_WORK: f64 = 4.0;
 
+/// So does any that has to be hashed, once the table is larger than the processor's cache.
+const HASH_WORK: f64 = 4.0;
+
 /// The largest table that all tasks share.
 const MAX_SHARED_BYTES: usize = 256 << 20;
 
@@ -99,10 +102,14 @@ pub(super) fn choose(
     let (partitions, keyless) = (planned.node.partitions, bound.key.children().is_empty());
     let side = measure(&mut sides, keyless, job)?;
     let (built, streamed) = (&sides[side as usize], &sides[side.other() as usize]);
-    let settings = job.settings();
     let has_text = bound.key.children().iter().any(|part| part.data_type == DataType::String);
     let work = built.rows() * if has_text { TEXT_WORK } else { 1.0 };
-    let quick = work <= QUICK_ROWS.max(2.0 * streamed.rows() / settings.threads as f64);
+    let affordable = 2.0 * streamed.rows() / job.settings().threads as f64;
+    let quick = work <= QUICK_ROWS.max(affordable / HASH_WORK)
+        || work <= affordable
+            && built.is_complete()
+            && (has_text || filter::are_dense(&bound, (side, built), job)?);
+    let settings = job.settings();
     let stays = streamed.input.partitioning.as_ref().filter(|_| {
         streamed.input.partitions == partitions && join.layout.kind.gives_alone(side).is_none()
     });

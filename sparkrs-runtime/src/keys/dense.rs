@@ -61,7 +61,7 @@ impl DenseSet {
     pub(crate) fn new(columns: &[Column], (min, max): (i64, i64), small: u64) -> Option<Self> {
         let (span, rows) =
             (max.abs_diff(min), columns.iter().map(|column| column.len as u64).sum::<u64>());
-        if span > small.max(rows * MAX_SPARSENESS) {
+        if span > small && !Self::suits((min, max), rows) {
             return None;
         }
         let mut words = vec![0_u64; (span / 32) as usize + 2];
@@ -88,6 +88,11 @@ impl DenseSet {
             words = Vec::new();
         }
         Some(Self { min, len: len as usize, words })
+    }
+
+    /// Whether it suits so many `rows` of values that lie from `min` to `max`.
+    pub(crate) fn suits((min, max): (i64, i64), rows: u64) -> bool {
+        max.abs_diff(min) <= rows * MAX_SPARSENESS
     }
 
     /// The number of members.

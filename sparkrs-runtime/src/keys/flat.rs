@@ -19,7 +19,7 @@ impl FlatKeys {
         while let Some((column, field)) = pending.pop() {
             let column = match column.data {
                 Data::Absent if field.nullable => Column::nulls(field, column.len),
-                Data::Absent => Column::zeroed(field, column.len),
+                Data::Absent => Column::zeroed(field, column.len).with_valid(column.valid),
                 _ => column,
             };
             valid = column.valid_within(valid.as_ref());

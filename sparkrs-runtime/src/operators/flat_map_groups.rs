@@ -199,7 +199,7 @@ impl Logical for FlatMapGroups {
     ) -> Result<Pipeline> {
         let keyed = self.grouping.keyed(&Fields::All, planned);
         let input = Measured::new(inputs.remove(0), keyed.clone(), planned.input_estimates[0]);
-        let sorted = self.grouping.arrange(&Fields::All, (&input, &keyed), planned, job)?;
+        let sorted = self.grouping.arrange(&Fields::All, (&input, &keyed), None, planned, job)?;
         let each = EachGroup {
             keyed,
             bound: self.bound.clone(),

@@ -15,7 +15,7 @@ use crate::predicate::Test;
 use crate::schema::Fields;
 use crate::session::Job;
 use crate::ship::part;
-use crate::shuffle::{Keyed, Measured, compacted, open_all};
+use crate::shuffle::{Keyed, Measured, compacted, in_blocks, open_all};
 use crate::sort::{Spread, Work, sorted};
 use crate::stage::{Inputs, Operator, Pipeline, Site};
 use crate::task::{BoxStream, Task, stream};
@@ -195,7 +195,9 @@ impl Operator for SortRanges {
             if !work.uniform {
                 return self.layout.sort(rows, task);
             }
-            Ok(stream::flat_map(rows, |block, emit| emit(self.layout.select(&block))))
+            Ok(stream::flat_map(rows, |block, emit| {
+                in_blocks(self.layout.select(&block)).try_for_each(emit)
+            }))
         };
         Ok(stream::chain(&self.work[partition], sort))
     }

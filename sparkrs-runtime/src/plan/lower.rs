@@ -6,8 +6,10 @@ use super::graph::Edge;
 use super::node::Saved;
 use super::release::Release;
 use super::rules::push_keys;
-use super::{Plan, select};
+use super::{Plan, Planned, select};
 use crate::error::{Error, Result};
+use crate::predicate::Test;
+use crate::schema::Fields;
 use crate::session::Job;
 use crate::stage::Pipeline;
 
@@ -123,10 +125,18 @@ impl Lowering {
 }
 
 impl Edge {
-    fn apply(self, input: Pipeline) -> Pipeline {
-        if self.tests.is_empty() {
-            return input;
-        }
-        input.then_filter(select(self.tests, self.needed))
+    fn apply(&self, input: Pipeline) -> Pipeline {
+        passing(input, &self.tests, &self.needed)
     }
+}
+
+impl Planned {
+    /// The rows of `output` that pass the tests which its operator has [absorbed](super::Route::Absorb).
+    pub(crate) fn tested(&self, output: Pipeline) -> Pipeline {
+        passing(output, &self.tests, &self.needed)
+    }
+}
+
+fn passing(rows: Pipeline, tests: &[Test], needed: &Fields) -> Pipeline {
+    if tests.is_empty() { rows } else { rows.then_filter(select(tests.to_vec(), needed.clone())) }
 }

@@ -18,7 +18,7 @@ use crate::schema::Path;
 use crate::ship::{Part, part};
 
 /// The most values of a set that are compared with statistics one by one.
-const MAX_POINTS: usize = 1024;
+const MAX_POINTS: usize = 256;
 
 /// A function of some columns that has no effects and cannot panic.
 pub trait Predicate: Send + Sync {
@@ -35,8 +35,8 @@ pub struct Test {
     pub inputs: Vec<Path>,
     /// With one input: a range that holds every value that passes, to compare with statistics.
     pub range: Option<ValueRange>,
-    /// The only values in that range that pass, in order, if they are known and few.
-    points: Option<Vec<Scalar>>,
+    /// Narrower ranges that together hold every value that passes, if any are known.
+    parts: Vec<ValueRange>,
     /// How the inputs at these positions compare in every row that passes.
     pub pairs: Vec<(usize, Op, usize)>,
     /// A guess at the share of rows that pass.
@@ -50,8 +50,8 @@ impl Test {
 
     /// Applies `predicate` to the fields at `inputs`.
     pub fn new(text: String, inputs: Vec<Path>, predicate: Part<dyn Predicate>) -> Self {
-        let (range, points, pairs) = Default::default();
-        Self { text, inputs, range, points, pairs, share: Self::USUAL_SHARE, predicate }
+        let (range, parts, pairs) = Default::default();
+        Self { text, inputs, range, parts, pairs, share: Self::USUAL_SHARE, predicate }
     }
 
     /// Passes exactly the rows whose field at `input` is in `range`.
@@ -67,14 +67,22 @@ impl Test {
 
     /// Passes exactly the rows whose field at `input` is in `set`.
     pub fn in_set(text: String, input: Path, set: ValueSet) -> Self {
-        let value = |at| Scalar::of(&set.values, at);
-        let ends = set.values.len.checked_sub(1).and_then(|last| value(0).zip(value(last)));
-        let range = ends
-            .filter(|_| !set.negated)
-            .map(|(least, greatest)| ValueRange::between(Included(least), Included(greatest)));
-        let points = (range.is_some() && set.values.len <= MAX_POINTS)
-            .then(|| (0..set.values.len).filter_map(value).collect());
-        Self { range, points, ..Self::new(text, vec![input], part!(set => dyn Predicate)) }
+        let between = |first, last| {
+            let [low, high] = [first, last].map(|at| Scalar::of(&set.values, at).map(Included));
+            Some(ValueRange::between(low?, high?))
+        };
+        let count = if set.negated { 0 } else { set.values.len };
+        let range = count.checked_sub(1).and_then(|last| between(0, last));
+        let points =
+            (0..count).filter(|_| count <= MAX_POINTS).filter_map(|at| between(at, at)).collect();
+        Self { range, parts: points, ..Self::new(text, vec![input], part!(set => dyn Predicate)) }
+    }
+
+    /// The same test, known to pass only values of its one input that are in one of `parts`.
+    #[must_use]
+    pub fn within(self, parts: Vec<ValueRange>) -> Self {
+        let all = ValueRange { null: true, nan: true, ..ValueRange::between(Unbounded, Unbounded) };
+        Self { range: Some(all), parts, ..self }
     }
 
     /// The same test on rows that keep its fields elsewhere, if `locate` finds them all.
@@ -85,12 +93,8 @@ impl Test {
 
     /// Whether a row might pass, given the statistics of the test's only input.
     pub fn may_pass(&self, statistics: &Statistics) -> bool {
-        let Statistics { min, max, .. } = statistics;
-        let has_point = |points: &Vec<Scalar>| {
-            let below = points.partition_point(|point| min.as_ref().is_some_and(|min| point < min));
-            points.get(below).is_some_and(|point| max.as_ref().is_none_or(|max| point <= max))
-        };
-        self.range.as_ref().is_none_or(|range| range.overlaps(statistics))
-            && self.points.as_ref().is_none_or(has_point)
+        let overlaps = |range: &ValueRange| range.overlaps(statistics);
+        self.range.iter().all(overlaps)
+            && (self.parts.is_empty() || self.parts.iter().any(overlaps))
     }
 }

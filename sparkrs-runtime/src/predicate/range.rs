@@ -90,6 +90,11 @@ impl ValueRange {
         statistics.values && (values || self.nan)
     }
 
+    /// An integer that no value of the set is greater than, if they are integers.
+    pub fn greatest_integer(&self) -> Option<i128> {
+        (!self.negated).then(|| self.integers().1)
+    }
+
     /// The least and greatest integer inside the bounds.
     fn integers(&self) -> (i128, i128) {
         let end = |bound: &Bound<Scalar>, open, step| match bound {

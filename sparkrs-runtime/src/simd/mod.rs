@@ -70,7 +70,10 @@ pub(crate) fn widest(body: impl FnMut()) {
 
 /// Whether this processor has the instructions that nearly all of its kind have: on x86-64, AVX2.
 pub(crate) fn has_common_instructions() -> bool {
-    !cfg!(target_arch = "x86_64") || !matches!(Level::best().0, Instructions::Portable)
+    #[cfg(target_arch = "x86_64")]
+    return Level::best().has_avx2();
+    #[cfg(not(target_arch = "x86_64"))]
+    true
 }
 
 /// Runs `body`, compiled for those. It must be `#[inline(always)]`.

@@ -217,7 +217,7 @@ impl SortKey {
         let flip = if context.descending { u64::MAX } else { 0 };
         let mut words: Vec<_> = values.iter().map(|&value| word(value) ^ flip).collect();
         for (word, &valid) in words.iter_mut().zip(context.valid.as_deref().unwrap_or_default()) {
-            *word = if valid { *word } else { 0 };
+            *word &= u64::from(valid).wrapping_neg();
         }
         self.parts.push(Part::Words(words));
     }

@@ -43,15 +43,17 @@ impl Keys for Keyed {
 /// Rows in their first order that all sort after those of the pieces before.
 struct Piece {
     rows: Block,
+    /// They are known to be in order.
+    sorted: bool,
     _reservation: Reservation,
 }
 
 impl Piece {
-    fn new(blocks: &[Block], task: &Task) -> Self {
+    fn new(blocks: &[Block], sorted: bool, task: &Task) -> Self {
         let rows = if let [only] = blocks { only.clone() } else { Column::concat(blocks) };
         let mut reservation = task.worker.budget.reservation();
-        reservation.resize(rows.bytes() + SORTING_BYTES * rows.len);
-        Self { rows, _reservation: reservation }
+        reservation.resize(rows.bytes() + if sorted { 0 } else { SORTING_BYTES * rows.len });
+        Self { rows, sorted, _reservation: reservation }
     }
 }
 
@@ -72,7 +74,7 @@ fn pieces<'a>(
     let (mut input, mut first, mut rows, mut bytes) = (Blocks::new(input, task), Vec::new(), 0, 0);
     while piece_count(rows, bytes, task) <= 1.0 {
         let Some(block) = input.next().transpose()? else {
-            let whole = (!first.is_empty()).then(|| Ok(Piece::new(&first, task)));
+            let whole = (!first.is_empty()).then(|| Ok(Piece::new(&first, false, task)));
             return Ok(Box::new(whole.into_iter()));
         };
         (rows, bytes) = (rows + block.len, bytes + block.bytes());
@@ -82,25 +84,28 @@ fn pieces<'a>(
     let mut waiting = cut(stream::from_fn(move || all.next().transpose()), keys, task)?;
     waiting.reverse();
     let mut next = move || -> Result<Option<Piece>> {
-        while let Some(mut range) = waiting.pop() {
+        while let Some((mut range, mut sorted)) = waiting.pop() {
             task.check_stopped()?;
-            if range.rows() > 1 && piece_count(range.rows(), range.bytes(), task) > 1.0 {
+            if !sorted && range.rows() > 1 && piece_count(range.rows(), range.bytes(), task) > 1.0 {
                 let mut ranges = cut(range.into_stream(task), keys, task)?;
                 if ranges.len() > 1 {
                     waiting.extend(ranges.into_iter().rev());
                     continue;
                 }
-                range = ranges.pop().unwrap_or_default();
+                (range, sorted) = ranges.pop().unwrap_or_default();
             }
-            return Ok(Some(Piece::new(&range.collect::<Result<Vec<_>>>()?, task)));
+            return Ok(Some(Piece::new(&range.collect::<Result<Vec<_>>>()?, sorted, task)));
         }
         Ok(None)
     };
     Ok(Box::new(std::iter::from_fn(move || next().transpose())))
 }
 
-/// The rows of `input` in ranges that are each likely to make one piece. None is empty.
-fn cut(input: BoxStream<'_>, keys: &dyn Keys, task: &Task) -> Result<Vec<Pile>> {
+/// The rows of `input` in ranges that are each likely to make one piece, and whether each is known to
+/// be in order. None is empty.
+fn cut(input: BoxStream<'_>, keys: &dyn Keys, task: &Task) -> Result<Vec<(Pile, bool)>> {
+    let apart =
+        |sorted: Pile| Vec::from_iter(sorted.apart().into_iter().map(|block| (block, true)));
     let (mut sample, mut last, mut in_order) = (Sample::new(1), None, true);
     let mut all = Pile::default();
     for_each_held(input, |batch| {
@@ -113,20 +118,17 @@ fn cut(input: BoxStream<'_>, keys: &dyn Keys, task: &Task) -> Result<Vec<Pile>> 
         }
         all.hold(batch, task)
     })?;
-    if in_order && all.blocks().len() > 1 {
-        return Ok(all.apart());
+    if in_order {
+        return Ok(apart(all));
     }
     let for_memory = (2.0 * piece_count(sample.rows, sample.bytes, task)).ceil() as usize;
     let count = range_count(sample.bytes, usize::MAX).max(for_memory).min(MAX_RANGES);
     let cuts = Cuts::new(&[sample], keys.field(), count);
     let all = all.into_stream(task);
     let ranges = Pile::each(cuts.uniform.len(), task, |aside| cuts.scatter(all, keys, aside))?;
-    let apart = |(range, uniform): (Pile, bool)| if uniform { range.apart() } else { vec![range] };
-    Ok(ranges
-        .into_iter()
-        .zip(cuts.uniform)
-        .flat_map(apart)
-        .filter(|range| range.rows() > 0)
+    let filled = ranges.into_iter().zip(cuts.uniform).filter(|(range, _)| range.rows() > 0);
+    Ok(filled
+        .flat_map(|(range, uniform)| if uniform { apart(range) } else { vec![(range, false)] })
         .collect())
 }
 
@@ -139,13 +141,16 @@ pub fn sorted<'a>(
 ) -> Result<BoxStream<'a>> {
     Ok(stream::chain(pieces(input, keys, task)?, move |piece| {
         let piece = piece?;
-        let order = keys.sort_key(&piece.rows).order();
+        let order = if piece.sorted {
+            Vec::from_iter(0..piece.rows.len as u32)
+        } else {
+            keys.sort_key(&piece.rows).order()
+        };
         let rows = select(&piece.rows);
         let step = rows_per_block(&rows);
         Ok(stream::from_blocks((0..order.len()).step_by(step).map(move |start| {
             let _reserved = &piece;
-            let own = &order[start..order.len().min(start + step)];
-            if own.len() == rows.len && own.is_sorted() { rows.clone() } else { rows.take(own) }
+            rows.take(&order[start..order.len().min(start + step)])
         })))
     }))
 }

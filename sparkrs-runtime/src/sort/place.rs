@@ -34,6 +34,24 @@ impl Place {
     }
 }
 
+impl SortKey {
+    /// The first two words of each row's key, or one if that is text. A lesser key has no greater ones.
+    pub(crate) fn first_words(&self) -> Vec<u128> {
+        let mut all = vec![0; self.len()];
+        for (part, shift) in self.parts.iter().zip([u64::BITS, 0]) {
+            let add = |(all, word): (&mut u128, u64)| *all |= u128::from(word) << shift;
+            match part {
+                Part::Words(words) => all.iter_mut().zip(words.iter().copied()).for_each(add),
+                Part::Bytes(bytes) => {
+                    all.iter_mut().zip((0..).map(|row| word_of(bytes, row, 0))).for_each(add);
+                    break;
+                }
+            }
+        }
+        all
+    }
+}
+
 /// The bytes of a string from `offset` on, and their number up to one more than the word holds.
 #[inline]
 pub(super) fn word_of(bytes: &Bytes, row: usize, offset: usize) -> u64 {

@@ -30,7 +30,7 @@ pub(super) struct Cuts {
     /// Each is here once.
     keys: Column,
     /// The range of each [rank](Splitters::rank) among those.
-    ranges: Vec<u32>,
+    by_rank: Vec<u32>,
     /// Whether each range is that of one common key.
     pub(super) uniform: Vec<bool>,
 }
@@ -43,21 +43,22 @@ impl Cuts {
             samples.iter().flat_map(|sample| std::iter::repeat_n(sample.step, sample.len)),
         );
         let (share, mut before, mut due) = (weights.iter().sum::<usize>().div_ceil(ranges), 0, 1);
-        let (mut chosen, mut ranges, mut uniform) = (Vec::new(), vec![0], vec![false]);
+        let (mut chosen, mut by_rank, mut uniform) = (Vec::new(), vec![0], vec![false]);
         for rows in runs.groups() {
             let weight: usize = rows.iter().map(|&row| weights[row as usize]).sum();
             let is_common = weight >= share;
             if is_common || before >= due * share {
                 chosen.push(rows[0]);
+                // The key starts a range, and greater ones start another if it is common.
+                let own = uniform.len() as u32;
                 uniform.push(is_common);
-                ranges.push(uniform.len() as u32 - 1);
                 uniform.extend(is_common.then_some(false));
-                ranges.push(uniform.len() as u32 - 1);
+                by_rank.extend([own, own + u32::from(is_common)]);
                 due = (before + if is_common { weight } else { 0 }) / share + 1;
             }
             before += weight;
         }
-        Self { keys: Column::concat([&keys.take(&chosen)]), ranges, uniform }
+        Self { keys: Column::concat([&keys.take(&chosen)]), by_rank, uniform }
     }
 
     /// Puts each row of `input` in the bucket of its range.
@@ -71,7 +72,7 @@ impl Cuts {
         let (mut scatter, mut ranks) = (Scatter::new(task, self.uniform.len()), Vec::new());
         for_each_batch(input, |block| {
             cuts.rank(&order.sort_key(&block), &mut ranks);
-            ranks.iter_mut().for_each(|rank| *rank = self.ranges[*rank as usize]);
+            ranks.iter_mut().for_each(|rank| *rank = self.by_rank[*rank as usize]);
             scatter.push(&block, &ranks)
         })?;
         scatter.flush()

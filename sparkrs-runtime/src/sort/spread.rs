@@ -77,7 +77,7 @@ impl Spread {
             input.complete(job)?;
             samples = sample(input.keyed_rows(), input.done(), keyed, job)?;
         }
-        let (rows, guessed, ranges) =
+        let (rows, guessed, mut ranges) =
             (input.keyed_rows(), !input.is_complete(), count(input.bytes() as usize));
         drop(input);
         let mut scattered = scatter(rows, &samples, keyed, ranges, job)?;
@@ -89,20 +89,24 @@ impl Spread {
             let part = total / (4 * job.settings().threads) + 1;
             let (rows, _) = in_parts(scattered.stored, |_| part);
             samples = sample(rows.clone(), rows.partitions, keyed, job)?;
-            scattered = scatter(rows, &samples, keyed, count(total), job)?;
+            ranges = count(total);
+            scattered = scatter(rows, &samples, keyed, ranges, job)?;
         }
-        let Scattered { stored, uniform } = scattered;
-        let part = total / (4 * partitions) + 1;
-        let (rows, parts) =
-            in_parts(stored, |range| if uniform[range] { part } else { usize::MAX });
-        let share = total / partitions.min(ranges) + 1;
+        Ok(Self::sharing(scattered, partitions, partitions.min(ranges)))
+    }
+
+    /// Shares the ranges among the first `used` of `partitions`, evenly and in order.
+    fn sharing(Scattered { stored, uniform }: Scattered, partitions: usize, used: usize) -> Self {
+        let share = stored.size().bytes / used + 1;
+        let most = |range: usize| if uniform[range] { share.div_ceil(4) } else { usize::MAX };
+        let (rows, parts) = in_parts(stored, most);
         let (mut work, mut before) = (vec![Vec::new(); partitions], 0);
         for (at, (range, size)) in parts.into_iter().enumerate() {
             let own = Work { partitions: at..at + 1, uniform: uniform[range] };
             work[(before + size / 2) / share].push(own);
             before += size;
         }
-        Ok(Self { rows, work })
+        Self { rows, work }
     }
 }
 

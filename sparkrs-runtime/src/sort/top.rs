@@ -14,7 +14,6 @@ pub struct Top<'a> {
     kept: ColumnBuilder,
     /// Once there are enough rows, the key of the last: only a lesser one can still get in.
     bar: Option<Splitters>,
-    places: Vec<u32>,
     reservation: Reservation,
 }
 
@@ -27,7 +26,7 @@ impl<'a> Top<'a> {
         task: &Task,
     ) -> Result<Block> {
         let (kept, reservation) = (ColumnBuilder::default(), task.worker.budget.reservation());
-        let mut top = Self { wanted, keys, kept, bar: None, places: Vec::new(), reservation };
+        let mut top = Self { wanted, keys, kept, bar: None, reservation };
         stream::drain(input, |block| {
             top.push(&block);
             Ok(())
@@ -40,10 +39,10 @@ impl<'a> Top<'a> {
         match &self.bar {
             None => self.kept.append(block),
             Some(bar) => {
-                bar.rank(&self.keys.sort_key(block), &mut self.places);
-                let lesser: Vec<_> = self.places.iter().map(|&rank| rank == 0).collect();
-                selection(&lesser, &mut self.places);
-                self.kept.append_taken(block, &self.places);
+                let (mut ranks, mut lesser) = (Vec::new(), Vec::new());
+                bar.rank(&self.keys.sort_key(block), &mut ranks);
+                selection(&Vec::from_iter(ranks.iter().map(|&rank| rank == 0)), &mut lesser);
+                self.kept.append_taken(block, &lesser);
             }
         }
         if self.kept.len() > 2 * self.wanted {

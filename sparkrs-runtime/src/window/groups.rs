@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::leaders::{Leaders, Ranks};
 use crate::closure::Expr;
 use crate::column::{Block, Column, selection};
 use crate::error::{Error, Result};
@@ -50,11 +51,13 @@ impl Grouping {
     }
 
     /// A pipeline with the `needed` fields of each group of `input` in one partition, in order, as
-    /// blocks that [`SortedBlock::new`] takes. Its partitioning is in terms of the rows of `input`.
+    /// blocks that [`SortedBlock::new`] takes. Its partitioning is in terms of the rows of `input`. With
+    /// `ranks`, it may lack rows that have none of those.
     pub(crate) fn arrange(
         &self,
         needed: &Fields,
         (input, keyed): (&Measured, &Keyed),
+        ranks: Option<Ranks>,
         planned: &Planned,
         job: &mut Job<'_>,
     ) -> Result<Pipeline> {
@@ -65,6 +68,9 @@ impl Grouping {
                 && placed.within(key).is_some()
         });
         let (mut rows, mut buckets) = (input.keyed_rows(), Buckets::whole(partitions));
+        if let Some(ranks) = ranks {
+            rows = rows.then(part!(Leaders { keyed: keyed.clone(), ranks } => dyn Operator));
+        }
         if placed.is_none() {
             let columns = self.needs(needed).names(key.input()).len();
             let bytes = planned.input_estimates[0].rows * VALUE_BYTES * columns as f64;

@@ -10,6 +10,7 @@ mod compute;
 mod frames;
 mod groups;
 mod halves;
+mod leaders;
 mod lookup;
 mod plan;
 mod positions;

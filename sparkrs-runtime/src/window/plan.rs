@@ -6,13 +6,14 @@ use super::Grouping;
 use super::call::WindowCall;
 use super::compute::{BoundStep, Compute};
 use super::frames::unit_of;
+use super::leaders::{MAX_RANK, Ranks};
 use super::lookup;
 use super::span::Wants;
 use crate::aggregate::equals_are_alike;
 use crate::closure::{Expr, Run};
 use crate::error::{Error, ErrorKind, Result};
 use crate::plan::{Logical, Planned, Route};
-use crate::predicate::Test;
+use crate::predicate::{Test, Tests};
 use crate::schema::{Field, Fields, Path};
 use crate::session::Job;
 use crate::ship::part;
@@ -116,6 +117,23 @@ impl Window {
         needed.union(&Fields::under(&[1], results))
     }
 
+    /// The ranks that `test` passes, if they are the first few and it computes nothing but ranks.
+    fn ranks(&self, test: &Test) -> Option<Ranks> {
+        use WindowCall::{DenseRank, Own, Rank, RowNumber};
+        let ([step], [input]) = (&self.steps[..], &test.inputs[..]) else { return None };
+        let (_, tested) =
+            step.calls.iter().find(|(path, _)| input.strip_prefix(&[1]) == Some(path))?;
+        let only_ranks = step
+            .calls
+            .iter()
+            .all(|(_, call)| matches!(call, RowNumber | Rank | DenseRank | Own(_)));
+        let is_pure = self.grouping.is_pure() && step.is_pure();
+        let last = usize::try_from(test.range.as_ref()?.greatest_integer()?).ok()?;
+        let is_rank = !matches!(tested, Own(_)) && self.grouping.order.is_some();
+        (only_ranks && is_pure && is_rank && (1..=MAX_RANK).contains(&last))
+            .then_some(Ranks { last, dense: matches!(tested, DenseRank) })
+    }
+
     /// The error for a frame by values that have no distances.
     pub(crate) fn refusal(&self) -> Option<Error> {
         let measures =
@@ -140,7 +158,8 @@ impl Logical for Window {
         mut inputs: Vec<Pipeline>,
         job: &mut Job<'_>,
     ) -> Result<Pipeline> {
-        let (mut needed, mut steps) = (self.computed(&planned.needed), Vec::new());
+        let tested = planned.needed.union(&Tests::inputs(&planned.tests));
+        let (mut needed, mut steps) = (self.computed(&tested), Vec::new());
         for step in self.steps.iter().rev() {
             steps.insert(0, step.bind(&needed, planned.optimized));
             needed = if planned.optimized { step.needs(&needed) } else { Fields::All };
@@ -152,7 +171,12 @@ impl Logical for Window {
         {
             looked_up
         } else {
-            let sorted = self.grouping.arrange(&needed, (&input, &keyed), planned, job)?;
+            let ranks = planned
+                .tests
+                .iter()
+                .filter_map(|test| self.ranks(test))
+                .min_by_key(|ranks| ranks.last);
+            let sorted = self.grouping.arrange(&needed, (&input, &keyed), ranks, planned, job)?;
             let any = |asks: fn(&WindowCall) -> bool| {
                 steps.iter().flat_map(|step| &step.calls).any(|(_, call)| asks(call))
             };
@@ -174,15 +198,19 @@ impl Logical for Window {
         output.partitioning = output.partitioning.take().and_then(|placed| {
             placed.relocated(|path| self.steps.iter().try_fold(path.clone(), forward))
         });
-        Ok(output)
+        Ok(planned.tested(output))
     }
 
     fn is_shuffle(&self) -> bool {
         true
     }
 
-    /// A test of the key drops whole groups, which the other groups do not see.
+    /// A test of the key drops whole groups, which the other groups do not see. One for the first ranks
+    /// spares sorting most other rows.
     fn route(&self, test: &Test) -> Route {
+        if self.ranks(test).is_some() {
+            return Route::Absorb;
+        }
         let key = self.grouping.key.run();
         let back = |path: Path, step: &Step| {
             let inside = path.strip_prefix(&[0])?;

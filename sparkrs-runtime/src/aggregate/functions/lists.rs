@@ -32,6 +32,9 @@ pub(super) struct Lists {
     outcome: Outcome,
     field: Field,
     items: ColumnBuilder,
+    /// The values for a percentile, as they came and in place of items, while there is only one group.
+    alone: Vec<Column>,
+    alone_bytes: usize,
     /// The group of each item.
     owners: Vec<u32>,
     /// The number of items of each group.
@@ -58,6 +61,8 @@ impl Lists {
             outcome,
             field: field.clone(),
             items,
+            alone: Vec::new(),
+            alone_bytes: 0,
             owners: Vec::new(),
             sizes: Vec::new(),
             seen,
@@ -86,10 +91,21 @@ impl Lists {
 
     /// Adds the `values` at `rows`, but to a set only the new ones, and gives the rows added.
     fn add(&mut self, values: &Column, groups: &[u32], mut rows: Vec<u32>) -> Result<Vec<u32>> {
-        if self.owners.len() + rows.len() >= i32::MAX as usize {
+        if self.owners.len() + self.alone_bytes / size_of::<f64>() + rows.len() >= i32::MAX as usize
+        {
             let message = "the groups of one partition hold over 2^31 values; use more partitions";
             return Err(Error::new(ErrorKind::OutOfMemory, message));
         }
+        if let (Outcome::Percentile(_), [only]) = (self.outcome, &mut self.sizes[..])
+            && self.owners.is_empty()
+        {
+            *only += rows.len() as u32;
+            let values = values.filter(&rows).with_valid(None);
+            self.alone_bytes += values.bytes() + values.overhead();
+            self.alone.push(values);
+            return Ok(rows);
+        }
+        self.list_all();
         let group_of = |&row: &u32| groups[row as usize];
         let pairs = |rows: &[u32]| {
             let owners = Vec::from_iter(rows.iter().map(|row| group_of(row) as i32));
@@ -123,6 +139,15 @@ impl Lists {
         Ok(rows)
     }
 
+    /// Makes items of the values that were kept as they came.
+    fn list_all(&mut self) {
+        self.alone_bytes = 0;
+        for values in self.alone.drain(..) {
+            self.items.append(&values);
+            self.owners.resize(self.items.len(), 0);
+        }
+    }
+
     /// Makes sets of the items again, and keeps them so from now on.
     fn drop_repeats(&mut self) -> Result<()> {
         let mut old = std::mem::replace(self, Self::new(self.outcome, &self.field));
@@ -145,7 +170,7 @@ impl Lists {
             (self.outcome, prefixes, self.sizes.len())
         {
             let items = &items.values::<f64>().ok_or_else(misshapen)?[..*size as usize];
-            return Ok(vec![percentile(items, fraction, &mut Vec::new())].into());
+            return Ok(vec![percentile(&[items], fraction, &mut Vec::new())].into());
         }
         let by_group = Arrangement::new(self.owners.iter().copied(), self.sizes.len());
         let members =
@@ -156,7 +181,7 @@ impl Lists {
             let result = |prefix| {
                 values.clear();
                 values.extend(members(prefix).iter().map(|&item| items[item as usize]));
-                percentile(&values, fraction, &mut near)
+                percentile(&[&values], fraction, &mut near)
             };
             return Ok(Vec::from_iter(prefixes.iter().map(result)).into());
         }
@@ -221,6 +246,7 @@ impl Accumulator for Lists {
         if self.outcome == Outcome::SetSize {
             return self.results(&Column::default(), &prefixes);
         }
+        self.list_all();
         let items = self.items.finish();
         self.items.append(&items);
         self.results(&items, &prefixes)
@@ -237,6 +263,7 @@ impl Accumulator for Lists {
     }
 
     fn states(&mut self) -> Column {
+        self.list_all();
         let Arrangement { order, starts } =
             Arrangement::new(self.owners.iter().copied(), self.sizes.len());
         let states = list(starts, self.items.finish().take(&order));
@@ -245,6 +272,15 @@ impl Accumulator for Lists {
     }
 
     fn finish(&mut self) -> Result<Column> {
+        if let (Outcome::Percentile(fraction), [_], []) =
+            (self.outcome, &self.sizes[..], &self.owners[..])
+        {
+            let runs = Vec::from_iter(self.alone.iter().filter_map(Column::values));
+            let result = percentile(&runs, fraction, &mut Vec::new());
+            self.reset();
+            return Ok(vec![result].into());
+        }
+        self.list_all();
         let items = self.items.finish();
         let results = self.results(&items, &Vec::from_iter((0..).zip(self.sizes.iter().copied())));
         self.reset();
@@ -254,6 +290,6 @@ impl Accumulator for Lists {
     fn bytes(&self) -> usize {
         let numbers = size_of_val(&self.owners[..]) + size_of_val(&self.sizes[..]);
         let table = self.seen.as_ref().or(self.first.as_ref().map(|(first, _)| first));
-        self.items.bytes() + numbers + table.map_or(0, GroupTable::bytes)
+        self.items.bytes() + self.alone_bytes + numbers + table.map_or(0, GroupTable::bytes)
     }
 }

@@ -22,16 +22,17 @@ fn ordered(value: f64) -> i64 {
     flipped(if value.is_nan() { f64::NAN.abs() } else { value }.to_bits() as i64)
 }
 
-/// Interpolates between the two nearest of `values`, as Spark does. `near` is memory to work in.
-pub(super) fn percentile(values: &[f64], fraction: f64, near: &mut Vec<i64>) -> f64 {
-    let Some(last) = values.len().checked_sub(1) else { return f64::NAN };
+/// Interpolates between the two nearest of the values in `runs`, as Spark does. `near` is memory to work in.
+pub(super) fn percentile(runs: &[&[f64]], fraction: f64, near: &mut Vec<i64>) -> f64 {
+    let len: usize = runs.iter().map(|run| run.len()).sum();
+    let Some(last) = len.checked_sub(1) else { return f64::NAN };
     let position = last as f64 * fraction;
     let (first, second) = (position as usize, position.ceil() as usize);
-    let narrowed = (values.len() >= MANY).then(|| around(values, fraction, near));
+    let narrowed = (len >= MANY).then(|| around((runs, len), fraction, near));
     let lesser = narrowed.filter(|&lesser| lesser <= first && second < lesser + near.len());
     if lesser.is_none() {
         near.clear();
-        near.extend(values.iter().copied().map(ordered));
+        runs.iter().for_each(|run| near.extend(run.iter().copied().map(ordered)));
     }
     let (_, &mut lower, above) = near.select_nth_unstable(first - lesser.unwrap_or(0));
     let float = |order: i64| f64::from_bits(flipped(order) as u64);
@@ -46,17 +47,17 @@ pub(super) fn percentile(values: &[f64], fraction: f64, near: &mut Vec<i64>) -> 
 
 /// Replaces `near` with the values that are likely to lie around `fraction`, and gives the number
 /// of those that are less than all of them.
-fn around(values: &[f64], fraction: f64, near: &mut Vec<i64>) -> usize {
+fn around((runs, len): (&[&[f64]], usize), fraction: f64, near: &mut Vec<i64>) -> usize {
     let mut sample =
-        Vec::from_iter((0..SAMPLE).map(|at| ordered(values[at * values.len() / SAMPLE])));
+        Vec::from_iter(runs.iter().copied().flatten().step_by(len / SAMPLE).copied().map(ordered));
     sample.sort_unstable();
-    let rank = (SAMPLE as f64 * fraction) as usize;
+    let rank = (sample.len() as f64 * fraction) as usize;
     let low = rank.checked_sub(MARGIN).map_or(i64::MIN, |rank| sample[rank]);
     let high = sample.get(rank + MARGIN).copied().unwrap_or(i64::MAX);
     let (mut lesser, mut rows) = (0, Vec::new());
     let (mut below, mut inside) = ([false; SAMPLE], [false; SAMPLE]);
     near.clear();
-    for values in values.chunks(SAMPLE) {
+    for values in runs.iter().flat_map(|run| run.chunks(SAMPLE)) {
         crate::simd::widest(
             #[inline(always)]
             || {
@@ -93,7 +94,8 @@ mod tests {
                 let position = (len - 1) as f64 * fraction;
                 let [lower, higher] = [position, position.ceil()].map(|at| sorted[at as usize]);
                 let expected = lower + (higher - lower) * position.fract();
-                let found = percentile(&values, fraction, &mut Vec::new());
+                let found =
+                    percentile(&Vec::from_iter(values.chunks(9000)), fraction, &mut Vec::new());
                 assert!((found - expected).abs() < 1e-9 || found.is_nan() && expected.is_nan());
             }
         }
