@@ -162,12 +162,13 @@ fn keys_that_are_common_or_change_after_the_first_rows_sort_stably() {
 #[test]
 fn rows_that_grow_when_they_are_cut_again_all_get_a_partition() {
     // A block has a byte for each row's null only if it has a null, which more do once they are mixed.
-    let row = |n: i64| {
-        (n * 7919 % 1009 + if n < 10_000 { 0 } else { 2000 }, (n % 2500 > 0).then_some(true))
-    };
+    fn row(n: i64) -> (i64, Option<bool>) {
+        let key = n * 7919 % 1009 + if n < 10_000 { 0 } else { 2000 };
+        (key.min(2950), (n % 2500 > 0).then_some(true))
+    }
+    let numbers = cramped_session("512KiB").parallelize(0..80_000, 64);
+    let sorted = pipeline!(numbers.map(row).sort_by(|row| row.0));
     let mut rows = Vec::from_iter((0..80_000).map(row));
-    rows.iter_mut().for_each(|row| row.0 = row.0.min(2950));
-    let sorted = pipeline!(cramped_session("512KiB").parallelize(&rows, 64).sort_by(|row| row.0));
     rows.sort_by_key(|row| row.0);
     assert!(sorted.collect().unwrap() == rows);
 }

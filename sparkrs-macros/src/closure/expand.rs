@@ -24,7 +24,7 @@ pub(crate) struct Expanded {
     pub(crate) by_ref: bool,
     /// It visibly only borrows some part of its row.
     pub(crate) borrows: bool,
-    /// What its first term reads, if it is a test and that term may be lifted out of it.
+    /// If it is a test, what the first term reads that may be lifted out of it and is worth moving.
     pub(crate) liftable: Option<Vec<FieldPath>>,
     span: Span,
 }
@@ -261,10 +261,11 @@ impl Lambda {
         };
         let mistakes = found.mistakes.iter().map(syn::Error::to_compile_error);
         let code = quote_spanned!(span=> { use #private::dispatch::*; #(#mistakes)* #(#borrows)* #closure });
-        let first = found
+        let mut lifted = found
             .terms
-            .first()
-            .filter(|term| term.usage.effect == Effect::None && !term.usage.reads.is_empty());
+            .iter()
+            .take_while(|term| term.usage.effect == Effect::None && !term.usage.reads.is_empty());
+        let first = lifted.find(|term| !term.usage.calculates);
         Expanded {
             code,
             liftable: first.map(|term| term.usage.reads.clone()),

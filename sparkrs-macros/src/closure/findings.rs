@@ -27,6 +27,8 @@ pub(super) struct Usage {
     /// Positions in [`Findings::constants`].
     pub(super) constants: Vec<usize>,
     pub(super) effect: Effect,
+    /// It does arithmetic, so statistics can say nothing of it.
+    pub(super) calculates: bool,
 }
 
 impl Usage {

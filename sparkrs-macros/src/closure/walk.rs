@@ -120,7 +120,9 @@ impl Walker {
             }
             Expr::Binary(binary) => match operands(binary.op) {
                 Some((usage, effect)) => {
-                    self.note(if is_total(binary) { Effect::None } else { effect });
+                    let total = is_total(binary);
+                    self.found.usage.calculates |= total;
+                    self.note(if total { Effect::None } else { effect });
                     self.walk(&mut binary.left, usage.clone());
                     self.walk(&mut binary.right, usage);
                 }
