@@ -190,6 +190,28 @@ fn closures_of_numbers_give_what_they_give_row_by_row() {
 }
 
 #[test]
+fn fields_of_an_optional_side_keep_their_nulls() {
+    agree(8, |rows| {
+        let few = pipeline!(rows.limit(5));
+        let pairs = pipeline!(rows.limit(40).full_join(&few, |v| v.id % 7, |v| v.id % 9));
+        let sorted =
+            pipeline!(pairs.sort_by(|(a, b)| (a.as_ref().map(|a| a.id), b.as_ref().map(|b| b.id))));
+        each! { sorted:
+            [.map(|(a, b)| (a.map(|a| a.price), b.map(|b| b.path))).collect()]
+            [.map(|(a, b)| (a.and_then(|a| a.tag), b.as_ref().map(|b| b.path.clone()), b.map(|b| b.id / 2))).collect()]
+            [.filter(|(_, b)| b.as_ref().is_none_or(|b| b.paid)).map(|(_, b)| b.map(|b| b.path)).collect()]
+            [.map(|(_, b)| (b.map(|b| b.path), 1)).filter(|r| r.0.as_ref().is_none_or(|path| path.len() != 2)).collect()]
+            [.map(|(_, b)| b.map(|b| b.path)).map(|path| (path.as_ref().map(String::len), path)).collect()]
+            [.map(|(_, b)| row! { id: b.map(|b| b.id) }).filter(|r| r.id < Some(0)).count()]
+            [.map(|(_, b)| b.map(|b| b.id)).max()]
+            [.map(|(_, b)| b.map(|b| (b.tag, 0).0).unwrap_or_default()).collect()]
+            [.group_by(|(_, b)| b.as_ref().map(|b| b.paid)).count().sort_by(|g| g.0).collect()]
+            [.map(|(a, b)| a.map(|a| (a.id, b.map(|b| b.id)))).collect()]
+        }
+    });
+}
+
+#[test]
 fn the_first_ranks_are_those_of_all_rows() {
     agree(10, |rows| {
         each! { rows:

@@ -1,9 +1,10 @@
 //! Calls of functions and methods in a closure.
 
-use syn::{Expr, ExprCall, ExprMethodCall};
+use syn::{Expr, ExprCall, ExprMethodCall, Pat, ReturnType};
 
 use super::findings::Pass;
 use super::methods::{self, Effect, Method, Receiver};
+use super::outer::same_variable;
 use super::scope::{FieldPath, SOME, is_variable};
 use super::walk::{Use, Walker, enclose};
 use super::{bare, unseen};
@@ -58,6 +59,7 @@ impl Walker {
         }
         let method = methods::describe(&name);
         self.note(method.map_or(Effect::Anything, |method| method.effect));
+        let passed = usage.result().cloned().zip(self.mapped_field(call));
         let usage = match method.map(|method| method.receiver) {
             Some(Receiver::Borrowed) => Use::Lend,
             Some(Receiver::Consumed) => Use::Consume,
@@ -66,7 +68,7 @@ impl Walker {
         if let Some(inside) = self.looks_inside(call) {
             self.walk_unread(|walker| walker.walk_base(&mut call.receiver, usage));
             self.found.usage.read(inside.clone());
-            let count = call.args.len();
+            let (count, reads) = (call.args.len(), self.found.usage.reads.len());
             for (index, argument) in call.args.iter_mut().enumerate() {
                 match argument {
                     Expr::Closure(closure) if index + 1 == count => {
@@ -74,6 +76,10 @@ impl Walker {
                     }
                     other => self.walk(other, Use::Value),
                 }
+            }
+            if let Some((to, members)) = passed {
+                self.found.usage.reads.truncate(reads);
+                self.found.passes.push(Pass { to, from: [inside, members].concat(), except: None });
             }
             return;
         }
@@ -118,6 +124,23 @@ impl Walker {
         let (mut path, _) = self.borrowed_part(&call.receiver).filter(|_| fits)?;
         path.push(SOME.to_owned());
         Some(path)
+    }
+
+    /// The way to the field, if `call` is like `.map(|value| value.field)` or `.and_then(…)` of the same.
+    fn mapped_field(&self, call: &ExprMethodCall) -> Option<FieldPath> {
+        let Expr::Closure(closure) = call.args.first()? else { return None };
+        let Pat::Ident(parameter) = closure.inputs.first()? else { return None };
+        let value = match bare(&closure.body) {
+            Expr::MethodCall(copy) if copy.method == "clone" && copy.args.is_empty() => {
+                &copy.receiver
+            }
+            value => value,
+        };
+        let place =
+            self.place(value).filter(|place| same_variable(place.root, &parameter.ident))?;
+        let is_plain = parameter.subpat.is_none() && closure.output == ReturnType::Default;
+        let maps = call.method == "map" || call.method == "and_then";
+        (is_plain && maps && !place.members.is_empty()).then_some(place.members)
     }
 
     fn walk_clone(&mut self, receiver: &mut Expr, usage: &Use) {

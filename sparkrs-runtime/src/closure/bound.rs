@@ -68,7 +68,7 @@ impl BoundRun {
             let range = done..done + results.len;
             done = range.end;
             for (to, from, needed) in &self.kept {
-                let column = rows.at(from).project(needed);
+                let column = rows.nested_at(from).project(needed);
                 let column =
                     if self.tracked { column.filter(sources) } else { column.slice(range.clone()) };
                 results.set(to, &self.output, column);

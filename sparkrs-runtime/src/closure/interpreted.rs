@@ -60,7 +60,8 @@ impl Expr {
             }
         };
         let Interpreted { result, reads, passes, test } = description;
-        let step = Resolved { reads: Fields::of(&reads), passes, pure: true };
+        let step =
+            Resolved { reads: Fields::of(&reads), passes, optional_passes: Vec::new(), pure: true };
         let closure = Bound { site: site.clone(), captures };
         let run = Run::interpreted(
             row,

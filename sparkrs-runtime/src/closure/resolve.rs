@@ -142,6 +142,8 @@ pub(super) struct Resolved {
     pub(super) reads: Fields,
     /// Each is (path in the result, path in the row).
     pub(super) passes: Vec<(Path, Path)>,
+    /// The same for fields of an optional struct, which are null in the result where that is.
+    pub(super) optional_passes: Vec<(Path, Path)>,
     pub(super) pure: bool,
 }
 
@@ -164,8 +166,17 @@ impl Summary {
             && !constants.contains(&Constant::Foreign)
             && self.reads.iter().all(|names| is_known(names, row));
         let mut reads = read_fields(self.reads, row).union(&hidden);
-        let mut passes = Vec::new();
+        let (mut passes, mut optional_passes) = (Vec::new(), Vec::new());
         for pass in self.passes {
+            if pass.from.contains(&SOME) {
+                let resolved = pass.resolve_optional(row, result);
+                if resolved.is_none() {
+                    reads = reads.union(&read_fields(&[pass.from], row));
+                    pure &= is_known(pass.from, row);
+                }
+                optional_passes.extend(resolved);
+                continue;
+            }
             match pass.resolve(row, result) {
                 Some(resolved) => passes.extend(resolved),
                 None => {
@@ -174,11 +185,20 @@ impl Summary {
                 }
             }
         }
-        Resolved { reads, passes, pure }
+        Resolved { reads, passes, optional_passes, pure }
     }
 }
 
 impl Pass {
+    fn resolve_optional(&self, row: &Field, result: &Field) -> Option<(Path, Path)> {
+        let ((to, []), (from, [])) = (locate(self.to, result), locate(self.from, row)) else {
+            return None;
+        };
+        // A `clone` of a user's type may be anything.
+        let (own, source) = (result.at(&to), row.at(&from));
+        (is_builtin(source) && stored_alike(own, &source.clone().nullable())).then_some((to, from))
+    }
+
     fn resolve(&self, row: &Field, result: &Field) -> Option<Vec<(Path, Path)>> {
         // `desc(x)` and its like are named as steps, but are stored as `x` is.
         let wrapped = self.to.iter().rev().take_while(|name| name.is_empty()).count();
@@ -188,7 +208,7 @@ impl Pass {
             return None;
         };
         // A field with `#[encoder(serde)]` has the same Rust type as one without, but not its column.
-        if self.from.contains(&SOME) || !stored_alike(result.at(&to), row.at(&from)) {
+        if !stored_alike(result.at(&to), row.at(&from)) {
             return None;
         }
         let options = &result.at(&to).options;

@@ -29,6 +29,8 @@ pub struct Run {
     steps: Vec<(Shape, Resolved)>,
     /// The parts of the result that every closure passes on, as (path in the result, path in the row).
     through: Vec<(Path, Path)>,
+    /// The same for those that come from an optional struct, and so have more nulls than their source.
+    optional: Vec<(Path, Path)>,
     input: Arc<Field>,
     output: Arc<Field>,
     kernels: Kernels,
@@ -52,6 +54,7 @@ impl Run {
             closures: Vec::new(),
             steps: Vec::new(),
             through: itself(),
+            optional: Vec::new(),
             input,
             output,
             kernels,
@@ -69,6 +72,8 @@ impl Run {
             if shape == Shape::Filter {
                 resolved.passes = itself();
             }
+            run.optional = compose(&run.optional, &resolved.passes);
+            run.optional.extend(compose(&run.through, &resolved.optional_passes));
             run.through = compose(&run.through, &resolved.passes);
             run.output = result;
             run.closures.push(Bound { site, captures });
@@ -89,6 +94,7 @@ impl Run {
         Self {
             closures: vec![closure],
             through: step.passes.clone(),
+            optional: Vec::new(),
             steps: vec![(Shape::Map, step)],
             input: Arc::clone(input),
             output: Arc::new(output),
@@ -143,7 +149,7 @@ impl Run {
 
     /// The fields of its rows that it takes to give the `needed` fields of its results.
     pub fn needs(&self, needed: &Fields) -> Fields {
-        moved_back(needed, &self.through).union(&self.decoded(&self.written(needed)))
+        moved_back(needed, self.kept()).union(&self.decoded(&self.written(needed)))
     }
 
     fn is_one_to_one(&self) -> bool {
@@ -152,6 +158,16 @@ impl Run {
 
     /// Whether the `needed` fields of its results are those of its rows, and it does nothing else.
     pub fn only_copies(&self, needed: &Fields) -> bool {
+        self.optional.iter().all(|(to, _)| needed.at(to).is_none()) && self.is_idle(needed)
+    }
+
+    /// The parts of the result that stay columns, as (path in the result, path in the row).
+    fn kept(&self) -> impl Iterator<Item = &(Path, Path)> {
+        self.through.iter().chain(&self.optional)
+    }
+
+    /// Whether it gives the `needed` fields without its loop.
+    fn is_idle(&self, needed: &Fields) -> bool {
         self.is_one_to_one()
             && self.written(needed).is_none()
             && self.is_pure()
@@ -160,13 +176,13 @@ impl Run {
 
     /// The needed parts of the results that do not stay columns.
     fn written(&self, needed: &Fields) -> Fields {
-        self.through.iter().fold(needed.clone(), |rest, (to, _)| rest.without(to, &self.output))
+        self.kept().fold(needed.clone(), |rest, (to, _)| rest.without(to, &self.output))
     }
 
     /// The fields of the rows that the loop has to decode to write `written`.
     fn decoded(&self, written: &Fields) -> Fields {
         let back = |later: Fields, (_, step): &(Shape, Resolved)| {
-            moved_back(&later, &step.passes).union(&step.reads)
+            moved_back(&later, step.passes.iter().chain(&step.optional_passes)).union(&step.reads)
         };
         self.steps.iter().rev().fold(written.clone(), back)
     }
@@ -177,8 +193,8 @@ impl Run {
             return self.bound(Fields::All, Fields::All);
         }
         let written = self.written(needed);
-        let (one_to_one, idle) = (self.is_one_to_one(), self.only_copies(needed));
-        let wanted = self.through.iter().filter(|(to, _)| !needed.at(to).is_none());
+        let (one_to_one, idle) = (self.is_one_to_one(), self.is_idle(needed));
+        let wanted = self.kept().filter(|(to, _)| !needed.at(to).is_none());
         let kept: Vec<_> =
             wanted.map(|(to, from)| (to.clone(), from.clone(), needed.at(to).clone())).collect();
 
@@ -229,8 +245,8 @@ fn compose(earlier: &[(Path, Path)], later: &[(Path, Path)]) -> Vec<(Path, Path)
 }
 
 /// The fields of a row that `passes` turn into the `needed` fields of a result.
-fn moved_back(needed: &Fields, passes: &[(Path, Path)]) -> Fields {
-    passes.iter().fold(Fields::None, |all, (to, from)| {
+fn moved_back<'a>(needed: &Fields, passes: impl Iterator<Item = &'a (Path, Path)>) -> Fields {
+    passes.fold(Fields::None, |all, (to, from)| {
         all.union(&Fields::under(from, needed.at(to).clone()))
     })
 }

@@ -265,6 +265,15 @@ impl Column {
         found.cloned().unwrap_or_else(|| Self::absent(self.len))
     }
 
+    /// The same, and null also wherever a struct on the way is.
+    pub(crate) fn nested_at(&self, path: &[usize]) -> Self {
+        path.iter().fold(self.clone(), |parent, &index| {
+            let child = parent.at(&[index]);
+            let valid = child.valid_within(parent.valid.as_ref());
+            child.with_valid(valid)
+        })
+    }
+
     /// Puts `part` at `path`, in a column of type `field`.
     pub fn set(&mut self, path: &[usize], field: &Field, part: Self) {
         let Some((&index, rest)) = path.split_first() else {

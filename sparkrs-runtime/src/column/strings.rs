@@ -175,17 +175,17 @@ impl Strings {
     }
 
     /// The bytes of value `index`.
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, index: usize) -> &[u8] {
         let entry = self.codes.as_ref().map_or(index, |codes| codes[index] as usize);
         &self.bytes[self.spans[entry].range()]
     }
 
     /// Value `index`, if the values are known to be UTF-8.
-    #[inline]
+    #[inline(always)]
     pub fn get_text(&self, index: usize) -> Option<&str> {
         // SAFETY: `text` says that every span is UTF-8.
-        self.text.then(|| unsafe { str::from_utf8_unchecked(self.get(index)) })
+        if self.text { Some(unsafe { str::from_utf8_unchecked(self.get(index)) }) } else { None }
     }
 
     /// The values in order.

@@ -52,6 +52,9 @@ impl Index {
                 }
             }
         }
+        if let Self::Hashed(table) = &mut index {
+            table.seal();
+        }
         (index, all)
     }
 

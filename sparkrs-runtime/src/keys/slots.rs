@@ -3,12 +3,17 @@
 //! The keys lie in the order of their ids, so frequent ones, which come early, share cache lines.
 //! The slots hold only ids, which makes it cheap to keep most of them empty.
 
+use std::hint::select_unpredictable;
+
 use super::NO_GROUP;
 use super::access::Access;
 use super::grid::Grid;
 use super::words::{SEEDS, fold};
 use crate::column::selection;
 use crate::simd::widest;
+
+/// So many slots outgrow the second cache.
+const UNCACHED_SLOTS: usize = 1 << 18;
 
 /// Numbers keys from 0, in the order of their first appearance.
 pub(super) struct Slots<const WORDS: usize> {
@@ -17,6 +22,8 @@ pub(super) struct Slots<const WORDS: usize> {
     /// The keys, after one that stands for an empty slot.
     keys: Vec<[u64; WORDS]>,
     placing: Placing,
+    /// Once a large table [takes no more keys](Self::seal), a bit for each slot that is not empty.
+    taken: Vec<u32>,
 }
 
 #[derive(Clone, Copy)]
@@ -74,7 +81,7 @@ impl Misses {
 impl<const WORDS: usize> Default for Slots<WORDS> {
     fn default() -> Self {
         let placing = if WORDS == 1 { Placing::Grid(Grid::default()) } else { Placing::Hash(63) };
-        Self { slots: vec![0; WORDS.min(2)], keys: vec![[0; WORDS]], placing }
+        Self { slots: vec![0; WORDS.min(2)], keys: vec![[0; WORDS]], placing, taken: Vec::new() }
     }
 }
 
@@ -103,7 +110,23 @@ impl<const WORDS: usize> Slots<WORDS> {
     }
 
     pub(super) fn bytes(&self) -> usize {
-        size_of_val(&self.slots[..]) + size_of_val(&self.keys[..])
+        size_of_val(&self.slots[..]) + size_of_val(&self.keys[..]) + size_of_val(&self.taken[..])
+    }
+
+    /// Says that it will only be searched. Most keys that it lacks are then told by a bit, which stays in
+    /// the cache when their slots do not.
+    pub(super) fn seal(&mut self) {
+        if matches!(self.placing, Placing::Hash(_))
+            && (UNCACHED_SLOTS..u32::MAX as usize).contains(&self.slots.len())
+        {
+            let bits = |slots: &[u32; 32]| {
+                (0..).zip(slots).fold(0, |bits, (at, &slot)| bits | u32::from(slot != 0) << at)
+            };
+            widest(
+                #[inline(always)]
+                || self.taken.extend(self.slots.as_chunks().0.iter().map(bits)),
+            );
+        }
     }
 
     /// Forgets the keys and keeps the memory.
@@ -136,7 +159,11 @@ impl<const WORDS: usize> Slots<WORDS> {
                 misses.list(if added { ids } else { &[] }, NO_GROUP);
             }
             Placing::Hash(shift) => {
-                ids.iter_mut().zip(keys).for_each(|(id, &key)| *id = slots[home(key, shift)]);
+                if self.taken.is_empty() {
+                    ids.iter_mut().zip(keys).for_each(|(id, &key)| *id = slots[home(key, shift)]);
+                } else {
+                    self.read_taken_homes(keys, shift, ids);
+                }
                 misses.flags.resize(ids.len(), false);
                 // In one loop with the next, the choice would be compiled to a branch.
                 for ((&id, &key), found) in ids.iter().zip(keys).zip(&mut misses.flags) {
@@ -155,6 +182,18 @@ impl<const WORDS: usize> Slots<WORDS> {
                 selection(&misses.flags, &mut misses.rows);
             }
         }
+    }
+
+    /// Sets each of `found` to what the home slot of that key holds, without a look at an empty one.
+    fn read_taken_homes(&self, keys: &[[u64; WORDS]], shift: u32, found: &mut [u32]) {
+        let (slots, taken) = (&self.slots[..], &self.taken[..]);
+        let empty = slots.iter().position(|&slot| slot == 0).unwrap_or(0);
+        for (found, &key) in found.iter_mut().zip(keys) {
+            let home = home(key, shift);
+            *found =
+                select_unpredictable(taken[home / 32] >> (home % 32) & 1 != 0, home, empty) as u32;
+        }
+        found.iter_mut().for_each(|found| *found = slots[*found as usize]);
     }
 
     /// The position of the slot that holds `key`, or of an empty one.

@@ -106,6 +106,15 @@ impl GroupTable {
         }
     }
 
+    /// Says that it will only be [probed](Self::probe) from now on, which that makes quicker.
+    pub(super) fn seal(&mut self) {
+        for Level { one, two, four } in &mut self.tables.levels {
+            one.seal();
+            two.seal();
+            four.seal();
+        }
+    }
+
     /// Forgets the groups, and keeps the memory for others.
     pub fn clear(&mut self) {
         self.tables.interners.iter_mut().for_each(Interner::clear);

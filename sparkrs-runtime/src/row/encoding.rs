@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::stored::Stored;
 use super::value::ValueWriter;
-use super::{Added, Row};
+use super::{Added, Parts, Row};
 use crate::column::{Column, ColumnBuilder, Data, same_bytes};
 use crate::encoder::{Encoder, Outline, Reads, View};
 use crate::schema::{DataType, Field, Fields, StructType, layout};
@@ -31,8 +31,8 @@ impl Row {
         };
         let (own, others) = (self.stored_fields(), other.stored_fields());
         (std::ptr::eq(own, others) || own == others)
-            && self.added.len() == other.added.len()
-            && self.added.iter().zip(&other.added).all(alike)
+            && self.parts().added.len() == other.parts().added.len()
+            && self.parts().added.iter().zip(&other.parts().added).all(alike)
     }
 }
 
@@ -53,7 +53,7 @@ impl RowWriter {
                 row.schema()
             );
         }
-        for (name, value) in &row.added {
+        for (name, value) in &row.parts().added {
             let mut writer = value.new_writer();
             (0..self.leading_nulls).for_each(|_| writer.pad());
             self.added.push((value.described().named(name, name), writer));
@@ -77,14 +77,14 @@ impl View for Row {
         if !writer.model.as_ref().is_some_and(|model| model.is_like(self)) {
             writer.start(self);
         }
-        match (&self.stored, &mut writer.pending) {
+        match (&self.parts().stored, &mut writer.pending) {
             (Some((stored, row)), Some((known, rows))) if Arc::ptr_eq(known, stored) => {
                 rows.push(*row as u32)
             }
             (Some((stored, row)), _) => writer.start_pending(stored, *row),
             (None, _) => {}
         }
-        for ((_, value), (_, column)) in self.added.iter().zip(&mut writer.added) {
+        for ((_, value), (_, column)) in self.parts().added.iter().zip(&mut writer.added) {
             value.write(&mut **column);
         }
     }
@@ -114,17 +114,22 @@ impl Encoder for Row {
 
     #[inline]
     fn read<R: Reads>(reader: &Option<Arc<Stored>>, index: usize) -> Self {
-        Self { stored: reader.clone().map(|stored| (stored, index)), added: Vec::new() }
+        Self(
+            reader
+                .clone()
+                .map(|stored| Box::new(Parts { stored: Some((stored, index)), added: Vec::new() })),
+        )
     }
 
     #[inline(always)]
     fn reread<R: Reads>(&mut self, reader: &Option<Arc<Stored>>, index: usize) {
-        match (&mut self.stored, reader) {
+        let parts = self.parts_mut();
+        match (&mut parts.stored, reader) {
             (Some((own, row)), Some(stored)) if Arc::ptr_eq(own, stored) => *row = index,
             (own, _) => *own = reader.clone().map(|stored| (stored, index)),
         }
-        if !self.added.is_empty() {
-            self.added.clear();
+        if !parts.added.is_empty() {
+            parts.added.clear();
         }
     }
 

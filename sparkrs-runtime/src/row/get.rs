@@ -57,8 +57,9 @@ impl Row {
     #[doc(alias = "getAs")]
     #[inline(always)]
     pub fn get<T: Encoder>(&self, column: impl ColumnIndex) -> Result<T> {
-        if let (Some((stored, row)), []) = (&self.stored, &self.added[..])
-            && let Some(value) = column.among(stored).and_then(|column| column.value(*row))
+        if let (Some((stored, row)), []) = (&self.parts().stored, &self.parts().added[..])
+            && let Some(column) = column.among(stored)
+            && let Some(value) = column.value(*row)
         {
             return Ok(value);
         }
@@ -116,9 +117,9 @@ impl Row {
     #[inline]
     fn cell(&self, position: usize) -> Result<Cell<'_>> {
         let fields = self.stored_fields();
-        let added = match (fields.get(position), &self.stored) {
+        let added = match (fields.get(position), &self.parts().stored) {
             (Some(field), Some((stored, row))) => {
-                match self.added.iter().find(|(name, _)| **name == *field.name) {
+                match self.parts().added.iter().find(|(name, _)| **name == *field.name) {
                     None => return Ok(Cell::Stored(stored, position, *row)),
                     replacement => replacement,
                 }

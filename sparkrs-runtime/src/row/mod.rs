@@ -32,7 +32,11 @@ use crate::schema::{Field, Schema, layout};
 /// # Ok::<(), sparkrs::Error>(())
 /// ```
 #[derive(Clone, Default)]
-pub struct Row {
+pub struct Row(Option<Box<Parts>>);
+
+/// They lie behind one pointer, since a closure that takes and gives a row moves it several times.
+#[derive(Clone, Default)]
+struct Parts {
     /// The leading columns, as a position in a block.
     stored: Option<(Arc<Stored>, usize)>,
     /// The columns that follow them. One with a stored column's name takes that one's place.
@@ -49,11 +53,12 @@ impl Row {
     #[inline(always)]
     pub fn with(mut self, name: &str, value: impl View + Send + Sync + 'static) -> Self {
         let value = Held::new(value);
-        match self.added.iter_mut().find(|(known, _)| **known == *name) {
+        let added = &mut self.parts_mut().added;
+        match added.iter_mut().find(|(known, _)| **known == *name) {
             Some((_, earlier)) => *earlier = value,
             // Only this form is compiled to a constant if the name is one.
-            None if name.len() <= 23 => self.added.push((SmolStr::new_inline(name), value)),
-            None => self.added.push((name.into(), value)),
+            None if name.len() <= 23 => added.push((SmolStr::new_inline(name), value)),
+            None => added.push((name.into(), value)),
         }
         self
     }
@@ -79,14 +84,26 @@ impl Row {
         layout::to_columns(&crate::encoder::encode([self]), &Self::field())
     }
 
+    #[inline(always)]
+    fn parts(&self) -> &Parts {
+        static NONE: Parts = Parts { stored: None, added: Vec::new() };
+        self.0.as_deref().unwrap_or(&NONE)
+    }
+
+    #[inline(always)]
+    fn parts_mut(&mut self) -> &mut Parts {
+        self.0.get_or_insert_default()
+    }
+
     #[inline]
     fn stored_fields(&self) -> &[Field] {
-        self.stored.as_ref().map_or(&[], |(stored, _)| stored.fields())
+        self.parts().stored.as_ref().map_or(&[], |(stored, _)| stored.fields())
     }
 
     /// The added columns that replace none.
     fn appended(&self) -> impl Iterator<Item = &Added> {
-        self.added
+        self.parts()
+            .added
             .iter()
             .filter(|(name, _)| !self.stored_fields().iter().any(|field| *field.name == **name))
     }
@@ -147,7 +164,7 @@ macro_rules! from_tuple {
         impl<$($part: View + Send + Sync + 'static),*> From<($($part,)*)> for Row {
             fn from(values: ($($part,)*)) -> Self {
                 let added = vec![$((format!("_{}", $index + 1).into(), Held::new(values.$index))),*];
-                Self { stored: None, added }
+                Self(Some(Box::new(Parts { stored: None, added })))
             }
         }
     };

@@ -224,19 +224,7 @@ impl Resolved<'_> {
 
     fn bind(&mut self, rows: &Block) {
         match &mut self.node {
-            Node::Column(path, column) => {
-                let step = |parent: Column, &index: &usize| {
-                    let child = parent.at(&[index]);
-                    let valid = match (parent.valid, &child.valid) {
-                        (Some(outer), Some(own)) => {
-                            Some(outer.iter().zip(own.iter()).map(|(a, b)| a & b).collect())
-                        }
-                        (outer, own) => outer.or(own.clone()),
-                    };
-                    child.with_valid(valid)
-                };
-                *column = path.iter().fold(rows.clone(), step);
-            }
+            Node::Column(path, column) => *column = rows.nested_at(path),
             Node::Constant(_) => {}
             Node::Call(_, operands) => operands.iter_mut().for_each(|operand| operand.bind(rows)),
         }
