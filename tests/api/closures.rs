@@ -455,3 +455,14 @@ fn a_field_is_captured_whatever_has_become_of_the_others() {
     same! { [.filter(|o| o.order_id > arguments.limits.1)] }
     seen.push(1);
 }
+
+#[test]
+fn format_gives_the_text_that_it_gives_outside() {
+    let texts = session().parallelize([0, 60, 64, 65, 200].map(|len| "é".repeat(len)), 2);
+    let width = 3;
+    let formatted =
+        pipeline!(texts.map(|text| format!("{{{text}}}{:>width$}/{text:.2}", text.len())));
+    let expected = texts.collect().unwrap().into_iter();
+    let expected = expected.map(|text| format!("{{{text}}}{:>width$}/{text:.2}", text.len()));
+    assert_eq!(formatted.collect().unwrap(), Vec::from_iter(expected));
+}

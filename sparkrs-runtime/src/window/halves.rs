@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use super::tape::Tape;
 use crate::aggregate::Aggregates;
-use crate::column::{BLOCK_ROWS, Column, ColumnBuilder};
+use crate::column::{BLOCK_ROWS, Column};
 use crate::error::Result;
 use crate::task::Task;
 
@@ -36,11 +36,7 @@ pub(super) fn aggregate(
     }
     let mut reservation = task.worker.budget.reservation();
     reservation.resize(ROW_BYTES * covered.len());
-    let mut rows = ColumnBuilder::with_capacity(covered.len());
-    while rows.len() < covered.len() {
-        let block = arguments.rest_of_block(covered.start + rows.len())?;
-        rows.append(&block.slice(0..block.len.min(covered.len() - rows.len())));
-    }
+    let rows = arguments.joined(covered.clone())?;
 
     // The rows in the order of adding, and the run of each. A half is the last row that it takes.
     let (mut order, mut runs, mut run) = (Vec::<u32>::new(), Vec::new(), 0);
@@ -68,7 +64,7 @@ pub(super) fn aggregate(
     }
     runs.resize(order.len(), run);
     *last_cut = covered.start + cut as usize;
-    let totals = states().running_states(&rows.finish().take(&order), &runs, run as usize + 1)?;
+    let totals = states().running_states(&rows.take(&order), &runs, run as usize + 1)?;
     let mut whole = states();
     whole.merge(&totals.take(&halves), &owners, frames.len())?;
     Ok(whole.finish(frames.len())?.pop())

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::ops::Range;
 
-use crate::column::{BLOCK_BYTES, BLOCK_ROWS, Block, Native};
+use crate::column::{BLOCK_BYTES, BLOCK_ROWS, Block, ColumnBuilder, Native};
 use crate::error::Result;
 use crate::shuffle::{Pile, bounded};
 use crate::task::Task;
@@ -96,6 +96,16 @@ impl<'a> Tape<'a> {
     pub(super) fn rest_of_block(&self, row: usize) -> Result<Block> {
         let (block, own) = self.block(self.index_of(row))?;
         Ok(if row == own.start { block } else { block.slice(row - own.start..block.len) })
+    }
+
+    /// The `rows` in one block.
+    pub(super) fn joined(&self, rows: Range<usize>) -> Result<Block> {
+        let mut joined = ColumnBuilder::with_capacity(rows.len());
+        while joined.len() < rows.len() {
+            let block = self.rest_of_block(rows.start + joined.len())?;
+            joined.append(&block.slice(0..block.len.min(rows.len() - joined.len())));
+        }
+        Ok(joined.finish())
     }
 
     /// Each block with the positions of its rows.

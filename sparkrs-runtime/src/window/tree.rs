@@ -61,7 +61,38 @@ impl<'a> Tree<'a> {
         })
     }
 
-    /// The result for each of `frames`. A frame is its ragged start at each level going up, and its
+    /// Adds each frame's first row, then each one's second, and so on: no row waits for its neighbour.
+    fn aggregate_narrow(
+        &self,
+        frames: &[Range<usize>],
+        widest: usize,
+        mut states: Aggregates,
+    ) -> Result<Column> {
+        let mut done = 0;
+        while let Some(first) = frames.get(done).map(|frame| frame.start) {
+            let most = first + self.rows().block_rows();
+            let near =
+                &frames[done..][..frames[done..].partition_point(|frame| frame.start < most)];
+            let rows = self.rows().joined(first..near[near.len() - 1].end)?;
+            let mut starts = Vec::from_iter(near.iter().map(|frame| (frame.start - first) as u32));
+            let mut groups = Vec::from_iter(done as u32..(done + near.len()) as u32);
+            let mut shortest = near.iter().map(Range::len).min().unwrap_or(0);
+            for place in 0..widest {
+                if place == shortest {
+                    groups.retain(|&group| frames[group as usize].len() > place);
+                    let left = groups.iter().map(|&group| &frames[group as usize]);
+                    starts = left.clone().map(|frame| (frame.start - first) as u32).collect();
+                    let Some(least) = left.map(Range::len).min() else { break };
+                    shortest = least;
+                }
+                states.update(&rows.slice(place..rows.len).take(&starts), &groups, frames.len())?;
+            }
+            done += near.len();
+        }
+        Ok(states.finish(frames.len())?.remove(0))
+    }
+
+    /// The result for each of `frames`, of which neither end descends. A frame is its ragged start at each level going up, and its
     /// ragged end at each going down, so its rows are taken in order.
     pub(super) fn aggregate(
         &self,
@@ -70,17 +101,7 @@ impl<'a> Tree<'a> {
     ) -> Result<Column> {
         let widest = frames.iter().map(Range::len).max().unwrap_or(0);
         if widest <= NARROW {
-            // Each frame's first row, then each one's second, and so on: no row waits for its neighbour.
-            let mut taken = vec![(0, 0); frames.len()];
-            for place in 0..widest {
-                let mut count = 0;
-                for (frame, group) in frames.iter().zip(0..) {
-                    taken[count] = (frame.start + place, group);
-                    count += usize::from(frame.start + place < frame.end);
-                }
-                self.add(0, &taken[..count], frames.len(), &mut states)?;
-            }
-            return Ok(states.finish(frames.len())?.remove(0));
+            return self.aggregate_narrow(frames, widest, states);
         }
         let mut edges = vec![[Vec::new(), Vec::new()]; self.0.len()];
         for (frame, group) in frames.iter().zip(0..) {

@@ -81,6 +81,14 @@ struct Folding<F: Fold> {
 /// With no more groups than this, a row would often wait for the one before it to store its state.
 const FEW: usize = 16;
 
+/// The group of the first row, if each other row has the group after that of the row before.
+fn first_if_consecutive(groups: &[u32]) -> Option<usize> {
+    let (&first, &last) = groups.first().zip(groups.last())?;
+    let follow =
+        || groups.array_windows().fold(true, |all, [a, b]| all & (a.wrapping_add(1) == *b));
+    (last.wrapping_sub(first) as usize == groups.len() - 1 && follow()).then_some(first as usize)
+}
+
 /// Whether the first rows mostly have the group of the row before, as when they lie in the order of a time.
 fn has_long_runs(groups: &[u32]) -> bool {
     let changes = |first: &[u32; 257]| first.array_windows().filter(|[a, b]| a != b).count();
@@ -117,6 +125,10 @@ impl<F: Fold> Accumulator for Folding<F> {
         let rows = groups.iter().map(|&group| group as usize).zip(values);
         match (&mut self.states[..], column.valid.as_deref()) {
             ([only], None) => F::add_all(only, values),
+            (states, None) if let Some(first) = first_if_consecutive(groups) => {
+                let states = &mut states[first..][..groups.len()];
+                states.iter_mut().zip(values).for_each(|(state, &value)| F::add(state, value));
+            }
             (states, None) if has_long_runs(groups) => {
                 let mut rest = values;
                 for run in groups.chunk_by(|left, right| left == right) {
