@@ -4,6 +4,8 @@ from pathlib import Path
 
 PAGERANK_ROUNDS = 10
 
+WATCHED_DRIVERS = range(0, 40_000, 199)
+
 QUERIES = {
     "revenue": """
         SELECT region, sum(amount) AS revenue, count(*) AS orders FROM orders
@@ -70,6 +72,26 @@ QUERIES = {
         )""",
     "hourly": """
         SELECT EXTRACT(hour FROM started_at) AS hour, median(amount), stddev(amount) FROM trips GROUP BY 1 ORDER BY 1""",
+    "tariffs": """
+        SELECT zone, count(*), sum(amount) FROM trips JOIN (
+            SELECT zone, CAST(zone AS DOUBLE) * 8 AS low, CAST(zone AS DOUBLE) * 8 + 8 AS high
+            FROM areas WHERE zone < 12
+        ) bands ON low <= amount AND amount < high GROUP BY 1 ORDER BY 1""",
+    "watched": f"SELECT count(*), sum(amount) FROM trips WHERE driver IN {tuple(WATCHED_DRIVERS)}",
+    "holiday": """
+        SELECT vendor, count(*), sum(amount) FROM trips WHERE CAST(started_at AS DATE) = DATE '2026-12-25'
+        GROUP BY 1 ORDER BY 1""",
+    "trend": """
+        SELECT count(*) FROM (
+            SELECT amount, avg(amount) OVER (
+                PARTITION BY vendor ORDER BY id ROWS BETWEEN 49 PRECEDING AND CURRENT ROW
+            ) AS mean FROM trips
+        ) framed WHERE amount > 1.5 * mean""",
+    "last": """
+        SELECT sum(amount), max(rider), count(coupon), sum(tip), sum(origin) FROM (
+            SELECT *, row_number() OVER (PARTITION BY driver ORDER BY id DESC) AS place FROM trips
+        ) placed WHERE place = 1""",
+    "middle": "SELECT count(*), median(amount) FROM trips",
     "ledger": "SELECT rider, id, amount FROM trips ORDER BY rider, id",
     "many-keys": """
         SELECT customer_id, sum(quantity) AS quantity FROM orders

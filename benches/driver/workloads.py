@@ -138,7 +138,21 @@ def _on(name: str, *files: str, writes: bool = False) -> Workload:
 
 _PARQUET_KINDS = ("pyarrow", "polars", "zstd", "v2", "no-dictionary", "one-group", "giant-pages", "nulls")
 
-_TRIP_JOBS = ("routes", "domains", "latest", "shifts", "leaders", "outliers", "newcomers", "hourly")
+_TRIP_JOBS = (
+    "routes",
+    "domains",
+    "latest",
+    "shifts",
+    "leaders",
+    "outliers",
+    "newcomers",
+    "hourly",
+    "watched",
+    "holiday",
+    "trend",
+    "last",
+    "middle",
+)
 
 _ORDERS = {"orders": "orders.parquet"}
 
@@ -221,7 +235,7 @@ WORKLOADS = {
         _on("monthly-csv", "trips.csv"),
         _on("monthly-json", "trips-gaps.jsonl"),
         *(_on(job, "trips.parquet") for job in _TRIP_JOBS),
-        _on("boroughs", "trips.parquet", "areas.parquet"),
+        *(_on(job, "trips.parquet", "areas.parquet") for job in ("boroughs", "tariffs")),
         _on("ledger", "trips.parquet", writes=True),
         *(_tpch(number, tables) for number, tables in enumerate(_TPCH_INPUTS, start=1)),
     )

@@ -293,3 +293,38 @@ fn a_flag_alone_is_a_test() {
         }
     });
 }
+
+#[test]
+fn values_that_keep_being_replaced_end_as_the_last_ones() {
+    const GROUPS: i64 = 9001;
+    // The last rows mostly lose, and so end a time in which most have won.
+    let rank = |n: i64| if n < 150_000 || n % 50 == 0 { n } else { 0 };
+    let rows =
+        Vec::from_iter((0..160_000).map(|n| (n * 7919 % GROUPS, rank(n), format!("{n:0100}"))));
+    let mut expected =
+        Vec::from_iter((0..GROUPS).map(|key| (key, -1, String::new(), String::new())));
+    for (key, rank, text) in &rows {
+        let own = &mut expected[*key as usize];
+        own.3.clone_from(text);
+        if *rank > own.1 {
+            (own.1, own.2) = (*rank, text.clone());
+        }
+    }
+    let groups = pipeline!(session().parallelize(&rows, 1).group_by(|r| r.0));
+    let found = pipeline!(
+        groups.agg(|key, r| (key, max(r.1), max_by(r.2, r.1), last(r.2))).sort_by(|g| g.0)
+    );
+    assert!(found.collect().unwrap() == expected);
+}
+
+#[test]
+fn a_large_table_finds_its_keys_among_many_that_it_lacks() {
+    let spark = session();
+    let built = pipeline!(spark.range(0..40_000).map(|n| (n << 40) + 1));
+    for step in [1, 9] {
+        let streamed = pipeline!(spark.range(0..90_000).map(|n| (n, i64::from(n % step == 0))));
+        let pairs = pipeline!(streamed.join(&built, |s| (s.0 << 40) + s.1, |key| key));
+        let expected: i64 = (0..40_000).step_by(step as usize).sum();
+        assert_eq!(pipeline!(pairs.map(|(_, key)| key >> 40).sum()).unwrap(), expected);
+    }
+}

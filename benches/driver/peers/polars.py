@@ -1,13 +1,13 @@
 """Polars, through lazy frames and the streaming engine."""
 
 from collections.abc import Callable
-from datetime import datetime
+from datetime import date, datetime
 from pathlib import Path
 
 import polars as pl
 from polars import LazyFrame, col
 
-from ..sql import PAGERANK_ROUNDS
+from ..sql import PAGERANK_ROUNDS, WATCHED_DRIVERS
 from ..workloads import BASKET_COLUMNS, columns_of, format_of
 from . import Engine, Job, Rows, polars_tpch
 
@@ -144,6 +144,35 @@ def newcomers(trips: LazyFrame) -> LazyFrame:
 def hourly(trips: LazyFrame) -> LazyFrame:
     hours = trips.group_by(col("started_at").dt.hour())
     return hours.agg(col("amount").median(), spread=col("amount").std()).sort("started_at")
+
+
+def tariffs(trips: LazyFrame, areas: LazyFrame) -> LazyFrame:
+    bands = areas.filter(col("zone") < 12).select("zone", low=col("zone") * 8.0, high=col("zone") * 8.0 + 8.0)
+    joined = trips.join_where(bands, col("low") <= col("amount"), col("amount") < col("high"))
+    return joined.group_by("zone").agg(pl.len(), col("amount").sum()).sort("zone")
+
+
+def watched(trips: LazyFrame) -> LazyFrame:
+    return trips.filter(col("driver").is_in(WATCHED_DRIVERS)).select(pl.len(), col("amount").sum())
+
+
+def holiday(trips: LazyFrame) -> LazyFrame:
+    on_the_day = trips.filter(col("started_at").dt.date() == date(2026, 12, 25))
+    return on_the_day.group_by("vendor").agg(pl.len(), col("amount").sum()).sort("vendor")
+
+
+def trend(trips: LazyFrame) -> LazyFrame:
+    mean = col("amount").rolling_mean(50, min_samples=1).over("vendor", order_by="id")
+    return trips.select((col("amount") > 1.5 * mean).sum())
+
+
+def last(trips: LazyFrame) -> LazyFrame:
+    rows = trips.filter(col("id") == col("id").max().over("driver"))
+    return rows.select(col("amount").sum(), col("rider").max(), col("coupon").count(), col("tip", "origin").sum())
+
+
+def middle(trips: LazyFrame) -> LazyFrame:
+    return trips.select(pl.len(), col("amount").median())
 
 
 def ledger(trips: LazyFrame) -> LazyFrame:

@@ -1,5 +1,7 @@
 //! Jobs on trips, which have small integers, 32-bit floats, wide decimals, gaps, and addresses of many lengths.
 
+use std::collections::HashSet;
+
 use sparkrs::Result;
 use sparkrs::prelude::*;
 use sparkrs_benches::{Answer, Context, Workload};
@@ -147,7 +149,68 @@ fn ledger(context: &Context) -> Result<Answer> {
     rows.write().parquet(&context.output).map(|()| Answer::written())
 }
 
-const WORKLOADS: [(&str, Workload); 16] = [
+fn tariffs(context: &Context) -> Result<Answer> {
+    let bands =
+        pipeline!(context.parquet::<Area>("areas.parquet")?.filter(|a| a.zone < 12).map(|a| (
+            a.zone,
+            f64::from(a.zone) * 8.0,
+            f64::from(a.zone) * 8.0 + 8.0
+        )));
+    Answer::collect(&pipeline!(
+        trips(context)?
+            .cross_join(&bands)
+            .on(|t, (_, from, to)| *from <= t.amount && t.amount < *to)
+            .group_by(|(_, band)| band.0)
+            .agg(|zone, (t, _)| (zone, count(), sum(t.amount)))
+            .sort_by(|r| r.0)
+    ))
+}
+
+fn watched(context: &Context) -> Result<Answer> {
+    let drivers: HashSet<i32> = (0..40_000).step_by(199).collect();
+    Answer::collect(&pipeline!(
+        trips(context)?.filter(|t| drivers.contains(&t.driver)).agg(|t| (count(), sum(t.amount)))
+    ))
+}
+
+fn holiday(context: &Context) -> Result<Answer> {
+    Answer::collect(&pipeline!(
+        trips(context)?
+            .filter(|t| t.started_at.date() == date!("2026-12-25"))
+            .group_by(|t| t.vendor)
+            .agg(|vendor, t| (vendor, count(), sum(t.amount)))
+            .sort_by(|r| r.0)
+    ))
+}
+
+fn trend(context: &Context) -> Result<Answer> {
+    let above = pipeline!(
+        trips(context)?
+            .group_by(|t| t.vendor)
+            .order_by(|t| t.id)
+            .window(|t| avg(t.amount).rows(-49..=0).is_some_and(|mean| t.amount > 1.5 * mean))
+            .filter(|&is_above| is_above)
+    );
+    Ok(Answer::of(vec![above.count()?]))
+}
+
+fn last(context: &Context) -> Result<Answer> {
+    Answer::collect(&pipeline!(
+        trips(context)?.group_by(|t| t.driver).agg(|_, t| max_by(t, t.id)).agg(|t| (
+            sum(t.amount),
+            max(t.rider),
+            count(t.coupon),
+            sum(t.tip),
+            sum(t.origin)
+        ))
+    ))
+}
+
+fn middle(context: &Context) -> Result<Answer> {
+    Answer::collect(&pipeline!(trips(context)?.agg(|t| (count(), median(t.amount)))))
+}
+
+const WORKLOADS: [(&str, Workload); 22] = [
     ("trips-monthly", |c| monthly(trips(c))),
     ("trips-monthly-spark", |c| monthly(c.parquet("trips-spark"))),
     ("trips-monthly-polars", |c| monthly(c.parquet("trips-polars.parquet"))),
@@ -164,6 +227,12 @@ const WORKLOADS: [(&str, Workload); 16] = [
     ("trips-newcomers", newcomers),
     ("trips-hourly", hourly),
     ("trips-ledger", ledger),
+    ("trips-tariffs", tariffs),
+    ("trips-watched", watched),
+    ("trips-holiday", holiday),
+    ("trips-trend", trend),
+    ("trips-last", last),
+    ("trips-middle", middle),
 ];
 
 #[sparkrs::main]

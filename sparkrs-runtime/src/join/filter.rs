@@ -8,7 +8,7 @@ use super::Side;
 use super::matching::Matching;
 use crate::column::Column;
 use crate::error::Result;
-use crate::keys::{DenseSet, KeyHasher, bounds};
+use crate::keys::{Bloom, DenseSet, KeyHasher, bounds};
 use crate::predicate::{Predicate, Scalar, Test, ValueRange};
 use crate::schema::{DataType, Field, Path};
 use crate::session::Job;
@@ -19,9 +19,6 @@ use crate::task::{BoxStream, Task, stream};
 
 /// Bits for a range of this many values fit the processor's cache, however few are set.
 const SMALL_RANGE: u64 = 1 << 24;
-
-/// With four bits set for each key, about one other value in 200 passes.
-const BLOOM_BITS_PER_KEY: usize = 16;
 
 /// The rows, spread over a block, that show whether testing all of it is worth the time.
 const TRIAL_ROWS: usize = 128;
@@ -138,41 +135,25 @@ fn range(columns: &[Column], ends: Option<(i64, i64)>, data_type: &DataType) -> 
 #[derive(Serialize, Deserialize)]
 enum Members {
     Exact(DenseSet),
-    /// A Bloom filter that keeps all of a value's bits in one word.
-    Bloom {
-        #[serde(with = "crate::ship::words")]
-        words: Vec<u64>,
-        field: Field,
-    },
-}
-
-/// The word of `count` that a hash belongs to, and its bits in it.
-#[inline(always)]
-fn bloom_bits(hash: u64, count: usize) -> (usize, u64) {
-    let bits = [0, 6, 12, 18].into_iter().fold(0, |bits, shift| bits | 1 << (hash >> shift & 63));
-    ((((hash >> 32) * count as u64) >> 32) as usize, bits)
+    Bloom(Bloom, Field),
 }
 
 impl Members {
     fn bloom(columns: &[Column], field: &Field) -> Self {
-        let keys: usize = columns.iter().map(|column| column.len).sum();
-        let (count, mut hasher) = (keys * BLOOM_BITS_PER_KEY / 64 + 1, KeyHasher::new(field));
-        let mut words = vec![0; count];
+        let keys = columns.iter().map(|column| column.len).sum();
+        let (mut bloom, mut hasher) = (Bloom::new(keys), KeyHasher::new(field));
         for column in columns {
-            for (word, bits) in hasher.hash(column).iter().map(|&hash| bloom_bits(hash, count)) {
-                words[word] |= bits;
-            }
+            hasher.hash(column).iter().for_each(|&hash| bloom.add(hash));
         }
-        Self::Bloom { words, field: field.clone() }
+        Self::Bloom(bloom, field.clone())
     }
 
     fn test(&self, column: &Column, passes: &mut [bool]) {
         match self {
             Self::Exact(set) => set.contains(column, passes),
-            Self::Bloom { words, field } => {
+            Self::Bloom(bloom, field) => {
                 for (pass, &hash) in passes.iter_mut().zip(KeyHasher::new(field).hash(column)) {
-                    let (word, bits) = bloom_bits(hash, words.len());
-                    *pass = words[word] & bits == bits;
+                    *pass = bloom.may_have(hash);
                 }
             }
         }

@@ -4,6 +4,7 @@
 //! each other; a `Dec` goes by its value; sets and maps go by their contents in any order.
 
 mod access;
+mod bloom;
 mod canonical;
 mod dense;
 mod dictionary;
@@ -19,6 +20,7 @@ mod table;
 mod tests;
 mod words;
 
+pub(crate) use bloom::Bloom;
 pub(crate) use dense::{DenseSet, bounds};
 pub(crate) use dictionary::ByCode;
 pub(crate) use flat::FlatKeys;

@@ -3,10 +3,9 @@
 //! The keys lie in the order of their ids, so frequent ones, which come early, share cache lines.
 //! The slots hold only ids, which makes it cheap to keep most of them empty.
 
-use std::hint::select_unpredictable;
-
 use super::NO_GROUP;
 use super::access::Access;
+use super::bloom::Bloom;
 use super::grid::Grid;
 use super::words::{SEEDS, fold};
 use crate::column::selection;
@@ -15,6 +14,9 @@ use crate::simd::widest;
 /// So many slots outgrow the second cache.
 const UNCACHED_SLOTS: usize = 1 << 18;
 
+/// The keys of a block that show whether a filter would stop most of them.
+const TRIAL_KEYS: usize = 64;
+
 /// Numbers keys from 0, in the order of their first appearance.
 pub(super) struct Slots<const WORDS: usize> {
     /// One more than an id, or 0 if it is empty. So an empty one yields `NO_GROUP`.
@@ -22,8 +24,8 @@ pub(super) struct Slots<const WORDS: usize> {
     /// The keys, after one that stands for an empty slot.
     keys: Vec<[u64; WORDS]>,
     placing: Placing,
-    /// Once a large table [takes no more keys](Self::seal), a bit for each slot that is not empty.
-    taken: Vec<u32>,
+    /// The keys of a large table, once it [takes no more](Self::seal).
+    filter: Option<Bloom>,
 }
 
 #[derive(Clone, Copy)]
@@ -81,7 +83,7 @@ impl Misses {
 impl<const WORDS: usize> Default for Slots<WORDS> {
     fn default() -> Self {
         let placing = if WORDS == 1 { Placing::Grid(Grid::default()) } else { Placing::Hash(63) };
-        Self { slots: vec![0; WORDS.min(2)], keys: vec![[0; WORDS]], placing, taken: Vec::new() }
+        Self { slots: vec![0; WORDS.min(2)], keys: vec![[0; WORDS]], placing, filter: None }
     }
 }
 
@@ -93,10 +95,13 @@ fn capacity(slots: usize) -> usize {
 
 #[inline(always)]
 fn home<const WORDS: usize>(key: [u64; WORDS], shift: u32) -> usize {
+    (hash(key) >> shift) as usize
+}
+
+#[inline(always)]
+fn hash<const WORDS: usize>(key: [u64; WORDS]) -> u64 {
     let step = |hash, pair: &[u64]| fold(pair[0] ^ SEEDS[3] ^ hash, pair[1] ^ SEEDS[0]);
-    let hash =
-        if WORDS == 1 { fold(key[0] ^ SEEDS[2], SEEDS[0]) } else { key.chunks(2).fold(0, step) };
-    (hash >> shift) as usize
+    if WORDS == 1 { fold(key[0] ^ SEEDS[2], SEEDS[0]) } else { key.chunks(2).fold(0, step) }
 }
 
 #[inline(always)]
@@ -110,22 +115,17 @@ impl<const WORDS: usize> Slots<WORDS> {
     }
 
     pub(super) fn bytes(&self) -> usize {
-        size_of_val(&self.slots[..]) + size_of_val(&self.keys[..]) + size_of_val(&self.taken[..])
+        size_of_val(&self.slots[..])
+            + size_of_val(&self.keys[..])
+            + self.filter.as_ref().map_or(0, Bloom::bytes)
     }
 
-    /// Says that it will only be searched. Most keys that it lacks are then told by a bit, which stays in
-    /// the cache when their slots do not.
+    /// Says that it will only be searched. Most keys that it lacks are then told by a filter, which stays
+    /// in the cache when their slots do not.
     pub(super) fn seal(&mut self) {
-        if matches!(self.placing, Placing::Hash(_))
-            && (UNCACHED_SLOTS..u32::MAX as usize).contains(&self.slots.len())
-        {
-            let bits = |slots: &[u32; 32]| {
-                (0..).zip(slots).fold(0, |bits, (at, &slot)| bits | u32::from(slot != 0) << at)
-            };
-            widest(
-                #[inline(always)]
-                || self.taken.extend(self.slots.as_chunks().0.iter().map(bits)),
-            );
+        if matches!(self.placing, Placing::Hash(_)) && self.slots.len() >= UNCACHED_SLOTS {
+            let filter = self.filter.insert(Bloom::new(self.len()));
+            self.keys[1..].iter().for_each(|&key| filter.add(hash(key)));
         }
     }
 
@@ -159,11 +159,7 @@ impl<const WORDS: usize> Slots<WORDS> {
                 misses.list(if added { ids } else { &[] }, NO_GROUP);
             }
             Placing::Hash(shift) => {
-                if self.taken.is_empty() {
-                    ids.iter_mut().zip(keys).for_each(|(id, &key)| *id = slots[home(key, shift)]);
-                } else {
-                    self.read_taken_homes(keys, shift, ids);
-                }
+                ids.iter_mut().zip(keys).for_each(|(id, &key)| *id = slots[home(key, shift)]);
                 misses.flags.resize(ids.len(), false);
                 // In one loop with the next, the choice would be compiled to a branch.
                 for ((&id, &key), found) in ids.iter().zip(keys).zip(&mut misses.flags) {
@@ -184,16 +180,31 @@ impl<const WORDS: usize> Slots<WORDS> {
         }
     }
 
-    /// Sets each of `found` to what the home slot of that key holds, without a look at an empty one.
-    fn read_taken_homes(&self, keys: &[[u64; WORDS]], shift: u32, found: &mut [u32]) {
-        let (slots, taken) = (&self.slots[..], &self.taken[..]);
-        let empty = slots.iter().position(|&slot| slot == 0).unwrap_or(0);
-        for (found, &key) in found.iter_mut().zip(keys) {
-            let home = home(key, shift);
-            *found =
-                select_unpredictable(taken[home / 32] >> (home % 32) & 1 != 0, home, empty) as u32;
+    /// As [`Self::find_at_home`], by way of `filter`, unless that would let most of the first keys pass.
+    fn find_filtered(
+        &self,
+        filter: &Bloom,
+        keys: &[[u64; WORDS]],
+        ids: &mut [u32],
+        misses: &mut Misses,
+    ) -> bool {
+        let may_have = |&key: &[u64; WORDS]| filter.may_have(hash(key));
+        if 2 * keys.iter().take(TRIAL_KEYS).filter(|key| may_have(key)).count() > TRIAL_KEYS {
+            return false;
         }
-        found.iter_mut().for_each(|found| *found = slots[*found as usize]);
+        let (mut rows, mut flags) = (Vec::new(), vec![false; keys.len()]);
+        widest(
+            #[inline(always)]
+            || flags.iter_mut().zip(keys).for_each(|(flag, key)| *flag = may_have(key)),
+        );
+        selection(&flags, &mut rows);
+        let (passed, mut found) =
+            (Vec::from_iter(rows.iter().map(|&row| keys[row as usize])), vec![0; rows.len()]);
+        self.find_at_home(&passed, &mut found, misses, false);
+        ids.fill(NO_GROUP);
+        rows.iter().zip(found).for_each(|(&row, id)| ids[row as usize] = id);
+        misses.rows.iter_mut().for_each(|row| *row = rows[*row as usize]);
+        true
     }
 
     /// The position of the slot that holds `key`, or of an empty one.
@@ -288,8 +299,14 @@ impl<const WORDS: usize> Access<'_, Slots<WORDS>> {
 
     /// Sets `ids` to those of `keys`.
     pub(super) fn ids(&mut self, keys: &[[u64; WORDS]], ids: &mut [u32], misses: &mut Misses) {
-        let len = self.get().len();
-        self.get().find_at_home(keys, ids, misses, matches!(self, Self::Insert(_)));
+        let (table, len) = (self.get(), self.get().len());
+        if !table
+            .filter
+            .as_ref()
+            .is_some_and(|filter| table.find_filtered(filter, keys, ids, misses))
+        {
+            table.find_at_home(keys, ids, misses, matches!(self, Self::Insert(_)));
+        }
         misses.settle(ids, len, |row| self.id(keys[row]));
     }
 }

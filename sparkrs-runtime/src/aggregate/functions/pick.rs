@@ -4,10 +4,13 @@ use std::hint::select_unpredictable;
 
 use super::ranks::{Ranked, Ranks};
 use super::{Accumulator, misshapen};
-use crate::column::{BLOCK_BYTES, Column, ColumnBuilder, selection};
+use crate::column::{BLOCK_BYTES, BLOCK_ROWS, Column, ColumnBuilder, selection};
 use crate::error::Result;
 use crate::keys::ByCode;
 use crate::schema::Field;
+
+/// The most bytes of blocks that wait for their values to be replaced.
+const MAX_WAITING_BYTES: usize = 16 * BLOCK_BYTES;
 
 /// Which row's value is kept.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -32,10 +35,19 @@ pub(super) struct Pick {
     /// The position of each group's value in `values`. The first stands in for none.
     places: Vec<u32>,
     values: ColumnBuilder,
+    waiting: Waiting,
     /// The size of `values` at which those that were replaced are dropped.
     crowded: usize,
     ranks: Ranks,
     heads: ByCode<i128>,
+}
+
+/// Blocks of values with their groups, whose places follow those of the copied values.
+#[derive(Default)]
+struct Waiting {
+    blocks: Vec<(Column, Vec<u32>)>,
+    rows: usize,
+    bytes: usize,
 }
 
 impl Pick {
@@ -43,8 +55,8 @@ impl Pick {
         let (value, rank) = (arguments[0].clone(), arguments.get(1).map(|&rank| rank.clone()));
         let mut values = ColumnBuilder::default();
         values.append(&Column::absent(1));
-        let (places, ranks, heads) = Default::default();
-        Self { rule, value, rank, places, values, crowded: BLOCK_BYTES, ranks, heads }
+        let (places, waiting, ranks, heads) = Default::default();
+        Self { rule, value, rank, places, values, waiting, crowded: BLOCK_BYTES, ranks, heads }
     }
 
     fn is_ranked(&self) -> bool {
@@ -72,7 +84,7 @@ impl Pick {
             }
             return;
         }
-        let (first, is_last) = (self.values.len() as u32, self.rule == Rule::Last);
+        let (first, is_last) = (self.len() as u32, self.rule == Rule::Last);
         let valid = arguments[0].valid.as_deref().filter(|_| self.rule != Rule::FirstRow);
         for (row, &group) in groups.iter().enumerate() {
             let place = &mut self.places[group as usize];
@@ -85,27 +97,60 @@ impl Pick {
     #[inline(always)]
     fn offer(&mut self, row: usize, group: usize, ranks: &Ranked) {
         if self.ranks.improve(group, ranks, row) {
-            self.places[group] = (self.values.len() + row) as u32;
+            self.places[group] = (self.len() + row) as u32;
         }
     }
 
-    /// Copies those of `values` that were offered and have won.
-    fn keep_winners(&mut self, values: &Column, groups: &[u32]) {
-        let (start, mut winners) = (self.values.len() as u32, Vec::new());
-        let won = |(&group, place): (&u32, u32)| self.places[group as usize] == place;
-        selection(&Vec::from_iter(groups.iter().zip(start..).map(won)), &mut winners);
-        self.keep(values, groups, &winners);
+    /// The number of places that are taken.
+    fn len(&self) -> usize {
+        self.values.len() + self.waiting.rows
     }
 
-    /// Copies the `winners` among `values`.
+    /// The rows that were offered to `groups` from place `start` on, and are their best so far.
+    fn winners(&self, groups: &[u32], start: u32) -> Vec<u32> {
+        let (won, mut winners) =
+            (|(&group, place): (&u32, u32)| self.places[group as usize] == place, Vec::new());
+        selection(&Vec::from_iter(groups.iter().zip(start..).map(won)), &mut winners);
+        winners
+    }
+
+    /// Keeps those of `values` that were offered and have won.
+    fn keep_winners(&mut self, values: &Column, groups: &[u32]) {
+        self.keep(values, groups, &self.winners(groups, self.len() as u32));
+    }
+
+    /// Keeps the `winners` among `values`. If most rows win only to be replaced, as when they come in the
+    /// order of their ranks, whole blocks wait until that has happened.
     fn keep(&mut self, values: &Column, groups: &[u32], winners: &[u32]) {
-        let start = self.values.len() as u32;
-        for (&row, place) in winners.iter().zip(start..) {
+        let waits = self.crowded > BLOCK_BYTES && winners.len() >= BLOCK_ROWS / 4;
+        if !waits && self.waiting.blocks.is_empty() {
+            self.copy(values, groups, winners);
+        } else {
+            let Waiting { blocks, rows, bytes } = &mut self.waiting;
+            blocks.push((values.clone(), groups.to_vec()));
+            (*rows, *bytes) = (*rows + values.len, *bytes + values.bytes() + size_of_val(groups));
+            if waits && *bytes < MAX_WAITING_BYTES.min(2 * self.crowded) {
+                return;
+            }
+            self.copy_waiting();
+        }
+        if self.values.len() > self.places.len() + 1 && self.values.bytes() > self.crowded {
+            self.drop_replaced();
+        }
+    }
+
+    fn copy(&mut self, values: &Column, groups: &[u32], winners: &[u32]) {
+        for (&row, place) in winners.iter().zip(self.values.len() as u32..) {
             self.places[groups[row as usize] as usize] = place;
         }
         self.values.append_taken(values, winners);
-        if self.values.len() > self.places.len() + 1 && self.values.bytes() > self.crowded {
-            self.drop_replaced();
+    }
+
+    fn copy_waiting(&mut self) {
+        let mut start = self.values.len() as u32;
+        for (values, groups) in std::mem::take(&mut self.waiting).blocks {
+            self.copy(&values, &groups, &self.winners(&groups, start));
+            start += values.len as u32;
         }
     }
 
@@ -121,6 +166,7 @@ impl Pick {
 
     /// Takes each group's value, and leaves no groups.
     fn take_values(&mut self) -> Column {
+        self.copy_waiting();
         let values = match self.values.len() {
             1 => Column::zeroed(&self.value, self.places.len()),
             _ => self.values.finish().take(&self.places),
@@ -145,8 +191,7 @@ impl Accumulator for Pick {
             return Ok(());
         }
         // Most rows lose to what came before their block, which takes no branch to find.
-        let (ranks, start, mut rows) =
-            (self.ranked(arguments), self.values.len() as u32, Vec::new());
+        let (ranks, start, mut rows) = (self.ranked(arguments), self.len() as u32, Vec::new());
         self.ranks.contenders(groups, &ranks, &mut rows);
         let group = |row: u32| groups[row as usize] as usize;
         rows.iter().for_each(|&row| self.offer(row as usize, group(row), &ranks));
@@ -161,6 +206,7 @@ impl Accumulator for Pick {
     }
 
     fn running(&mut self, arguments: &[Column], groups: &[u32]) -> Result<Column> {
+        self.copy_waiting();
         let mut places = Vec::with_capacity(groups.len());
         self.offer_rows(arguments, groups, |place| places.push(place));
         self.values.append(&arguments[0]);
@@ -181,7 +227,7 @@ impl Accumulator for Pick {
             match &ranks {
                 Some(ranks) => self.offer(row, group as usize, ranks),
                 None if self.rule == Rule::Last || self.places[group as usize] == 0 => {
-                    self.places[group as usize] = (self.values.len() + row) as u32;
+                    self.places[group as usize] = (self.len() + row) as u32;
                 }
                 None => {}
             }
@@ -202,6 +248,9 @@ impl Accumulator for Pick {
     }
 
     fn bytes(&self) -> usize {
-        size_of_val(&self.places[..]) + self.values.bytes() + self.ranks.bytes()
+        size_of_val(&self.places[..])
+            + self.values.bytes()
+            + self.waiting.bytes
+            + self.ranks.bytes()
     }
 }
