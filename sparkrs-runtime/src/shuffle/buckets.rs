@@ -1,5 +1,7 @@
 //! How hashes map to partitions, and to the smaller buckets that a task works on one at a time.
 
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
@@ -9,6 +11,9 @@ const RADIX: usize = 64;
 
 /// So few rows would cost more in the blocks of that many buckets than in themselves.
 const FEW_ROWS: f64 = 100_000.0;
+
+/// A partition of fewer bytes is soon done, however unfair its share.
+const LARGE_BYTES: usize = 16 << 20;
 
 /// Partitions that are each cut into the same number of buckets. A hash has the same partition
 /// however many buckets there are.
@@ -49,6 +54,24 @@ impl Buckets {
         partition * self.fanout..(partition + 1) * self.fanout
     }
 
+    /// Other buckets for each partition, given their `sizes`, if a few large ones would keep the other
+    /// tasks waiting. The largest come first, so that they start first.
+    pub fn evened(self, sizes: &[usize]) -> Option<Vec<Vec<usize>>> {
+        let own = self.ranges().into_iter().map(|buckets| sizes[buckets].iter().sum::<usize>());
+        let fair = sizes.iter().sum::<usize>() / self.partitions;
+        own.max().filter(|&most| most > LARGE_BYTES.max(2 * fair))?;
+        let mut by_size = Vec::from_iter(0..sizes.len());
+        by_size.sort_by_key(|&bucket| Reverse(sizes[bucket]));
+        let mut work = vec![Vec::new(); self.partitions];
+        let mut loads = BinaryHeap::from_iter((0..self.partitions).map(|at| Reverse((0, at))));
+        for bucket in by_size {
+            let Reverse((load, partition)) = &mut *loads.peek_mut()?;
+            work[*partition].push(bucket);
+            *load += sizes[bucket];
+        }
+        Some(work)
+    }
+
     /// The buckets of every partition, for [`fetch`](super::fetch()).
     pub fn ranges(self) -> Vec<Range<usize>> {
         (0..self.partitions).map(|partition| self.of_partition(partition)).collect()
@@ -58,4 +81,22 @@ impl Buckets {
 /// The part of `count` things that falls to `taker`, of `takers` that share them evenly and in order.
 pub fn share(count: usize, taker: usize, takers: usize) -> Range<usize> {
     count * taker / takers..count * (taker + 1) / takers
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_large_and_uneven_partitions_trade_buckets() {
+        let buckets = Buckets { partitions: 3, fanout: 2 };
+        let evened =
+            |sizes: [usize; 6], unit: usize| buckets.evened(&sizes.map(|size| size * unit));
+        assert_eq!(
+            evened([1, 0, 0, 2, 8, 9], LARGE_BYTES),
+            Some(vec![vec![5], vec![4], vec![3, 0, 1, 2]])
+        );
+        assert_eq!(evened([1, 0, 0, 2, 8, 9], 1000), None);
+        assert_eq!(evened([1, 5, 4, 2, 8, 3], LARGE_BYTES), None);
+    }
 }

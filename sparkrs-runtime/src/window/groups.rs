@@ -68,6 +68,7 @@ impl Grouping {
                 && placed.within(key).is_some()
         });
         let (mut rows, mut buckets) = (input.keyed_rows(), Buckets::whole(partitions));
+        let mut evened = None;
         if let Some(ranks) = ranks {
             rows = rows.then(part!(Leaders { keyed: keyed.clone(), ranks } => dyn Operator));
         }
@@ -78,12 +79,16 @@ impl Grouping {
                 range_count(bytes as usize, job.settings().memory_per_task()).div_ceil(partitions);
             let scatter = part!(ScatterGroups { keyed: keyed.clone(), buckets } => dyn Operator);
             let stored = job.store(&rows.then(scatter), buckets.count())?;
+            evened =
+                buckets.evened(&Vec::from_iter((0..buckets.count()).map(|at| stored.bytes(at))));
             rows = fetch(stored, Buckets::whole(buckets.count()).ranges());
         }
-        let sort = SortGroups { keyed: keyed.clone(), buckets, stored: placed.is_none() };
+        let by_hash = planned.optimized && evened.is_none();
+        let work =
+            evened.unwrap_or_else(|| buckets.ranges().into_iter().map(Vec::from_iter).collect());
+        let sort = SortGroups { keyed: keyed.clone(), work, stored: placed.is_none() };
         let mut output = Pipeline::new(part!(sort => dyn Operator), vec![rows], partitions);
-        output.partitioning =
-            placed.or_else(|| Partitioning::by_closure(key).filter(|_| planned.optimized));
+        output.partitioning = placed.or_else(|| Partitioning::by_closure(key).filter(|_| by_hash));
         Ok(output)
     }
 }
@@ -118,7 +123,8 @@ impl Operator for ScatterGroups {
 #[derive(Serialize, Deserialize)]
 struct SortGroups {
     keyed: Keyed,
-    buckets: Buckets,
+    /// The buckets of each partition.
+    work: Vec<Vec<usize>>,
     /// The input's blocks keep no other memory alive.
     stored: bool,
 }
@@ -130,7 +136,7 @@ impl Operator for SortGroups {
         inputs: Inputs<'a>,
         task: &'a Task,
     ) -> Result<BoxStream<'a>> {
-        Ok(stream::chain(self.buckets.of_partition(partition), move |bucket| {
+        Ok(stream::chain(&self.work[partition], move |&bucket| {
             let rows = inputs.open(0, bucket)?;
             let rows = if self.stored { rows } else { compacted(rows) };
             sorted(rows, &self.keyed, Block::clone, task)
