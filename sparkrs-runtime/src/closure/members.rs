@@ -62,7 +62,7 @@ pub trait HasMembers<L> {
     /// Its members as a [`Constant::List`], if it is `method` that looks them up.
     fn members(&self, method: &str) -> Constant;
 
-    /// A place of the type of its [`Members::List`], for code that is not run.
+    /// A place of the type of its list, for code that is not run.
     fn list<'a>(&self) -> &'a mut L {
         unreachable!("it is only asked for its type")
     }
