@@ -199,3 +199,18 @@ fn a_capture_that_cannot_be_sent_fails_the_job_and_not_the_filter() {
     let error = kept.count().unwrap_err().to_string();
     assert!(error.contains("`nested` cannot be sent"), "{error}");
 }
+
+#[test]
+fn a_users_contains_behind_a_reference_stays_after_a_join() {
+    trait Nth {
+        fn contains(&self, at: &i64) -> bool;
+    }
+    impl Nth for Vec<i64> {
+        fn contains(&self, at: &i64) -> bool {
+            self[*at as usize] > 0
+        }
+    }
+    let (spark, flags) = (session(), &vec![1, 1]);
+    let pairs = pipeline!(spark.range(0..10).join(&spark.range(0..2), |a| a + 1, |b| b + 1));
+    assert_eq!(pipeline!(pairs.filter(|pair| flags.contains(&pair.0)).count()).unwrap(), 2);
+}

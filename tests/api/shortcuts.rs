@@ -328,3 +328,12 @@ fn a_large_table_finds_its_keys_among_many_that_it_lacks() {
         assert_eq!(pipeline!(pairs.map(|(_, key)| key >> 40).sum()).unwrap(), expected);
     }
 }
+
+#[test]
+fn a_tuple_of_an_optional_side_is_there_though_none_of_it_is_read() {
+    let spark = session();
+    let right = pipeline!(spark.range(0..2).map(|n| (n, (n, n))));
+    let spans =
+        pipeline!(spark.range(0..3).left_join(&right, |a| a, |b| b.0).map(|(_, b)| b.map(|b| b.1)));
+    assert_rows_eq!(pipeline!(spans.map(|span| span.is_some())), [true, true, false]);
+}

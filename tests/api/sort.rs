@@ -301,3 +301,32 @@ fn more_rows_than_are_sorted_at_once_may_be_in_order_all_but_one() {
         assert_eq!(pipeline!(numbers.sort_within_partitions(|&n| n).collect()).unwrap(), expected);
     }
 }
+
+#[test]
+fn rows_after_a_shuffle_are_sampled_and_numbered_alike_whatever_is_read() {
+    let rows = || {
+        pipeline!(
+            cramped_session("1MiB").range(0..9000).map(|n| (n * 7919 % 9001, format!("{n:0200}")))
+        )
+    };
+    let sampled = || pipeline!(rows().sort_by(|row| row.0)).sample(0.1, 42);
+    let whole = sampled().collect().unwrap().into_iter().map(|row| row.0);
+    assert_eq!(pipeline!(sampled().map(|row| row.0).collect()).unwrap(), Vec::from_iter(whole));
+
+    let numbered = || {
+        pipeline!(
+            rows()
+                .group_by(|row| row.0)
+                .order_by(|_| 0)
+                .window(|row| (row.0, row.1, rank()))
+                .zip_with_index()
+        )
+    };
+    let whole = numbered().collect().unwrap().into_iter().map(|(row, index)| (row.0, index));
+    assert!(
+        pipeline!(numbered().map(|(row, index)| (row.0, index)).collect())
+            .unwrap()
+            .into_iter()
+            .eq(whole)
+    );
+}

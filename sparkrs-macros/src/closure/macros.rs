@@ -66,7 +66,11 @@ impl Walker {
             "row" => self.walk_row(invocation, usage),
             "matches" => self.walk_matches(invocation),
             "vec" => self.walk_vec(invocation),
-            "format" => self.walk_formatting(invocation, &[], Effect::None).map(in_one_piece),
+            "format" => self.walk_formatting(invocation, &[], Effect::None).map(|arguments| {
+                let first = &invocation.path.segments[0].ident;
+                let is_std = ["format", "std", "alloc"].iter().any(|name| first == name);
+                if is_std { in_one_piece(arguments) } else { arguments }
+            }),
             "dbg" | "pipeline" => self.walk_values(invocation),
             "anyhow" | "bail" | "debug" | "eprint" | "eprintln" | "error" | "format_args"
             | "info" | "panic" | "print" | "println" | "todo" | "trace" | "unimplemented"

@@ -68,7 +68,11 @@ impl BoundRun {
             let range = done..done + results.len;
             done = range.end;
             for (to, from, needed) in &self.kept {
-                let column = rows.nested_at(from).project(needed);
+                let own = rows.at(from);
+                // Of an optional field, an absent column is all nulls already.
+                let column =
+                    if matches!(own.data, Data::Absent) { own } else { rows.nested_at(from) };
+                let column = column.project(needed);
                 let column =
                     if self.tracked { column.filter(sources) } else { column.slice(range.clone()) };
                 results.set(to, &self.output, column);

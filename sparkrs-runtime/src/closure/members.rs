@@ -17,19 +17,23 @@ pub trait Members {
     /// Itself if it gets its `contains` from slices, so that a user's trait would come first.
     type List;
 
-    /// The method that looks one up.
-    const METHOD: &'static str;
+    /// Whether it is such a list.
+    const IS_LIST: bool;
+
+    /// The method that looks one up, unless a user's trait may come first in a way that the list does not show.
+    const METHOD: Option<&'static str>;
 
     /// Those items or keys.
     fn each(&self) -> impl ExactSizeIterator<Item = &impl Builtin>;
 }
 
 macro_rules! members {
-    ($([$($parameter:tt)*] $type:ty: $method:literal, $each:ident, $list:ty;)*) => {$(
+    ($([$($parameter:tt)*] $type:ty: $method:literal, $each:ident, $list:ty, $is_list:literal;)*) => {$(
         impl<T: Builtin, $($parameter)*> Members for $type {
             type List = $list;
 
-            const METHOD: &'static str = $method;
+            const IS_LIST: bool = $is_list;
+            const METHOD: Option<&'static str> = Some($method);
 
             fn each(&self) -> impl ExactSizeIterator<Item = &impl Builtin> {
                 self.$each()
@@ -38,19 +42,20 @@ macro_rules! members {
     )*};
 }
 members! {
-    [] Vec<T>: "contains", iter, Self;
-    [const N: usize] [T; N]: "contains", iter, Self;
-    [] [T]: "contains", iter, NoList;
-    [] HashSet<T>: "contains", iter, NoList;
-    [] BTreeSet<T>: "contains", iter, NoList;
-    [V] HashMap<T, V>: "contains_key", keys, NoList;
-    [V] BTreeMap<T, V>: "contains_key", keys, NoList;
+    [] Vec<T>: "contains", iter, Self, true;
+    [const N: usize] [T; N]: "contains", iter, Self, true;
+    [] [T]: "contains", iter, NoList, false;
+    [] HashSet<T>: "contains", iter, NoList, false;
+    [] BTreeSet<T>: "contains", iter, NoList, false;
+    [V] HashMap<T, V>: "contains_key", keys, NoList, false;
+    [V] BTreeMap<T, V>: "contains_key", keys, NoList, false;
 }
 
-impl<T: Members<List = NoList> + ?Sized> Members for &T {
-    type List = NoList;
+impl<T: Members + ?Sized> Members for &T {
+    type List = T::List;
 
-    const METHOD: &'static str = T::METHOD;
+    const IS_LIST: bool = T::IS_LIST;
+    const METHOD: Option<&'static str> = if T::IS_LIST { None } else { T::METHOD };
 
     fn each(&self) -> impl ExactSizeIterator<Item = &impl Builtin> {
         T::each(self)
@@ -71,7 +76,7 @@ pub trait HasMembers<L> {
 impl<T: Members + ?Sized> HasMembers<T::List> for &Probe<'_, T> {
     fn members(&self, method: &str) -> Constant {
         let members = self.0.each();
-        if method != T::METHOD || members.len() > MAX_MEMBERS {
+        if Some(method) != T::METHOD || members.len() > MAX_MEMBERS {
             return Constant::Plain;
         }
         Constant::List(members.map(Builtin::describe).collect())

@@ -194,9 +194,10 @@ impl Pass {
         let ((to, []), (from, [])) = (locate(self.to, result), locate(self.from, row)) else {
             return None;
         };
-        // A `clone` of a user's type may be anything.
+        // A `clone` of a user's type may be anything. A tuple of which nothing is read would look null.
         let (own, source) = (result.at(&to), row.at(&from));
-        (is_builtin(source) && stored_alike(own, &source.clone().nullable())).then_some((to, from))
+        let is_plain = is_builtin(source) && !matches!(source.data_type, DataType::Struct(_));
+        (is_plain && stored_alike(own, &source.clone().nullable())).then_some((to, from))
     }
 
     fn resolve(&self, row: &Field, result: &Field) -> Option<Vec<(Path, Path)>> {

@@ -29,7 +29,7 @@ pub struct Run {
     steps: Vec<(Shape, Resolved)>,
     /// The parts of the result that every closure passes on, as (path in the result, path in the row).
     through: Vec<(Path, Path)>,
-    /// The same for those that come from an optional struct, and so have more nulls than their source.
+    /// Those that one closure takes from an optional struct, and so have more nulls than their source.
     optional: Vec<(Path, Path)>,
     input: Arc<Field>,
     output: Arc<Field>,

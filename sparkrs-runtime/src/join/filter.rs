@@ -57,7 +57,7 @@ pub(super) fn are_dense(
     }
     let ends = part!(Ends { join: join.clone(), side } => dyn Operator);
     let ends: Vec<Option<(i64, i64)>> = job.run(&rows.keyed_rows().then(ends))?.reports()?;
-    let all = ends.into_iter().flatten().reduce(|(a, b), (c, d)| (a.min(c), b.max(d)));
+    let all = spanning(ends.into_iter().flatten());
     Ok(all.is_some_and(|ends| DenseSet::suits(ends, rows.rows() as u64)))
 }
 
@@ -75,7 +75,12 @@ impl Operator for Ends {
         inputs: Inputs<'a>,
         task: &'a Task,
     ) -> Result<BoxStream<'a>> {
-        task.report(&bounds(&key_parts(&self.join, self.side, 0, inputs.open(0, partition)?)?))?;
+        let mut ends = Vec::new();
+        stream::drain(inputs.open(0, partition)?, |block| {
+            ends.extend(bounds(self.join.keys(self.side, &block).without_nulls().children()));
+            Ok(())
+        })?;
+        task.report(&spanning(ends))?;
         Ok(stream::from_blocks([]))
     }
 
@@ -84,14 +89,8 @@ impl Operator for Ends {
     }
 }
 
-/// Part `part` of those keys that can match, in the keyed blocks `rows` of `side`.
-fn key_parts(join: &Matching, side: Side, part: usize, rows: BoxStream<'_>) -> Result<Vec<Column>> {
-    let mut columns = Vec::new();
-    stream::drain(rows, |block| {
-        columns.push(join.keys(side, &block).without_nulls().at(&[part]));
-        Ok(())
-    })?;
-    Ok(columns)
+fn spanning(ends: impl IntoIterator<Item = (i64, i64)>) -> Option<(i64, i64)> {
+    ends.into_iter().reduce(|(a, b), (c, d)| (a.min(c), b.max(d)))
 }
 
 /// What is known of the values of one part of a key.
@@ -193,9 +192,12 @@ impl Operator for Summarise {
         inputs: Inputs<'a>,
         task: &'a Task,
     ) -> Result<BoxStream<'a>> {
-        let part = self.parts[partition];
-        let columns = key_parts(&self.join, self.side, part, open_all(inputs, 0, 0..self.sources))?;
-        task.report(&Summary::new(&columns, self.join.key.at(&[part])))?;
+        let (path, mut columns) = ([self.parts[partition]], Vec::new());
+        stream::drain(open_all(inputs, 0, 0..self.sources), |block| {
+            columns.push(self.join.keys(self.side, &block).without_nulls().at(&path));
+            Ok(())
+        })?;
+        task.report(&Summary::new(&columns, self.join.key.at(&path)))?;
         Ok(stream::from_blocks([]))
     }
 

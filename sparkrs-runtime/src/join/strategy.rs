@@ -108,6 +108,7 @@ pub(super) fn choose(
     let quick = work <= QUICK_ROWS.max(affordable / HASH_WORK)
         || work <= affordable
             && built.is_complete()
+            && can_be_shared(built, job.settings())
             && (has_text || filter::are_dense(&bound, (side, built), job)?);
     let settings = job.settings();
     let stays = streamed.input.partitioning.as_ref().filter(|_| {

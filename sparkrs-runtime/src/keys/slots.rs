@@ -134,6 +134,7 @@ impl<const WORDS: usize> Slots<WORDS> {
         if self.len() > 0 {
             self.slots.fill(0);
             self.keys.truncate(1);
+            self.filter = None;
         }
     }
 

@@ -15,7 +15,8 @@ use crate::task::{BoxStream, Task, stream};
 
 impl<T: Encoder> Dataset<T> {
     /// Each row with the probability `fraction`. The choice depends only on `seed` and the row's
-    /// place in its partition, so it is the same in every job and on every retry.
+    /// place in its partition, so it is the same in every job and on every retry. For that, a
+    /// shuffle before it carries all fields of its rows.
     ///
     /// ```
     /// # use sparkrs::prelude::*;
@@ -33,8 +34,15 @@ impl<T: Encoder> Dataset<T> {
                 format!("the fraction is {fraction}, but must be from 0 to 1"),
             )
         });
-        let (operator, row) =
-            (Sample { fraction, seed, needed: Fields::All }, Arc::clone(&self.rows.node.row));
+        let (operator, row) = (
+            Sample {
+                fraction,
+                seed,
+                placing: self.rows.node.placing_fields(),
+                needed: Fields::All,
+            },
+            Arc::clone(&self.rows.node.row),
+        );
         self.rows.dataset(
             self.rows
                 .apply(Site::here("sample"), operator, row, self.num_partitions())
@@ -47,6 +55,7 @@ impl<T: Encoder> Dataset<T> {
 struct Sample {
     fraction: f64,
     seed: u64,
+    placing: Fields,
     needed: Fields,
 }
 
@@ -60,7 +69,7 @@ fn random(seed: u64, position: u64) -> u64 {
 
 impl Logical for Sample {
     fn needs(&self, needed: &Fields) -> Vec<Fields> {
-        vec![needed.clone()]
+        vec![needed.union(&self.placing)]
     }
 
     lowers_to_itself!(then_filter);

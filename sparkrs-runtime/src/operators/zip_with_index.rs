@@ -30,18 +30,20 @@ impl<T: Encoder> Dataset<T> {
         let row = Field::tuple([Field::clone(&self.rows.node.row), u64::field()]);
         self.rows.dataset(self.rows.apply(
             Site::here("zip_with_index"),
-            ZipWithIndex,
+            ZipWithIndex { placing: self.rows.node.placing_fields() },
             row,
             self.num_partitions(),
         ))
     }
 }
 
-struct ZipWithIndex;
+struct ZipWithIndex {
+    placing: Fields,
+}
 
 impl Logical for ZipWithIndex {
     fn needs(&self, needed: &Fields) -> Vec<Fields> {
-        vec![needed.child(0).clone()]
+        vec![needed.child(0).union(&self.placing)]
     }
 
     /// The rows are kept while they are counted, so that no closure runs twice.

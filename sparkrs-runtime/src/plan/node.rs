@@ -23,6 +23,8 @@ pub struct Node {
     pub sites: Vec<Site>,
     /// A mistake that the operator had no way to return, which fails any job that uses it.
     pub refusal: Option<(ErrorKind, String)>,
+    /// It is a shuffle or comes after one.
+    shuffled: bool,
     /// What it did in the last job that ran it.
     pub(super) meter: Meter,
     saved: Mutex<Option<Saved>>,
@@ -47,6 +49,7 @@ impl Node {
     ) -> Self {
         let (operator, row) = (Arc::new(operator), row.into());
         Self {
+            shuffled: operator.is_shuffle() || inputs.iter().any(|input| input.shuffled),
             operator,
             inputs,
             row,
@@ -66,6 +69,12 @@ impl Node {
             self.refusal = Some((error.kind(), format!("{}: {error}", self.site())));
         }
         self
+    }
+
+    /// The fields that an operator must ask for if it goes by where rows lie, so that they lie alike in
+    /// every job. A shuffle places rows by their size, which depends on the fields that are read.
+    pub(crate) fn placing_fields(&self) -> Fields {
+        if self.shuffled { Fields::All } else { Fields::None }
     }
 
     /// The site of the last operator in it.

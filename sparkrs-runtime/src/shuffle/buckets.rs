@@ -59,7 +59,9 @@ impl Buckets {
     pub fn evened(self, sizes: &[usize]) -> Option<Vec<Vec<usize>>> {
         let own = self.ranges().into_iter().map(|buckets| sizes[buckets].iter().sum::<usize>());
         let fair = sizes.iter().sum::<usize>() / self.partitions;
-        own.max().filter(|&most| most > LARGE_BYTES.max(2 * fair))?;
+        let most = own.max().filter(|&most| most > LARGE_BYTES.max(2 * fair))?;
+        // One bucket that holds nearly all of it cannot be helped.
+        sizes.iter().filter(|&&size| size > most / 8).nth(1)?;
         let mut by_size = Vec::from_iter(0..sizes.len());
         by_size.sort_by_key(|&bucket| Reverse(sizes[bucket]));
         let mut work = vec![Vec::new(); self.partitions];
@@ -97,6 +99,7 @@ mod tests {
             Some(vec![vec![5], vec![4], vec![3, 0, 1, 2]])
         );
         assert_eq!(evened([1, 0, 0, 2, 8, 9], 1000), None);
+        assert_eq!(evened([1, 0, 0, 0, 20, 1], LARGE_BYTES), None);
         assert_eq!(evened([1, 5, 4, 2, 8, 3], LARGE_BYTES), None);
     }
 }

@@ -43,6 +43,8 @@ struct Board {
     groups: GroupTable,
     /// For each group, the words of as many rows as there are ranks, from the last to the first.
     words: Vec<u128>,
+    /// The most words that it may hold.
+    room: usize,
     seen: usize,
     kept: usize,
     reservation: Reservation,
@@ -55,7 +57,7 @@ impl Board {
         self.groups.insert(&keys.at(&[0]), &mut groups);
         let words = SortKey::new(&keys.at(&[1]), keyed.key.at(&[1])).first_words();
         // A group for which there is no room keeps all of its rows.
-        self.words.resize(self.groups.len().min(MAX_REMEMBERED / size) * size, u128::MAX);
+        self.words.resize(self.groups.len().min(self.room / size) * size, u128::MAX);
         let bar = |group: u32| self.words.get(group as usize * size).copied().unwrap_or(u128::MAX);
         selection(
             &Vec::from_iter(groups.iter().zip(&words).map(|(&group, &word)| word <= bar(group))),
@@ -72,14 +74,17 @@ impl Board {
             later > 0 || best[0] == word
         });
         (self.seen, self.kept) = (self.seen + keys.len, self.kept + rows.len());
-        self.reservation.resize(self.groups.bytes() + size_of_val(&self.words[..]));
+        self.reservation.resize(self.bytes());
         rows
     }
 
+    fn bytes(&self) -> usize {
+        self.groups.bytes() + size_of_val(&self.words[..])
+    }
+
     fn is_futile(&self, ranks: Ranks, task: &Task) -> bool {
-        let bytes = self.groups.bytes() + size_of_val(&self.words[..]);
-        self.groups.len() * ranks.last > MAX_REMEMBERED
-            || bytes > task.worker.memory_per_task() / 4
+        self.groups.len() * ranks.last > self.room
+            || self.bytes() > task.worker.memory_per_task() / 4
             || self.seen > TRIAL_ROWS && 4 * self.kept > 3 * self.seen
     }
 }
@@ -93,7 +98,9 @@ impl Operator for Leaders {
     ) -> Result<BoxStream<'a>> {
         let (groups, reservation) =
             (GroupTable::new(self.keyed.key.at(&[0])), task.worker.budget.reservation());
-        let mut board = Some(Board { groups, words: Vec::new(), seen: 0, kept: 0, reservation });
+        let room = MAX_REMEMBERED.min(task.worker.memory_per_task() / 8 / size_of::<u128>());
+        let mut board =
+            Some(Board { groups, words: Vec::new(), room, seen: 0, kept: 0, reservation });
         Ok(stream::flat_map(inputs.open(0, partition)?, move |block: Block, emit| {
             board.take_if(|board| board.is_futile(self.ranks, task));
             match &mut board {

@@ -275,7 +275,12 @@ impl Accumulator for Lists {
         if let (Outcome::Percentile(fraction), [_], []) =
             (self.outcome, &self.sizes[..], &self.owners[..])
         {
-            let runs = Vec::from_iter(self.alone.iter().filter_map(Column::values));
+            let runs = self
+                .alone
+                .iter()
+                .map(Column::values)
+                .collect::<Option<Vec<_>>>()
+                .ok_or_else(misshapen)?;
             let result = percentile(&runs, fraction, &mut Vec::new());
             self.reset();
             return Ok(vec![result].into());
