@@ -1,4 +1,4 @@
-//! Sparing a closure's `format!` the growing of its `String`, which takes half of its time.
+//! Sparing a closure's `format!` the growing of its `String`, a few bytes at a time.
 
 use std::fmt::{self, Write};
 

@@ -267,11 +267,15 @@ impl Column {
 
     /// The same, and null also wherever a struct on the way is.
     pub(crate) fn nested_at(&self, path: &[usize]) -> Self {
-        path.iter().fold(self.clone(), |parent, &index| {
-            let child = parent.at(&[index]);
-            let valid = child.valid_within(parent.valid.as_ref());
-            child.with_valid(valid)
-        })
+        let on_the_way = path.iter().scan(Some(self), |next, &index| {
+            let parent = (*next)?;
+            *next = parent.children().get(index);
+            Some(parent)
+        });
+        let outer = on_the_way.fold(None, |outer, parent| parent.valid_within(outer.as_ref()));
+        let own = self.at(path);
+        let valid = own.valid_within(outer.as_ref());
+        own.with_valid(valid)
     }
 
     /// Puts `part` at `path`, in a column of type `field`.

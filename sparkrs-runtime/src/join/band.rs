@@ -136,7 +136,6 @@ fn link(words: &[u64], group: Range<usize>, links: &mut Vec<Link>) {
 }
 
 /// Where the matches of some streamed rows may be.
-#[derive(Default)]
 pub(super) struct Reach {
     /// For each, those rows of its key that pass the first band.
     pub(super) rows: Vec<Range<u32>>,

@@ -10,7 +10,7 @@ use crate::aggregate::equals_are_alike;
 use crate::closure::Expr;
 use crate::error::Result;
 use crate::plan::{Estimate, Logical, Planned, Route};
-use crate::predicate::{Test, Tests};
+use crate::predicate::Test;
 use crate::schema::{Field, Fields, Path};
 use crate::session::Job;
 use crate::shuffle::{Keyed, Measured};
@@ -81,7 +81,7 @@ impl Join {
     }
 
     pub(super) fn bind(&self, planned: &Planned) -> Matching {
-        let needed = planned.needed.union(&Tests::inputs(&planned.tests));
+        let needed = planned.needed_or_tested();
         let own = self.condition.iter().filter(|_| planned.optimized).flat_map(Expr::tests);
         let later = planned.tests.iter().flat_map(|test| self.later_bands(test));
         let bands = own.flat_map(|test| self.bands(test, in_pair)).chain(later).collect();

@@ -8,7 +8,7 @@ use super::release::Release;
 use super::rules::push_keys;
 use super::{Plan, Planned, select};
 use crate::error::{Error, Result};
-use crate::predicate::Test;
+use crate::predicate::{Test, Tests};
 use crate::schema::Fields;
 use crate::session::Job;
 use crate::stage::Pipeline;
@@ -131,6 +131,11 @@ impl Edge {
 }
 
 impl Planned {
+    /// The fields of its rows that are read later, or by the tests which its operator has absorbed.
+    pub(crate) fn needed_or_tested(&self) -> Fields {
+        self.needed.union(&Tests::inputs(&self.tests))
+    }
+
     /// The rows of `output` that pass the tests which its operator has [absorbed](super::Route::Absorb).
     pub(crate) fn tested(&self, output: Pipeline) -> Pipeline {
         passing(output, &self.tests, &self.needed)

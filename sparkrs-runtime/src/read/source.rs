@@ -221,7 +221,7 @@ impl Logical for FileSource {
     }
 
     fn details(&self, planned: &Planned) -> Vec<String> {
-        let read = planned.needed.union(&Tests::inputs(&planned.tests));
+        let read = planned.needed_or_tested();
         let flat = layout::flat_fields(&read, &self.row);
         let (all, names) = (self.bound.origins.len(), read.names(&self.row).join(", "));
         let count = (0..all).filter(|&index| !flat.child(index).is_none()).count();

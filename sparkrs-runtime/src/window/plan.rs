@@ -13,7 +13,7 @@ use crate::aggregate::equals_are_alike;
 use crate::closure::{Expr, Run};
 use crate::error::{Error, ErrorKind, Result};
 use crate::plan::{Logical, Planned, Route};
-use crate::predicate::{Test, Tests};
+use crate::predicate::Test;
 use crate::schema::{Field, Fields, Path};
 use crate::session::Job;
 use crate::ship::part;
@@ -158,7 +158,7 @@ impl Logical for Window {
         mut inputs: Vec<Pipeline>,
         job: &mut Job<'_>,
     ) -> Result<Pipeline> {
-        let tested = planned.needed.union(&Tests::inputs(&planned.tests));
+        let tested = planned.needed_or_tested();
         let (mut needed, mut steps) = (self.computed(&tested), Vec::new());
         for step in self.steps.iter().rev() {
             steps.insert(0, step.bind(&needed, planned.optimized));

@@ -15,7 +15,7 @@ pub(super) fn apply(plan: &mut Plan, result: &Fields) {
             continue;
         }
         // An absorbed test runs inside the operator, which may need its fields for that.
-        let needs = planned.operator.needs(&planned.needed.union(&Tests::inputs(&planned.tests)));
+        let needs = planned.operator.needs(&planned.needed_or_tested());
         for (edge, fields) in planned.inputs.iter_mut().zip(needs) {
             needed[edge.from] = needed[edge.from].union(&fields).union(&Tests::inputs(&edge.tests));
             edge.needed = fields;

@@ -12,7 +12,7 @@ use crate::dataset::Rows;
 use crate::error::{Error, ErrorKind, Result};
 use crate::formats::{BadRows, missing_column, position_of};
 use crate::plan::{Logical, Node, Planned, Route};
-use crate::predicate::{Test, Tests};
+use crate::predicate::Test;
 use crate::schema::{DataType, Field, Fields, Schema, StructType, layout};
 use crate::session::{Job, Session};
 use crate::ship::part;
@@ -115,7 +115,7 @@ pub(crate) fn read(
 impl PostgresSource {
     fn read_fields(&self, planned: &Planned) -> Fields {
         match self.bad_rows {
-            BadRows::Fail => planned.needed.union(&Tests::inputs(&planned.tests)),
+            BadRows::Fail => planned.needed_or_tested(),
             _ => Fields::All,
         }
     }
