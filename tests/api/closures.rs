@@ -458,6 +458,17 @@ fn a_field_is_captured_whatever_has_become_of_the_others() {
 
 #[test]
 fn format_gives_the_text_that_it_gives_outside() {
+    let prefix = "é{";
+    same! {
+        [.map(|o| format!("{}/{}}}{prefix}{}", o.region, -o.order_id, &o.status[1..]))]
+        [.map(|o| format!("{}{}{}", o.order_id as u8, i64::MIN, u64::MAX).len())]
+        [.map(|o| format!("{} {}", o.amount, o.order_id))]
+        [.map(|o| { let id = &o.order_id; format!("{id}{}", format!("{}.", o.region.len()).as_str()) })]
+        [.map(|o| {
+            let cell = std::cell::RefCell::new(o.order_id);
+            (format!("{}.", *cell.borrow()), cell.replace(0))
+        })]
+    }
     let texts = session().parallelize([0, 60, 64, 65, 200].map(|len| "é".repeat(len)), 2);
     let width = 3;
     let formatted =

@@ -250,3 +250,26 @@ fn a_test_of_the_key_moves_below_exact_aggregates_but_not_below_a_float_sum() {
         (true, false)
     );
 }
+
+#[test]
+fn a_sort_is_left_out_only_if_nothing_can_see_its_order() -> sparkrs::Result<()> {
+    let spark = session();
+    let sorted = || pipeline!(spark.parallelize(orders(100), 2).sort_by(|o| desc(o.amount)));
+    let shuffles = || spark.last_job().stages > 1;
+    let (counted, seen) = (sorted(), spark.collection_accumulator("seen"));
+    assert_eq!(
+        (pipeline!(counted.filter(|o| o.order_id % 2 == 0).count())?, shuffles()),
+        (50, false)
+    );
+    assert_eq!(pipeline!(counted.map(|o| o.order_id).collect())?[..2], [54, 53]);
+    let is_left_out = |plan: String| plan.contains("is left out");
+    assert!(is_left_out(
+        pipeline!(sorted().agg(|o| (count(), max(o.region), sum(o.order_id)))).explain_string()
+    ));
+    assert!(!is_left_out(pipeline!(sorted().agg(|o| sum(o.amount))).explain_string()));
+    assert_eq!(pipeline!(sorted().agg(|o| first(o.order_id)).single())?, Some(54));
+    assert_eq!(pipeline!(sorted().limit(1).agg(|o| sum(o.order_id)).single())?, 54);
+    pipeline!(sorted().foreach(|o| seen.add(o.order_id)))?;
+    assert_eq!(seen.value()[..2], [54, 53]);
+    Ok(())
+}

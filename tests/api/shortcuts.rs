@@ -8,7 +8,7 @@ use sparkrs::prelude::*;
 
 use crate::revenue::write_row_groups;
 use crate::samples::{Samples, assert_fails};
-use crate::support::{builder, local_session, reference_session, seeded, session};
+use crate::support::{builder, each, local_session, reference_session, seeded, session};
 
 #[derive(Debug, Clone, PartialEq, Encoder)]
 struct Visit {
@@ -56,12 +56,6 @@ fn read<T: Encoder>(spark: &Session, path: &Path) -> Dataset<T> {
     spark.read().parquet(path).unwrap()
 }
 
-macro_rules! each {
-    ($rows:ident: $([$($chain:tt)*])*) => {
-        vec![$(format!("{}: {:?}", stringify!($($chain)*), pipeline!($rows $($chain)*).unwrap())),*]
-    };
-}
-
 #[test]
 fn a_closure_of_one_text_gives_each_row_its_own_results() {
     agree(12, |rows| {
@@ -76,6 +70,21 @@ fn a_closure_of_one_text_gives_each_row_its_own_results() {
             [.flat_map(|v| v.path.len()..).take(5)]
             [.map(|v| v.path.repeat(1000)).map(|long| long.len()).collect()]
             [.group_by(|v| v.path.replace('a', "b")).count().sort_by(|pair| pair).collect()]
+        }
+    });
+}
+
+#[test]
+fn a_closure_of_a_few_values_gives_each_row_its_own_results() {
+    agree(12, |rows| {
+        each! { rows:
+            [.map(|v| (v.id, v.tag.as_ref().map(|tag| tag.to_uppercase()))).collect()]
+            [.map(|v| format!("{}{:?}{}", v.path, v.tag, v.paid)).collect()]
+            [.filter(|v| v.tag.as_deref().unwrap_or("a").len() + v.path.len() > 3).map(|v| v.id).collect()]
+            [.flat_map(|v| v.tag.iter().flat_map(|tag| tag.split('/'))).collect()]
+            [.map(|v| (v.id % 3, v.day.map(|_| i64::MIN))).coalesce(1).map(|v| format!("{v:?}")).collect()]
+            [.map(|v| if v.paid { i64::MIN } else { i64::MAX }).coalesce(1).map(|n| n.to_string()).collect()]
+            [.map(|v| v.day.map(|day| day.to_string())).collect()]
         }
     });
 }

@@ -330,3 +330,26 @@ fn rows_after_a_shuffle_are_sampled_and_numbered_alike_whatever_is_read() {
             .eq(whole)
     );
 }
+
+#[test]
+fn rows_that_ascend_by_the_last_part_of_their_key_sort_as_any_others() {
+    for (spark, stray) in [cramped_session("2MiB"), session()]
+        .iter()
+        .flat_map(|spark| [-1, 8192, 59_999].map(|stray| (spark, stray)))
+    {
+        let row = |n: i32| {
+            (if n % 5 == 0 { n % 999 } else { n % 3 }, if n == stray { 0 } else { n / 7 }, n)
+        };
+        let (rows, mut expected) =
+            (spark.parallelize((0..60_000).map(row), 1), Vec::from_iter((0..60_000).map(row)));
+        expected.sort_by_key(|r| (r.0, r.1));
+        assert!(
+            pipeline!(rows.sort_within_partitions(|r| (r.0, r.1)).collect()).unwrap() == expected
+        );
+        expected.sort_by_key(|r| std::cmp::Reverse((r.0, r.1)));
+        assert!(
+            pipeline!(rows.sort_within_partitions(|r| desc((r.0, r.1))).collect()).unwrap()
+                == expected
+        );
+    }
+}

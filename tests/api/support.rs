@@ -75,3 +75,11 @@ pub fn orders(count: i64) -> Vec<Order> {
     };
     (0..count).map(order).collect()
 }
+
+/// Each chain on `$rows` with its result as text, in which NaN equals NaN.
+macro_rules! each {
+    ($rows:ident: $([$($chain:tt)*])*) => {
+        vec![$(format!("{}: {:?}", stringify!($($chain)*), pipeline!($rows $($chain)*).unwrap())),*]
+    };
+}
+pub(crate) use each;

@@ -495,3 +495,15 @@ fn idle_threads_change_no_byte_of_a_file() -> sparkrs::Result<()> {
     assert!(write(1)? == write(4)?);
     Ok(())
 }
+
+#[test]
+fn folders_that_idle_threads_write_hold_their_own_rows_in_order() -> sparkrs::Result<()> {
+    let (_, _folder, table) = setting();
+    let spark = Session::builder().master("local[4]").create()?;
+    let mut rows = Vec::from_iter((0..40_000).map(|n| (n % 30 + 10, n)));
+    spark.parallelize(&rows, 1).write().partition_by(["_1"]).parquet(&table)?;
+    assert_eq!(spark.last_job().rows_written, 40_000);
+    rows.sort_unstable();
+    assert!(spark.read().parquet::<(i32, i32)>(&table)?.collect()? == rows);
+    Ok(())
+}

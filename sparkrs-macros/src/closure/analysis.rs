@@ -14,7 +14,7 @@ pub(crate) enum Lending {
     Never,
     /// If the closure only borrows some field.
     IfBorrowed,
-    /// If at all possible, because a filter before it borrows from the same row.
+    /// If at all possible, as when a filter before it borrows from the same row.
     Preferred,
 }
 

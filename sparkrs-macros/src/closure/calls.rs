@@ -7,7 +7,7 @@ use super::methods::{self, Effect, Method, Receiver};
 use super::outer::same_variable;
 use super::scope::{FieldPath, SOME, is_variable};
 use super::walk::{Use, Walker, enclose};
-use super::{bare, unseen};
+use super::{bare, getters, items, unseen};
 use crate::output::within_private;
 
 impl Walker {
@@ -59,6 +59,14 @@ impl Walker {
         }
         let method = methods::describe(&name);
         self.note(method.map_or(Effect::Anything, |method| method.effect));
+        if self.walk_items(call, &usage) {
+            return;
+        }
+        let asked = if items::only_counts(call, &usage) {
+            Some(items::LENGTH.to_owned())
+        } else {
+            getters::asked(call)
+        };
         let passed = usage.result().cloned().zip(self.mapped_field(call));
         let usage = match method.map(|method| method.receiver) {
             Some(Receiver::Borrowed) => Use::Lend,
@@ -68,15 +76,8 @@ impl Walker {
         if let Some(inside) = self.looks_inside(call) {
             self.walk_unread(|walker| walker.walk_base(&mut call.receiver, usage));
             self.found.usage.read(inside.clone());
-            let (count, reads) = (call.args.len(), self.found.usage.reads.len());
-            for (index, argument) in call.args.iter_mut().enumerate() {
-                match argument {
-                    Expr::Closure(closure) if index + 1 == count => {
-                        self.walk_closure(closure, Some(&inside))
-                    }
-                    other => self.walk(other, Use::Value),
-                }
-            }
+            let reads = self.found.usage.reads.len();
+            self.walk_arguments(call, &inside);
             if let Some((to, members)) = passed {
                 self.found.usage.reads.truncate(reads);
                 self.found.passes.push(Pass { to, from: [inside, members].concat(), except: None });
@@ -86,7 +87,7 @@ impl Walker {
         match (method, self.row_path(&call.receiver)) {
             (Some(method), Some(mut path)) => {
                 self.walk_unread(|walker| walker.walk_base(&mut call.receiver, usage));
-                path.push(format!(".{}", method.classes));
+                path.push(format!(".{}{}", method.classes, asked.unwrap_or_default()));
                 self.found.usage.read(path);
             }
             (method, _) => {
@@ -95,6 +96,19 @@ impl Walker {
             }
         }
         call.args.iter_mut().for_each(|argument| self.walk(argument, Use::Value));
+    }
+
+    /// Walks the arguments of `call`. A closure that is the last is given this `part` of the row.
+    pub(super) fn walk_arguments(&mut self, call: &mut ExprMethodCall, part: &FieldPath) {
+        let count = call.args.len();
+        for (index, argument) in call.args.iter_mut().enumerate() {
+            match argument {
+                Expr::Closure(closure) if index + 1 == count => {
+                    self.walk_closure(closure, Some(part))
+                }
+                other => self.walk(other, Use::Value),
+            }
+        }
     }
 
     /// What else a known method may do when its receiver is no field, and so has no known type.

@@ -186,10 +186,11 @@ impl Walker {
         Some(Form::bound("Eq", self.literal(&value, "")?))
     }
 
-    /// The field of the row that `expr` is, perhaps in a borrowed form that compares the same.
+    /// The field or the column of the row that `expr` is, perhaps in a borrowed form that compares the same.
     fn field(&self, expr: &Expr) -> Option<FieldPath> {
         let borrowed = receiver_of(expr, "as_str").or_else(|| receiver_of(expr, "as_deref"));
-        self.row_path(borrowed.unwrap_or_else(|| unborrowed(expr)))
+        let value = borrowed.unwrap_or_else(|| unborrowed(expr));
+        self.row_path(value).or_else(|| self.unwrapped_column(value))
     }
 
     /// Notes `expr` as a constant if it is one, and gives its position.

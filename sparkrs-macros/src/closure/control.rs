@@ -41,8 +41,8 @@ impl Walker {
             }
             Expr::ForLoop(each) => {
                 self.note(Effect::Panic);
-                self.walk(&mut each.expr, Use::Value);
-                self.declare(&mut each.pat, None);
+                let item = self.walk_iterated(&mut each.expr);
+                self.declare(&mut each.pat, item.as_ref());
                 self.visit_block_mut(&mut each.body);
             }
             Expr::Closure(closure) => self.walk_closure(closure, None),

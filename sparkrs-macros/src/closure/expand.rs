@@ -264,7 +264,7 @@ impl Lambda {
         let mut lifted = found
             .terms
             .iter()
-            .take_while(|term| term.usage.effect == Effect::None && !term.usage.reads.is_empty());
+            .take_while(|term| term.may_be_tested() && !term.usage.reads.is_empty());
         let first = lifted.find(|term| !term.usage.calculates);
         Expanded {
             code,

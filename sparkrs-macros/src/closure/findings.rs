@@ -48,6 +48,13 @@ pub(super) struct Term {
     pub(super) sql: bool,
 }
 
+impl Term {
+    /// Whether the runtime may find a test that stands for it, or that it implies.
+    pub(super) fn may_be_tested(&self) -> bool {
+        self.usage.effect == Effect::None || !self.form.cases.is_empty()
+    }
+}
+
 /// What a term compares, if that is all it does. `Op`s and `Unit`s go by their names in the runtime.
 #[derive(Default)]
 pub(super) struct Form {
@@ -159,8 +166,7 @@ fn names(path: &[String]) -> TokenStream {
 impl Findings {
     /// Whether the runtime has any use for the constants.
     pub(super) fn uses_constants(&self) -> bool {
-        self.usage.effect < Effect::Anything
-            || self.terms.first().is_some_and(|term| term.usage.effect == Effect::None)
+        self.usage.effect < Effect::Anything || self.terms.first().is_some_and(Term::may_be_tested)
     }
 
     /// An expression of type `&'static Summary`.

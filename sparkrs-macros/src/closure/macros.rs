@@ -1,7 +1,7 @@
 //! Macros inside a closure: those whose arguments are known to be expressions, and the rest.
 
 use proc_macro2::{Delimiter, Group, Spacing, TokenStream, TokenTree};
-use quote::{ToTokens, quote, quote_spanned};
+use quote::{ToTokens, quote};
 use syn::parse::ParseStream;
 use syn::punctuated::Punctuated;
 use syn::{Expr, ExprLit, Ident, Lit, LitStr, Macro, Pat, Token};
@@ -10,7 +10,6 @@ use super::methods::Effect;
 use super::scope::{Binding, Name, is_variable, variables};
 use super::unseen::Hidden;
 use super::walk::{Use, Walker};
-use crate::output::{generated, private};
 use crate::row::RowLiteral;
 
 /// Macros that give a constant of a type that we know.
@@ -66,11 +65,7 @@ impl Walker {
             "row" => self.walk_row(invocation, usage),
             "matches" => self.walk_matches(invocation),
             "vec" => self.walk_vec(invocation),
-            "format" => self.walk_formatting(invocation, &[], Effect::None).map(|arguments| {
-                let first = &invocation.path.segments[0].ident;
-                let is_std = ["format", "std", "alloc"].iter().any(|name| first == name);
-                if is_std { in_one_piece(arguments) } else { arguments }
-            }),
+            "format" => self.walk_formatting(invocation, &[], Effect::None),
             "dbg" | "pipeline" => self.walk_values(invocation),
             "anyhow" | "bail" | "debug" | "eprint" | "eprintln" | "error" | "format_args"
             | "info" | "panic" | "print" | "println" | "todo" | "trace" | "unimplemented"
@@ -252,18 +247,6 @@ impl Walker {
             self.walk(&mut expr, Use::Borrow);
         }
     }
-}
-
-/// Arguments for `format!` that give the same text as `arguments`, with one allocation.
-fn in_one_piece(arguments: TokenStream) -> TokenStream {
-    let first = arguments.clone().into_iter().next();
-    let format = first.and_then(|first| syn::parse2::<LitStr>(first.into()).ok());
-    let Some(format) = format.filter(|format| format.value().matches('{').count() > 1) else {
-        return arguments;
-    };
-    let span = generated(format.span());
-    let private = private(span);
-    quote_spanned!(span=> "{}", #private::InOnePiece(::core::format_args!(#arguments)))
 }
 
 /// The value, the pattern and the guard of a `matches!`.

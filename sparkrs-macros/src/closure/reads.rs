@@ -4,7 +4,7 @@ use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote};
 
 use super::columns::SQL;
-use super::scope::{FieldPath, SOME};
+use super::scope::{FieldPath, ITEM, SOME};
 use crate::output::private;
 
 /// Fields, as an expression whose type is the runtime's `Reading`.
@@ -14,12 +14,14 @@ impl ToTokens for Reads<'_> {
     fn to_tokens(&self, tokens: &mut TokenStream) {
         let private = private(Span::mixed_site());
         let (mut whole, mut partly) = (Vec::new(), Vec::new());
-        for path in self.0 {
+        for full in self.0 {
+            let path = full.split(|step| step == ITEM).next().unwrap_or_default();
+            let whole_list = path.len() < full.len();
             let mut names: Vec<_> = path
                 .iter()
                 .filter(|step| *step != SOME && *step != SQL && !step.starts_with('.'))
                 .collect();
-            if path.last().is_none_or(|last| last != SOME) {
+            if whole_list || path.last().is_none_or(|last| last != SOME) {
                 let Some(last) = names.pop() else {
                     return tokens.extend(quote!(#private::Everything {}));
                 };

@@ -4,12 +4,15 @@ use syn::ext::IdentExt;
 use syn::visit::Visit;
 use syn::{Ident, Item, Member, Pat, UseTree};
 
-/// The way to a field by its Rust names; empty for the row itself. It may hold [`SOME`], and end in a
+/// The way to a field by its Rust names; empty for the row itself. It may hold [`SOME`] and [`ITEM`], and end in a
 /// dot with the classes of a method, as the runtime's `Names` describes.
 pub(crate) type FieldPath = Vec<String>;
 
 /// The step into an `Option`. As a path's last, only whether there is a value is read.
 pub(super) const SOME: &str = "?";
+
+/// The step into the items of a list.
+pub(super) const ITEM: &str = "[]";
 
 /// Where a pattern that matches a part of the row is.
 #[derive(Clone, Copy, PartialEq, Eq)]

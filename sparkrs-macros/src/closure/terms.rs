@@ -5,7 +5,7 @@ use syn::{BinOp, Expr};
 
 use super::bare;
 use super::comparisons::{answering, comparison};
-use super::findings::Term;
+use super::findings::{Form, Term};
 use super::macros::name_of;
 use super::methods::Effect;
 use super::walk::{Use, Walker};
@@ -56,7 +56,10 @@ impl Walker {
         let usage = std::mem::replace(&mut self.found.usage, earlier);
         usage.reads.iter().for_each(|path| self.found.usage.read(path.clone()));
         self.note(usage.effect);
-        let form = form.filter(|_| usage.effect == Effect::None).unwrap_or_default();
+        // Of all that has a form, only the unwrapping of a `Row`'s column can panic.
+        let worst =
+            |form: &Form| if sql || form.calls_contains { Effect::None } else { Effect::Panic };
+        let form = form.filter(|form| usage.effect <= worst(form)).unwrap_or_default();
         if let Some(answering) = form.calls_contains.then(|| answering(term)).flatten() {
             *term = answering;
         }

@@ -36,6 +36,8 @@ pub(super) enum Use {
     Consume,
     /// Any of these, or it is changed.
     Unknown,
+    /// It gives the items of a list in the row, and the walk has followed where they go.
+    Items,
     /// It is this part of the closure's result.
     Result(FieldPath),
     /// It is this part of a result that is only written, and so may borrow.
@@ -149,7 +151,10 @@ impl Walker {
                     if matches!(usage, Use::Result(_) | Use::View(_)) { usage } else { Use::Value };
                 self.walk_block(&mut block.block, usage);
             }
-            Expr::Macro(invocation) => self.walk_macro(&mut invocation.mac, &usage),
+            Expr::Macro(invocation) => {
+                self.walk_macro(&mut invocation.mac, &usage);
+                super::formatting::quicken(expr);
+            }
             _ => self.walk_control(expr),
         }
     }

@@ -249,7 +249,9 @@ pub(super) fn try_map(chain: &mut Chain, call: &ExprMethodCall, _: &mut Errors) 
 pub(super) fn foreach(chain: &mut Chain, call: &ExprMethodCall, _: &mut Errors) -> syn::Result<()> {
     let (mut lambda, site) = (lambda(call)?, site(&call.method));
     lambda.returns.get_or_insert_with(|| parse_quote_spanned!(generated(call.method.span())=> ()));
-    chain.fuse(&call.method, Kind::Map, |row, lending| lambda.mapper(row, lending, false));
+    // Its calls may unwind, so a row that it owned would have to be built in full for its drop.
+    let lent = |lending| if lending == Lending::Never { lending } else { Lending::Preferred };
+    chain.fuse(&call.method, Kind::Map, |row, lending| lambda.mapper(row, lent(lending), false));
     chain.append(quote_spanned!(generated(call.method.span())=> .__foreach(#site)));
     Ok(())
 }

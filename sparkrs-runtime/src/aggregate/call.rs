@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::UserAggregate;
+use super::{UserAggregate, equals_are_alike};
 use crate::schema::{DataType, Field, Fields, Path};
 use crate::stage::Site;
 
@@ -92,6 +92,16 @@ impl Call {
         match self.function {
             Function::Sum | Function::Avg => self.arguments.iter().any(is_float),
             Function::Stddev | Function::Variance | Function::User(_) => true,
+            _ => false,
+        }
+    }
+
+    /// Whether its result is exactly the same for any order of its rows.
+    pub(super) fn ignores_order(&self, arguments: &Field) -> bool {
+        use Function as F;
+        match (&self.function, &self.arguments[..]) {
+            (F::Count | F::CountIf | F::CountDistinct, _) => true,
+            (F::Sum | F::Avg | F::Min | F::Max, [only]) => equals_are_alike(arguments.at(only)),
             _ => false,
         }
     }

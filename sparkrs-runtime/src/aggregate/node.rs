@@ -232,6 +232,14 @@ impl Logical for Aggregate {
             && self.arguments.only_copies(&self.needed_arguments(&planned.needed))
     }
 
+    /// Groups come in an order that depends on their rows', so only one row of all qualifies.
+    fn ignores_order(&self, planned: &Planned) -> bool {
+        let mut calls = self.live(&planned.needed);
+        self.whole
+            && self.is_pure()
+            && calls.all(|(_, call)| call.ignores_order(&self.arguments_type))
+    }
+
     fn details(&self, planned: &Planned) -> Vec<String> {
         let keys = self.key.needs(&Fields::All).names(&self.input);
         let calls = self.live(&planned.needed).map(|(_, call)| call.site.operator.to_string());

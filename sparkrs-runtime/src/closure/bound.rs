@@ -1,5 +1,7 @@
 //! Closures as task code: a loop, with the columns that go around it.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
 use super::by_entry::{ByEntry, Sink};
@@ -7,7 +9,7 @@ use super::kernel::Reject;
 use super::{Call, Captured, Kernel};
 use crate::column::{BLOCK_ROWS, Block, Column, Data};
 use crate::error::Result;
-use crate::schema::{Field, Fields, Path};
+use crate::schema::{Field, Fields, Path, StructType};
 use crate::ship::Code;
 use crate::simd::has_common_instructions;
 use crate::stage::Site;
@@ -31,6 +33,8 @@ pub struct BoundRun {
     pub(super) pruned: Option<Code<Kernel>>,
     pub(super) closures: Vec<Bound>,
     pub(super) decoded: Fields,
+    /// The `Row`s of which only some columns are decoded, each with all of its columns.
+    pub(super) rows: Vec<(Path, Vec<Field>)>,
     pub(super) written: Fields,
     /// The columns that go around the loop: path in the result, path in the row, needed parts.
     pub(super) kept: Vec<(Path, Path, Fields)>,
@@ -85,6 +89,7 @@ impl BoundRun {
         };
         let Self { closures, written, terms, tracked, .. } = self;
         let run = |input: &Block, reject: Reject<'_>, sink: Sink<'_>| {
+            let input = &self.prepared(input);
             kernel(Call {
                 closures,
                 input,
@@ -98,8 +103,24 @@ impl BoundRun {
         // A failure is rejected by the position of its row, which an entry does not have.
         let on_entries =
             |entries: &Block, sink: Sink<'_>| run(entries, &|_, _| Err(Stop::Enough), sink);
-        let done = self.by_entry.as_ref().and_then(|way| way.apply(rows, &on_entries, &mut sink));
-        done.unwrap_or_else(|| run(&rows.project(&self.decoded), reject, &mut sink))
+        let decoded = &rows.project(&self.decoded);
+        let done =
+            self.by_entry.as_ref().and_then(|way| way.apply(decoded, &on_entries, &mut sink));
+        done.unwrap_or_else(|| run(decoded, reject, &mut sink))
+    }
+
+    /// `rows` as the loop reads them.
+    fn prepared(&self, rows: &Block) -> Block {
+        let mut rows = rows.clone();
+        // An operator that gives only some columns of a `Row` need not say which there are.
+        for (path, columns) in &self.rows {
+            let described = || Arc::new(StructType { fields: columns.clone(), opaque: false });
+            if let Some(row) = rows.at_mut(path) {
+                row.dynamic.get_or_insert_with(described);
+            }
+        }
+        rows.fetch_scattered_text();
+        rows
     }
 
     /// The results for `rows` in one column: one for each row, if the run is an [`Expr`](super::Expr).

@@ -1,6 +1,8 @@
-//! Running pure closures of one text field once for each entry of its dictionary that rows use.
+//! Running pure closures of a few fields once for each combination of values that rows have.
 
-use crate::column::{BLOCK_BYTES, BLOCK_ROWS, Block, Column, Data, Strings};
+use std::borrow::Cow;
+
+use crate::column::{BLOCK_BYTES, BLOCK_ROWS, Block, Column, Data};
 use crate::schema::{DataType, Field, Fields, Path};
 use crate::task::{Flow, Stop};
 
@@ -14,33 +16,34 @@ const ROWS_PER_START: usize = 64;
 /// Where a loop gives its results, with the row that each came from if that is wanted.
 pub(super) type Sink<'a> = &'a mut dyn FnMut(Column, &[u32]) -> Flow;
 
-/// A loop whose results depend only on one field.
+/// A loop whose results depend only on some fields. An entry is a combination of their values.
 #[derive(Clone, serde::Serialize, serde::Deserialize)]
 pub(super) struct ByEntry {
-    path: Path,
-    row: Field,
+    paths: Vec<Path>,
     one_to_one: bool,
 }
 
 impl ByEntry {
-    /// For pure closures that read the `decoded` fields of a `row`, if they are one that is text.
+    /// For pure closures that read the `decoded` fields of a `row`, if those may have few values. Unless
+    /// it reads or makes text, a loop is quicker than finding that out.
     pub(super) fn new(
         decoded: &Fields,
         row: &Field,
-        output: &Field,
+        (output, written): (&Field, &Fields),
         one_to_one: bool,
     ) -> Option<Self> {
-        let (mut path, mut field) = (Path::new(), row);
-        while !field.children().is_empty() && !field.nullable {
-            let is_read = |child: &usize| !decoded.at(&path).child(*child).is_none();
-            let [only] = Vec::from_iter((0..field.children().len()).filter(is_read))[..] else {
-                return None;
-            };
-            path.push(only);
-            field = &field.children()[only];
-        }
-        let is_text = field.data_type == DataType::String && !field.nullable;
-        (is_text && is_flat(output)).then(|| Self { path, row: row.clone(), one_to_one })
+        let (read, made) = (leaves(row, decoded), leaves(output, written));
+        let has_few = |(_, field): &(Path, &Field)| {
+            use DataType as T;
+            matches!(
+                field.data_type,
+                T::String | T::Boolean | T::Date | T::Byte | T::Short | T::Integer | T::Long
+            )
+        };
+        let is_text = |(_, field): &(Path, &Field)| field.data_type == DataType::String;
+        let fits = !read.is_empty() && read.iter().all(has_few) && is_flat(output);
+        (fits && read.iter().chain(&made).any(is_text))
+            .then(|| Self { paths: read.into_iter().map(|(path, _)| path).collect(), one_to_one })
     }
 
     /// Gives `sink` what `run` would give it for `rows`, unless they have too many entries or the
@@ -52,11 +55,9 @@ impl ByEntry {
         sink: Sink<'_>,
     ) -> Option<Flow> {
         let least = if self.one_to_one { ROWS_PER_ENTRY } else { ROWS_PER_START };
-        let column = rows.at(&self.path);
-        let strings = column.strings().filter(|all| all.spans().len() * least <= rows.len)?;
-        let (used, entry_of_row) = used_entries(strings)?;
-        let mut entries = Column::absent(used.len());
-        entries.set(&self.path, &self.row, used.into());
+        let columns = Vec::from_iter(self.paths.iter().map(|path| rows.at(path)));
+        let (firsts, entry_of_row) = used_entries(&columns, rows.len / least)?;
+        let entries = rows.take(&firsts);
 
         let step = if self.one_to_one { entries.len } else { 1 };
         let (mut parts, mut ends, mut len, mut bytes) = (Vec::new(), vec![0], 0, 0);
@@ -92,20 +93,76 @@ fn is_flat(field: &Field) -> bool {
         && field.children().iter().all(is_flat)
 }
 
-/// The entries that `strings` use, and each value's position among them. They are in the order of
-/// their first use, so the first that panics is that of the first such row.
-fn used_entries(strings: &Strings) -> Option<(Strings, Vec<u32>)> {
+/// The `needed` parts of a value of type `field`, of which structs are taken apart unless they are optional.
+fn leaves<'a>(field: &'a Field, needed: &Fields) -> Vec<(Path, &'a Field)> {
+    if needed.is_none() {
+        return Vec::new();
+    }
+    if field.children().is_empty() || field.nullable {
+        return vec![(Path::new(), field)];
+    }
+    let inside = |(index, child)| {
+        let parts = leaves(child, needed.child(index)).into_iter();
+        parts.map(move |(path, part)| ([vec![index], path].concat(), part))
+    };
+    field.children().iter().enumerate().flat_map(inside).collect()
+}
+
+/// A code for each value of `column`, and how many different ones there may be, if that is up to `most`.
+fn codes(column: &Column, most: usize) -> Option<(Cow<'_, [u32]>, usize)> {
+    fn above_least<T: Copy + Ord + Into<i64>>(
+        values: &[T],
+        most: usize,
+    ) -> Option<(Cow<'_, [u32]>, usize)> {
+        let range = |values: &[T]| {
+            let first = *values.first()?;
+            let (least, greatest) =
+                values.iter().fold((first, first), |(least, greatest), &own| {
+                    (least.min(own), greatest.max(own))
+                });
+            let (least, span) = (least.into(), greatest.into().abs_diff(least.into()));
+            (span < most as u64).then(|| (least, span as usize + 1))
+        };
+        // A few values mostly show that there are too many.
+        let (least, count) = range(&values[..values.len().min(16)]).and_then(|_| range(values))?;
+        Some((values.iter().map(|&value| (value.into() - least) as u32).collect(), count))
+    }
+    let (mut codes, mut count) = match &column.data {
+        Data::Strings(strings) => (strings.codes()?.into(), strings.spans().len()),
+        Data::Bool(values) => above_least(values, most)?,
+        Data::I32(values) => above_least(values, most)?,
+        Data::I64(values) => above_least(values, most)?,
+        _ => return None,
+    };
+    if let Some(valid) = column.valid.as_deref().filter(|_| count < most) {
+        codes = codes
+            .iter()
+            .zip(valid)
+            .map(|(&code, &valid)| if valid { code } else { count as u32 })
+            .collect();
+    }
+    count += usize::from(column.valid.is_some());
+    (count <= most).then_some((codes, count))
+}
+
+/// The first row of each entry of `columns`, and each row's entry, if they can have no more than `most`.
+/// Entries are in the order of their first use, so the first that panics is that of the first such row.
+fn used_entries(columns: &[Column], most: usize) -> Option<(Vec<u32>, Vec<u32>)> {
     const UNUSED: u32 = u32::MAX;
-    let codes = strings.codes()?;
-    let (mut places, mut used) = (vec![UNUSED; strings.spans().len()], Vec::new());
-    for &code in codes {
+    let (mut all, mut count) = codes(columns.first()?, most)?;
+    for column in &columns[1..] {
+        let (own, values) = codes(column, most / count.max(1))?;
+        all.to_mut().iter_mut().zip(&*own).for_each(|(code, own)| *code += own * count as u32);
+        count *= values;
+    }
+    let (mut places, mut firsts) = (vec![UNUSED; count], Vec::new());
+    for (row, &code) in (0..).zip(&*all) {
         if places[code as usize] == UNUSED {
-            places[code as usize] = used.len() as u32;
-            used.push(code);
+            places[code as usize] = firsts.len() as u32;
+            firsts.push(row);
         }
     }
-    let positions = codes.iter().map(|&code| places[code as usize]).collect();
-    Some((strings.dictionary().with_codes(used.into()), positions))
+    Some((firsts, all.iter().map(|&code| places[code as usize]).collect()))
 }
 
 /// The most bytes of text that one of `results` may have.

@@ -131,6 +131,15 @@ pub(crate) struct Description {
     pub(super) unnests: bool,
 }
 
+impl Description {
+    /// A copy, unless a capture was refused.
+    pub(super) fn copy(&self) -> Option<Self> {
+        let (site, constants, captures) =
+            (self.site.clone(), self.constants.clone(), self.captures.clone());
+        self.refusal.is_none().then_some(Self { site, constants, captures, refusal: None, ..*self })
+    }
+}
+
 /// A closure's description while its captures, of the types `C`, are added.
 pub struct Capturing<C>(pub(super) Description, PhantomData<C>);
 

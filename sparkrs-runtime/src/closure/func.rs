@@ -5,16 +5,18 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 
 use super::captured::Description;
+use super::getters::Getter;
 use super::kernel::Kernels;
 use super::resolve::{always_read, read_fields};
 use super::run::Shape;
 use super::{
     BoundRun, CaptureList, Capturing, Closure, Output, Pass, Run, Summary, Term, Type, terms,
 };
+use crate::dataset::Rows;
 use crate::encoder::{Encoder, Everything, Reads};
 use crate::error::{Error, ErrorKind};
 use crate::predicate::Test;
-use crate::schema::{Field, Fields};
+use crate::schema::{Field, Fields, layout};
 use crate::stage::Site;
 use crate::task::Flow;
 
@@ -50,6 +52,10 @@ struct Inner {
     tests: Vec<Test>,
     /// What the other terms read, if there are any.
     untested: Option<Fields>,
+    /// Tests that every row passes for which the first of those terms hold or panic.
+    implied: Vec<Test>,
+    /// What it was made of, if it may get columns from a `Row`.
+    source: Option<(Description, fn() -> Field, Kernels)>,
 }
 
 impl<T: Encoder, U: Encoder> Func<T, U> {
@@ -60,7 +66,12 @@ impl<T: Encoder, U: Encoder> Func<T, U> {
     {
         let kernels = Kernels::evaluate::<T, C, F, U, R>();
         Self {
-            expr: Expr::new(closure.description, T::field(), U::field(), kernels),
+            expr: Expr::new(
+                closure.description,
+                (&Arc::new(T::field()), T::field),
+                U::field(),
+                kernels,
+            ),
             signature: PhantomData,
         }
     }
@@ -94,6 +105,11 @@ impl<T, U> Func<T, U> {
     pub(crate) fn of(expr: Expr) -> Self {
         Self { expr, signature: PhantomData }
     }
+
+    /// The closure as it runs on `rows`, whose type may tell the columns of a `Row`.
+    pub(crate) fn over(&self, rows: &Rows) -> Expr {
+        self.expr.over(&rows.node.row)
+    }
 }
 
 impl<T, U> Clone for Func<T, U> {
@@ -108,11 +124,31 @@ impl<T, U> fmt::Debug for Func<T, U> {
     }
 }
 
+impl Inner {
+    fn new(run: Run, refusal: Option<Error>, tests: Vec<Test>) -> Self {
+        let refusal = refusal.map(|error| (error.kind(), error.to_string()));
+        Self {
+            run: Arc::new(run),
+            refusal,
+            tests,
+            untested: None,
+            implied: Vec::new(),
+            source: None,
+        }
+    }
+}
+
 impl Expr {
-    fn new(description: Description, row: Field, value: Field, kernels: Kernels) -> Self {
+    fn new(
+        description: Description,
+        row: (&Arc<Field>, fn() -> Field),
+        value: Field,
+        kernels: Kernels,
+    ) -> Self {
+        let gets = layout::is_dynamic(row.0) && Getter::is_among(description.summary.reads);
+        let source = gets.then(|| Some((description.copy()?, row.1, kernels))).flatten();
         let (summary, constants) = (description.summary, description.constants.clone());
-        let (run, refusal) =
-            Run::new(&Arc::new(row), vec![(Shape::Map, description, Some(value))], kernels);
+        let (run, refusal) = Run::new(row, vec![(Shape::Map, description, Some(value))], kernels);
         let lift = |(index, term)| terms::lift(index, term, &constants, &run);
         // Lifting may run a term, which takes all of its captures.
         let terms = if refusal.is_some() { &[] } else { summary.terms };
@@ -120,17 +156,22 @@ impl Expr {
         let rest = &summary.terms[tests.len()..];
         let add = |all: Fields, term: &Term| all.union(&read_fields(term.reads, run.input()));
         let untested = (!rest.is_empty()).then(|| rest.iter().fold(always_read(run.input()), add));
-        Self::with_tests(run, refusal, tests, untested)
+        let implied = terms::implied(&terms[tests.len()..], &constants, run.input());
+        Self(Arc::new(Inner { untested, implied, source, ..Inner::new(run, refusal, tests) }))
     }
 
-    pub(super) fn with_tests(
-        run: Run,
-        refusal: Option<Error>,
-        tests: Vec<Test>,
-        untested: Option<Fields>,
-    ) -> Self {
-        let refusal = refusal.map(|error| (error.kind(), error.to_string()));
-        Self(Arc::new(Inner { run: Arc::new(run), refusal, tests, untested }))
+    /// It as it runs on rows of type `row`.
+    pub(crate) fn over(&self, row: &Arc<Field>) -> Self {
+        let remade = self.0.source.as_ref().and_then(|(description, declared, kernels)| {
+            let value = Field::clone(self.run().output());
+            Some(Self::new(description.copy()?, (row, *declared), value, *kernels))
+        });
+        remade.unwrap_or_else(|| self.clone())
+    }
+
+    /// `run`, for all of which `tests` stand if there are any.
+    pub(super) fn with_tests(run: Run, refusal: Option<Error>, tests: Vec<Test>) -> Self {
+        Self(Arc::new(Inner::new(run, refusal, tests)))
     }
 
     /// The closure, which gives one result for each row.
@@ -146,6 +187,11 @@ impl Expr {
     /// The tests that stand for its leading terms.
     pub fn tests(&self) -> &[Test] {
         &self.0.tests
+    }
+
+    /// Tests that spare its other terms some rows for which they are false.
+    pub fn implied_tests(&self) -> &[Test] {
+        &self.0.implied
     }
 
     /// For rows that passed its [tests](Self::tests), of which it has some: the fields that the other

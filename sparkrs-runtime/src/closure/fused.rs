@@ -43,7 +43,7 @@ impl<P: Chain> Fused<P> {
         if self.steps.is_empty() {
             return self.rows.typed();
         }
-        let (run, refusal) = Run::new(&self.rows.node.row, self.steps, kernels);
+        let (run, refusal) = Run::new((&self.rows.node.row, P::In::field), self.steps, kernels);
         self.rows.map_rows(run, refusal).typed()
     }
 

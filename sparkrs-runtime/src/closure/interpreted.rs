@@ -81,6 +81,6 @@ impl Expr {
                 compared.unwrap_or_else(|| own_test(text, reads, 0, &run))
             },
         );
-        Self::with_tests(run, refusal, test.into_iter().collect(), None)
+        Self::with_tests(run, refusal, test.into_iter().collect())
     }
 }

@@ -61,7 +61,8 @@ pub mod arguments {
             func: &Func<P::Out, U>,
         ) -> Fused<Source<U>> {
             // Its loop is compiled already, so a new chain starts after it.
-            chain.rows(Everything {}).rows.map_func(site, &func.expr).typed().__fuse()
+            let rows = chain.rows(Everything {}).rows;
+            rows.map_func(site, &func.over(&rows)).typed().__fuse()
         }
 
         /// A `Func` was checked when it was made.

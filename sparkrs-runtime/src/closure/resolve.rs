@@ -3,11 +3,12 @@
 //! The macro sees only names. A name that is not one of the derived fields may be anything (a
 //! skipped field, a field of a `Deref` target), so the value that it is taken from is read whole.
 
-use super::summary::Names;
+use super::getters::Getter;
 use super::{Constant, Pass, Summary};
 use crate::schema::{ArrayKind, DataType, Field, Fields, Path};
 
 const SOME: &str = "?";
+const ITEM: &str = "[]";
 const SQL: &str = "<sql>";
 
 /// Follows `names` as far as they are known fields, and gives the steps that are left.
@@ -29,10 +30,22 @@ fn locate<'a>(mut names: &'a [&'a str], row: &Field) -> (Path, &'a [&'a str]) {
     (path, names)
 }
 
+/// The column that `names` get from a `Row` in `row`, if they end in such a call.
+pub(super) fn gotten<'a>(names: &'a [&'a str], row: &Field) -> Option<(Path, Getter<'a>)> {
+    let (mut path, left) = locate(names, row);
+    let own = row.at(&path);
+    let (([SOME, step], true) | ([step], false)) = (left, own.nullable) else { return None };
+    let getter = Getter::of(step)?;
+    path.push(getter.position(own)?);
+    Some((path, getter))
+}
+
 /// The fields of a struct that can be told apart by the names in a closure.
 fn open_fields(field: &Field) -> &[Field] {
     match &field.data_type {
-        DataType::Struct(structure) if !structure.opaque => &structure.fields,
+        DataType::Struct(structure) if !structure.opaque && !field.options.is_row => {
+            &structure.fields
+        }
         _ => &[],
     }
 }
@@ -66,13 +79,25 @@ fn is_builtin(field: &Field) -> bool {
 
 /// Whether `names` lead to a value whose operators, and whose method if one is called, we know.
 fn is_known(names: &[&str], row: &Field) -> bool {
+    if let Some((column, getter)) = gotten(names, row) {
+        return getter.is_known(&row.at(&column).data_type);
+    }
     let (path, left) = locate(names, row);
     let field = row.at(&path);
     let (optional, called) = match left {
         [SOME, called @ ..] if field.nullable => (false, called),
         called => (field.nullable, called),
     };
-    let has_method = |classes: &str| {
+    if let [ITEM, rest @ ..] = called {
+        return is_builtin(field)
+            && match items_of_vec(field).filter(|_| !optional) {
+                Some(item) => is_known(rest, item),
+                // As on any value of an unknown type, only the methods of times are in doubt.
+                None => !rest.contains(&".d"),
+            };
+    }
+    let has_method = |step: &str| {
+        let classes = step.split_once(' ').map_or(step, |(classes, _)| classes);
         classes.starts_with('.')
             && classes.contains(if optional { 'o' } else { class(&field.data_type) })
     };
@@ -84,8 +109,12 @@ fn is_known(names: &[&str], row: &Field) -> bool {
 /// The column that a test of `names` is given, if the test is known to have no effects. An optional
 /// struct is given whole, with its nulls.
 pub(super) fn tested_column(names: &[&str], row: &Field) -> Option<Path> {
-    let mut path = locate(names, row).0;
+    let column = gotten(names, row).map(|(column, _)| column);
+    let mut path = column.clone().unwrap_or_else(|| locate(names, row).0);
     let outermost = (0..path.len()).find(|&depth| row.at(&path[..depth]).nullable);
+    if column.is_some() && outermost.is_some() {
+        return None;
+    }
     path.truncate(outermost.unwrap_or(path.len()));
     let is_leaf = row.at(&path).children().is_empty();
     (is_known(names, row) && (is_leaf || is_builtin(row.at(&path)))).then_some(path)
@@ -127,13 +156,34 @@ pub(super) fn always_read(field: &Field) -> Fields {
 }
 
 /// The fields that `reads` name.
-pub(super) fn read_fields(reads: &[Names], row: &Field) -> Fields {
+pub(super) fn read_fields(reads: &[&[&str]], row: &Field) -> Fields {
     reads.iter().fold(Fields::None, |all, names| {
-        let (path, left) = locate(names, row);
-        let part =
-            if only_nulls(left, row.at(&path)) { Fields::Some(Vec::new()) } else { Fields::All };
-        all.union(&Fields::under(&path, part))
+        let (path, left) =
+            gotten(names, row).map_or_else(|| locate(names, row), |(column, _)| (column, &[]));
+        all.union(&Fields::under(&path, read_part(left, row.at(&path))))
     })
+}
+
+/// What the steps that are `left` at `field` read of it.
+fn read_part(left: &[&str], field: &Field) -> Fields {
+    let inside = if field.nullable { left.strip_prefix(&[SOME]) } else { Some(left) };
+    match (inside, items_of_vec(field)) {
+        (Some([step]), Some(_))
+            if step.starts_with('.')
+                && step.split_once(' ').is_some_and(|(_, asked)| asked == "len") =>
+        {
+            Fields::Some(Vec::new())
+        }
+        (Some([ITEM, rest @ ..]), Some(item)) => Fields::Some(vec![read_fields(&[rest], item)]),
+        _ if only_nulls(left, field) => Fields::Some(Vec::new()),
+        _ => Fields::All,
+    }
+}
+
+/// The type of the items, if `field` is a `Vec` or an optional one.
+fn items_of_vec(field: &Field) -> Option<&Field> {
+    let DataType::Array(item, ArrayKind::List) = &field.data_type else { return None };
+    (!field.options.foreign).then_some(item)
 }
 
 /// A summary in terms of the types that its closure turned out to have.
@@ -153,8 +203,7 @@ impl Summary {
         let [names] = self.reads else { return None };
         let (path, []) = locate(names, row) else { return None };
         let list = row.at(&path);
-        let DataType::Array(item, ArrayKind::List) = &list.data_type else { return None };
-        let is_vec = !list.nullable && !list.options.foreign && !names.contains(&SOME);
+        let (item, is_vec) = (items_of_vec(list)?, !list.nullable && !names.contains(&SOME));
         (is_vec && always_read(row).is_none() && stored_alike(item, results)).then_some(path)
     }
 

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::by_entry::ByEntry;
 use super::captured::Description;
+use super::getters::{Getter, pruned_rows, with_rows_marked};
 use super::kernel::Kernels;
 use super::resolve::Resolved;
 use super::{Bound, BoundRun};
@@ -42,14 +43,18 @@ pub struct Run {
 
 impl Run {
     /// Each step comes with the type of its results, unless that is the type of its rows. The error
-    /// is that of a capture that could not be copied.
+    /// is that of a capture that could not be copied. The rows are an `input`, and in Rust a `declared`.
     pub(super) fn new(
-        input: &Arc<Field>,
+        (input, declared): (&Arc<Field>, fn() -> Field),
         steps: Vec<(Shape, Description, Option<Field>)>,
         kernels: Kernels,
     ) -> (Self, Option<Error>) {
         let itself = || vec![(Path::new(), Path::new())];
-        let (input, output) = (Arc::clone(input), Arc::clone(input));
+        let (mut input, output) = (Arc::clone(input), Arc::clone(input));
+        if steps.iter().any(|(_, description, _)| Getter::is_among(description.summary.reads)) {
+            input = Arc::new(with_rows_marked(&input, &declared()));
+        }
+        let mut row = Arc::clone(&input);
         let mut run = Self {
             closures: Vec::new(),
             steps: Vec::new(),
@@ -64,11 +69,13 @@ impl Run {
         let mut first_refusal = None;
         for (shape, description, result) in steps {
             let Description { site, summary, constants, captures, refusal, unnests } = description;
-            let result = result.map_or_else(|| Arc::clone(&run.output), Arc::new);
+            let made = result.map(Arc::new);
+            let result = Arc::clone(made.as_ref().unwrap_or(&run.output));
             if unnests && run.steps.is_empty() {
                 run.list = summary.only_list(&run.input, &result);
             }
-            let mut resolved = summary.resolve(&constants, &run.output, &result);
+            let mut resolved = summary.resolve(&constants, &row, &result);
+            row = made.unwrap_or(row);
             if shape == Shape::Filter {
                 resolved.passes = itself();
             }
@@ -181,6 +188,9 @@ impl Run {
 
     /// The fields of the rows that the loop has to decode to write `written`.
     fn decoded(&self, written: &Fields) -> Fields {
+        if let Some(list) = &self.list {
+            return Fields::under(list, Fields::Some(vec![written.clone()]));
+        }
         let back = |later: Fields, (_, step): &(Shape, Resolved)| {
             moved_back(&later, step.passes.iter().chain(&step.optional_passes)).union(&step.reads)
         };
@@ -201,8 +211,9 @@ impl Run {
         let tracked = !one_to_one && !kept.is_empty();
         let bound = self.bound(self.decoded(&written), written);
         let list = self.list.clone();
-        let by_entry = ByEntry::new(&bound.decoded, &self.input, &self.output, one_to_one)
-            .filter(|_| self.is_pure() && !self.always_runs);
+        let by_entry =
+            ByEntry::new(&bound.decoded, &self.input, (&self.output, &bound.written), one_to_one)
+                .filter(|_| self.is_pure() && !self.always_runs);
         BoundRun { kernel: bound.kernel.filter(|_| !idle), kept, tracked, list, by_entry, ..bound }
     }
 
@@ -217,6 +228,7 @@ impl Run {
             kernel: Some(Code(whole)),
             pruned: sets.cover(&decoded, &self.input).then_some(Code(pruned)),
             closures: self.closures.clone(),
+            rows: pruned_rows(&self.input, &decoded),
             decoded,
             written,
             kept: Vec::new(),

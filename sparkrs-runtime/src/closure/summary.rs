@@ -4,7 +4,9 @@
 ///
 /// The step `?` enters a `Some`; as the last, it asks only whether there is one. A last step such as
 /// `.tl` says that a method is called on the field, which is std's or ours only for those classes
-/// of type (see `resolve::class`). A path that starts with `<sql>` is a column string's: it enters any
+/// of type (see `resolve::class`). For a `get` of a literal it goes on, as in `.tlm f64 =amount` or
+/// `.tlm _ 3`, and for a method that sees only a list's length as in `.tlm len`. The step `[]` enters the
+/// items that a list gives. A path that starts with `<sql>` is a column string's: it enters any
 /// `Some` on its way, and only our operators are applied to it.
 pub type Names = &'static [&'static str];
 

@@ -5,7 +5,7 @@ use std::ops::Bound::{self, Excluded, Included, Unbounded};
 use serde::{Deserialize, Serialize};
 
 use super::output::QUESTION;
-use super::resolve::{always_read, tested_column};
+use super::resolve::{always_read, gotten, tested_column};
 use super::summary::Names;
 use super::{BoundRun, Case, Constant, Op, Run, Term, Unit};
 use crate::column::Column;
@@ -32,8 +32,7 @@ pub(super) fn lift(index: usize, term: &Term, constants: &[Constant], run: &Run)
     if term.calls_contains && !(runs_alone && calls_std(index, &inputs, run)) {
         return None;
     }
-    let bounds =
-        |case: &Case| Vec::from_iter(case.bounds.iter().map(|&(op, at)| (op, &constants[at])));
+    let bounds = |case: &Case| case.with(constants);
     let mut ranges = None;
     if let ([input], [first, others @ ..]) = (&inputs[..], term.cases) {
         if others.is_empty()
@@ -52,6 +51,31 @@ pub(super) fn lift(index: usize, term: &Term, constants: &[Constant], run: &Run)
     let mut test = runs_alone.then(|| own_test(term.text.to_owned(), inputs, index, run))?;
     test.pairs = pairs;
     Some(if let Some(ranges) = ranges { test.within(ranges) } else { test })
+}
+
+/// Tests for the leading `terms` that compare what they unwrap of a `Row`'s column. Each passes nulls, so
+/// that the term panics on them, and no later test drops such a row first.
+pub(super) fn implied(terms: &[Term], constants: &[Constant], row: &Field) -> Vec<Test> {
+    let mut earlier_may_panic = false;
+    let test = |term: &Term| {
+        let ([names], [case], false) = (term.reads, term.cases, earlier_may_panic) else {
+            return None;
+        };
+        let ((path, getter), _) = gotten(names, row).zip(tested_column(names, row))?;
+        let column = Some(row.at(&path)).filter(|own| getter.gives_as_stored(&own.data_type))?;
+        let values = range(&case.with(constants), case.unit, &column.data_type, false)?;
+        earlier_may_panic = column.nullable && !getter.optional;
+        let values = ValueRange { null: values.null || earlier_may_panic, ..values };
+        Some(Test::in_range(term.text.to_owned(), path, values))
+    };
+    terms.iter().map_while(test).collect()
+}
+
+impl Case {
+    /// Its bounds, with their `constants`.
+    fn with<'a>(&self, constants: &'a [Constant]) -> Vec<(Op, &'a Constant)> {
+        self.bounds.iter().map(|&(op, at)| (op, &constants[at])).collect()
+    }
 }
 
 /// Whether the `contains` of term `index`, which reads `inputs`, is not that of a user's trait.

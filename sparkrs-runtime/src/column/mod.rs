@@ -265,6 +265,20 @@ impl Column {
         found.cloned().unwrap_or_else(|| Self::absent(self.len))
     }
 
+    /// That part itself, unless a struct on the way was pruned.
+    pub(crate) fn at_mut(&mut self, path: &[usize]) -> Option<&mut Self> {
+        path.iter().try_fold(self, |column, &index| match &mut column.data {
+            Data::Struct(children) => children.get_mut(index),
+            _ => None,
+        })
+    }
+
+    /// Brings [scattered](Strings::fetch_if_scattered) text into the processor's cache.
+    pub(crate) fn fetch_scattered_text(&self) {
+        self.strings().iter().for_each(|strings| strings.fetch_if_scattered());
+        self.children().iter().for_each(Self::fetch_scattered_text);
+    }
+
     /// The same, and null also wherever a struct on the way is.
     pub(crate) fn nested_at(&self, path: &[usize]) -> Self {
         let on_the_way = path.iter().scan(Some(self), |next, &index| {
@@ -295,20 +309,19 @@ impl Column {
     /// The same rows with only the `needed` fields present.
     #[must_use]
     pub fn project(&self, needed: &Fields) -> Self {
-        match (needed, &self.data) {
-            (Fields::None, _) => Self::absent(self.len),
+        let data = match (needed, &self.data) {
+            (Fields::None, _) => return Self::absent(self.len),
             (Fields::Some(_), Data::Struct(children)) => {
                 let project = |(index, child): (usize, &Self)| child.project(needed.child(index));
-                let data = Data::Struct(children.iter().enumerate().map(project).collect());
-                Self {
-                    len: self.len,
-                    valid: self.valid.clone(),
-                    data,
-                    dynamic: self.dynamic.clone(),
-                }
+                Data::Struct(children.iter().enumerate().map(project).collect())
             }
-            _ => self.clone(),
-        }
+            (Fields::Some(_), Data::List { offsets, items }) => Data::List {
+                offsets: offsets.clone(),
+                items: Box::new(items.project(needed.child(0))),
+            },
+            _ => return self.clone(),
+        };
+        Self { len: self.len, valid: self.valid.clone(), data, dynamic: self.dynamic.clone() }
     }
 
     /// About the memory that it takes even without rows, which counts where blocks are many and small.

@@ -5,7 +5,7 @@ use std::ops::Range;
 use bytes::Bytes;
 use uuid::Uuid;
 
-use super::{Buffer, Slabs};
+use super::{BLOCK_BYTES, Buffer, Slabs};
 use crate::simd::{Element, gather};
 
 /// Where one value lies in its column's bytes.
@@ -181,19 +181,23 @@ impl Strings {
         &self.bytes[self.spans[entry].range()]
     }
 
-    /// Value `index`, if the values are known to be UTF-8.
-    #[inline(always)]
-    pub fn get_text(&self, index: usize) -> Option<&str> {
-        // SAFETY: `text` says that every span is UTF-8.
-        if self.text { Some(unsafe { str::from_utf8_unchecked(self.get(index)) }) } else { None }
-    }
-
     /// The values in order.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = &[u8]> {
         let (codes, spans, bytes) = (self.codes(), self.spans(), &*self.bytes);
         (0..self.len()).map(move |index| {
             &bytes[spans[codes.map_or(index, |codes| codes[index] as usize)].range()]
         })
+    }
+
+    /// Brings the values into the processor's cache if they lie all over a larger run of bytes, as after
+    /// a join or a sort. These loads overlap, and those of a loop with calls and branches do not.
+    pub(super) fn fetch_if_scattered(&self) {
+        let first = self.iter().take(8).map(|value| value.as_ptr().addr());
+        let near = |[left, right]: &[usize; 2]| left.abs_diff(*right) < BLOCK_BYTES / 64;
+        if self.bytes.len() > BLOCK_BYTES && !Vec::from_iter(first).array_windows().all(near) {
+            let firsts = self.iter().map(|value| value.first().copied().unwrap_or(0));
+            std::hint::black_box(firsts.fold(0, u8::wrapping_add));
+        }
     }
 
     /// The values in order, if they are known to be UTF-8.

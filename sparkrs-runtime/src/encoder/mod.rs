@@ -34,6 +34,7 @@ pub use serde_field::{SerdeCodec, SerdeValue, Storable};
 pub use structs::{
     Codec, Plain, Slot, child, default_column, field_has_numbers, read_field, reread_field,
 };
+pub(crate) use text::TextReader;
 pub(crate) use tuples::each_tuple;
 
 use std::marker::PhantomData;
@@ -250,4 +251,18 @@ pub fn encode<V: View>(values: impl IntoIterator<Item = V>) -> Column {
 pub fn decode<T: Encoder>(block: &Block) -> impl ExactSizeIterator<Item = T> {
     let reader = T::reader(block);
     (0..block.len).map(move |index| T::read::<Everything>(&reader, index))
+}
+
+/// The same in a `Vec`, without a check for each row if they are numbers.
+pub(crate) fn decode_all<T: Encoder>(block: &Block) -> Vec<T> {
+    let reader = T::reader(block);
+    if !T::has_numbers::<Everything>(&reader, block.len.saturating_sub(1)) {
+        return decode(block).collect();
+    }
+    let read = |index| {
+        // SAFETY: it has the numbers of every row up to the last.
+        unsafe { std::hint::assert_unchecked(T::has_numbers::<Everything>(&reader, index)) };
+        T::read::<Everything>(&reader, index)
+    };
+    (0..block.len).map(read).collect()
 }

@@ -67,6 +67,6 @@ impl ReadSets {
                 || self.whole & name != 0
                 || self.partly & name != 0 && self.cover(fields, child)
         };
-        field.children().iter().enumerate().all(covered)
+        field.options.is_row || field.children().iter().enumerate().all(covered)
     }
 }

@@ -33,11 +33,12 @@ impl<'a> BytesReader<'a> {
 }
 
 /// The parts of a column that is known to be UTF-8.
+#[derive(Clone, Copy)]
 pub struct TextReader<'a>(BytesReader<'a>);
 
 impl<'a> TextReader<'a> {
     #[inline(always)]
-    pub(super) fn get(&self, index: usize) -> Option<&'a str> {
+    pub(crate) fn get(&self, index: usize) -> Option<&'a str> {
         // SAFETY: `reader` checked that the column is text, so each of its spans is UTF-8.
         self.0.get(index).map(|bytes| unsafe { std::str::from_utf8_unchecked(bytes) })
     }

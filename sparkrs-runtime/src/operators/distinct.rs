@@ -43,7 +43,7 @@ impl<T: Encoder> Dataset<T> {
     #[doc(hidden)]
     pub fn __distinct_by<K>(&self, site: Site, key: Func<T, K>) -> Self {
         let aggregation = Aggregation {
-            key: Some(Operand::Closure(key.expr)),
+            key: Some(Operand::Closure(key.over(&self.rows))),
             key_at: None,
             arguments: Operand::ROW,
             calls: Results::<T>::of(site.clone(), Function::FirstRow, &[&Path::new()]).calls,

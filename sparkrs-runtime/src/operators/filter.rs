@@ -37,7 +37,7 @@ impl<T: Encoder> Dataset<T> {
 
     #[doc(hidden)]
     pub fn __filter(&self, site: Site, test: Func<T, bool>) -> Self {
-        self.rows.filter(site, test.expr).typed()
+        self.rows.filter(site, test.over(&self.rows)).typed()
     }
 }
 
@@ -58,6 +58,16 @@ enum Filter {
     Rest(Fields, Box<BoundRun>),
     /// Every term was lifted.
     Lifted,
+}
+
+impl Filter {
+    fn is_pure(&self) -> bool {
+        match self {
+            Self::Whole(test) => test.run().is_pure(),
+            Self::Rest(_, test) => !test.has_effects(),
+            Self::Lifted => true,
+        }
+    }
 }
 
 impl Logical for Filter {
@@ -89,12 +99,16 @@ impl Logical for Filter {
     }
 
     fn route(&self, later: &Test) -> Route {
-        let pure = match self {
-            Self::Whole(test) => test.run().is_pure(),
-            Self::Rest(_, test) => !test.has_effects(),
-            Self::Lifted => true,
-        };
-        Route::to_input(pure.then(|| later.clone()))
+        Route::to_input(self.is_pure().then(|| later.clone()))
+    }
+
+    fn ignores_order(&self, planned: &Planned) -> bool {
+        planned.any_order && self.is_pure()
+    }
+
+    fn implied_tests(&self) -> Vec<(usize, Test)> {
+        let Self::Whole(test) = self else { return Vec::new() };
+        test.implied_tests().iter().map(|test| (0, test.clone())).collect()
     }
 
     fn lift_tests(&self) -> Option<(Vec<Test>, Arc<dyn Logical>)> {

@@ -43,7 +43,7 @@ impl<T: Encoder> Dataset<T> {
 
     #[doc(hidden)]
     pub fn __group_by<K: Encoder>(&self, site: Site, key: Func<T, K>) -> Grouped<T, K> {
-        Grouped { rows: self.rows.clone(), key: key.expr, site, types: PhantomData }
+        Grouped { rows: self.rows.clone(), key: key.over(&self.rows), site, types: PhantomData }
     }
 
     /// One row, made of aggregates over all rows, as in [`Grouped::agg`].
@@ -68,7 +68,7 @@ impl<T: Encoder> Dataset<T> {
         arguments: Func<T, A>,
         results: Results<R>,
     ) -> Dataset<R> {
-        let (arguments, calls) = (Operand::Closure(arguments.expr), results.calls);
+        let (arguments, calls) = (Operand::Closure(arguments.over(&self.rows)), results.calls);
         let aggregation =
             Aggregation { key: None, key_at: None, arguments, calls, row: R::field() };
         self.rows.aggregate(vec![site], aggregation).typed()
@@ -110,7 +110,7 @@ impl<T: Encoder, K: Encoder> Grouped<T, K> {
         arguments: Func<T, A>,
         results: Results<R>,
     ) -> Dataset<(K, R)> {
-        self.aggregate(site, Operand::Closure(arguments.expr), results)
+        self.aggregate(site, Operand::Closure(arguments.over(&self.rows)), results)
     }
 
     /// Each key with the number of its rows.

@@ -2,7 +2,7 @@
 
 use crate::column::Block;
 use crate::dataset::Dataset;
-use crate::encoder::{Encoder, decode};
+use crate::encoder::{Encoder, decode_all};
 use crate::error::Result;
 use crate::schema::Fields;
 use crate::session::Session;
@@ -34,14 +34,14 @@ impl<T: Encoder> Dataset<T> {
             next: 0,
             ready: Box::new(std::iter::empty()),
         };
-        Ok(Iter { blocks: Some(blocks), rows: Vec::new().into_iter() })
+        Ok(Iter { blocks: Box::new(Some(blocks)), rows: Vec::new().into_iter() })
     }
 }
 
 /// The rows of a dataset, from [`Dataset::iter`].
 pub struct Iter<T> {
-    /// `None` after an error.
-    blocks: Option<Waves>,
+    /// `None` after an error. It lies apart, so that a loop can keep the rest in registers.
+    blocks: Box<Option<Waves>>,
     rows: std::vec::IntoIter<T>,
 }
 
@@ -50,25 +50,25 @@ impl<T: Encoder> Iterator for Iter<T> {
 
     #[inline]
     fn next(&mut self) -> Option<Result<T>> {
-        self.rows.next().map(Ok).or_else(|| self.refill())
+        loop {
+            if let Some(row) = self.rows.next() {
+                return Some(Ok(row));
+            }
+            match next_rows(&mut self.blocks)? {
+                Ok(rows) => self.rows = rows.into_iter(),
+                Err(error) => return Some(Err(error)),
+            }
+        }
     }
 }
 
-impl<T: Encoder> Iter<T> {
-    #[inline(never)]
-    fn refill(&mut self) -> Option<Result<T>> {
-        while self.rows.len() == 0 {
-            let block = self.blocks.as_mut()?.next()?;
-            match block.and_then(|block| catching(|| Ok(Vec::from_iter(decode(&block))))) {
-                Ok(rows) => self.rows = rows.into_iter(),
-                Err(error) => {
-                    self.blocks = None;
-                    return Some(Err(error));
-                }
-            }
-        }
-        self.rows.next().map(Ok)
-    }
+/// The rows of the next of `blocks`, which an error ends.
+#[cold]
+#[inline(never)]
+fn next_rows<T: Encoder>(blocks: &mut Option<Waves>) -> Option<Result<Vec<T>>> {
+    let rows = blocks.as_mut()?.next()?.and_then(|block| catching(|| Ok(decode_all(&block))));
+    blocks.take_if(|_| rows.is_err());
+    Some(rows)
 }
 
 /// The blocks of a pipeline, computed by one job for each few partitions.

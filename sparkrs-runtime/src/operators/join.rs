@@ -107,7 +107,8 @@ impl<L, R, T> Joining<L, R, T> {
     }
 
     pub fn __on(self, condition: Func<(L, R), bool>) -> Dataset<T> {
-        self.inner.finish(Some(condition.expr)).typed()
+        let pair = Field::tuple(self.inner.sides.iter().map(|side| Field::clone(&side.node.row)));
+        self.inner.finish(Some(condition.expr.over(&pair.into()))).typed()
     }
 
     pub fn __finish(self) -> Dataset<T> {
@@ -140,7 +141,7 @@ macro_rules! join {
             other_key: Func<R, B>,
             $(_: Type<$longer>,)?
         ) -> Joining<L, R, $row> {
-            let keys = [key.expr, other_key.expr];
+            let keys = [key.over(&self.rows), other_key.over(&other.rows)];
             Joining::new(site, [&self.rows, &other.rows], keys, |left, right| Layout::$layout(Kind::$kind, left, right))
         }
     };

@@ -140,6 +140,10 @@ impl Logical for MapRows {
         planned.only_extremes && self.0.only_copies(&planned.needed)
     }
 
+    fn ignores_order(&self, planned: &Planned) -> bool {
+        planned.any_order && self.0.is_pure()
+    }
+
     fn details(&self, planned: &Planned) -> Vec<String> {
         whole_row_note(&self.0, planned)
     }

@@ -34,7 +34,9 @@ impl<T: Encoder> Dataset<T> {
         let (row, refusal) =
             (Field::tuple([K::field(), Field::clone(&self.rows.node.row)]), key.expr.refusal());
         self.rows.dataset(
-            self.rows.apply(site, KeyBy(key.expr), row, self.num_partitions()).refused(refusal),
+            self.rows
+                .apply(site, KeyBy(key.over(&self.rows)), row, self.num_partitions())
+                .refused(refusal),
         )
     }
 }

@@ -76,7 +76,7 @@ impl<T: Encoder> Dataset<T> {
 
     #[doc(hidden)]
     pub fn __repartition_by<K>(&self, site: Site, partitions: usize, key: Func<T, K>) -> Self {
-        self.rows.repartition(site, partitions, Placement::Hash(key.expr)).typed()
+        self.rows.repartition(site, partitions, Placement::Hash(key.over(&self.rows))).typed()
     }
 
     /// The rows in `partitions` partitions, each in the one that `index` gives for it. An index that
@@ -101,7 +101,7 @@ impl<T: Encoder> Dataset<T> {
 
     #[doc(hidden)]
     pub fn __partition_with(&self, site: Site, partitions: usize, index: Func<T, usize>) -> Self {
-        self.rows.repartition(site, partitions, Placement::Given(index.expr)).typed()
+        self.rows.repartition(site, partitions, Placement::Given(index.over(&self.rows))).typed()
     }
 }
 

@@ -46,7 +46,7 @@ impl<T: Encoder> Dataset<T> {
 
     #[doc(hidden)]
     pub fn __sort_by<K>(&self, site: Site, key: Func<T, K>) -> Self {
-        self.rows.sort(site, key.expr, Extent::All).typed()
+        self.rows.sort(site, key.over(&self.rows), Extent::All).typed()
     }
 
     /// Each partition in the order of [`sort_by`](Self::sort_by), with no shuffle.
@@ -68,7 +68,7 @@ impl<T: Encoder> Dataset<T> {
 
     #[doc(hidden)]
     pub fn __sort_within_partitions<K>(&self, site: Site, key: Func<T, K>) -> Self {
-        self.rows.sort(site, key.expr, Extent::EachPartition).typed()
+        self.rows.sort(site, key.over(&self.rows), Extent::EachPartition).typed()
     }
 }
 
@@ -146,6 +146,11 @@ impl Logical for Sort {
         (self.extent == Extent::All && rows <= MAX_TOP).then(|| Arc::new(top) as _)
     }
 
+    fn unordered(&self) -> Option<Arc<dyn Logical>> {
+        let only_orders = !matches!(self.extent, Extent::First(_)) && self.key.run().is_pure();
+        only_orders.then(|| Arc::new(Unsorted) as _)
+    }
+
     fn scouting(&self) -> Option<Scouting> {
         let Extent::First(rows) = self.extent else { return None };
         top::scouting(Arc::new(self.clone()), &self.key, rows)
@@ -156,6 +161,27 @@ impl Logical for Sort {
             Extent::First(rows) => vec![format!("keeps only the top {rows}")],
             _ => Vec::new(),
         }
+    }
+}
+
+/// Stands in for a sort whose order nothing can see.
+struct Unsorted;
+
+impl Logical for Unsorted {
+    fn needs(&self, needed: &Fields) -> Vec<Fields> {
+        vec![needed.clone()]
+    }
+
+    fn lower(&self, _: &Planned, mut inputs: Vec<Pipeline>, _: &mut Job<'_>) -> Result<Pipeline> {
+        Ok(inputs.remove(0))
+    }
+
+    fn ignores_order(&self, _: &Planned) -> bool {
+        true
+    }
+
+    fn details(&self, _: &Planned) -> Vec<String> {
+        vec!["is left out, as nothing can see its order".to_owned()]
     }
 }
 

@@ -51,7 +51,7 @@ impl<T: Encoder, K: Encoder> Grouped<T, K> {
 
     #[doc(hidden)]
     pub fn __order_by<O>(&self, site: Site, key: Func<T, O>) -> Ordered<T, K> {
-        Ordered { grouped: self.clone(), order: key.expr, site }
+        Ordered { grouped: self.clone(), order: key.over(&self.rows), site }
     }
 
     /// [`Ordered::window`] with no order, so that an aggregate takes the row's whole group.
@@ -75,7 +75,7 @@ impl<T: Encoder, K: Encoder> Grouped<T, K> {
         arguments: Func<T, A>,
         calls: Windowed<R>,
     ) -> Dataset<(T, R)> {
-        self.groups().window(step(arguments, calls)).typed()
+        self.groups().window(step(arguments.over(&self.rows), calls)).typed()
     }
 
     pub(super) fn groups(&self) -> Groups<'_> {
@@ -113,7 +113,7 @@ impl<T: Encoder, K: Encoder> Ordered<T, K> {
         arguments: Func<T, A>,
         calls: Windowed<R>,
     ) -> Dataset<(T, R)> {
-        self.groups().window(step(arguments, calls)).typed()
+        self.groups().window(step(arguments.over(&self.grouped.rows), calls)).typed()
     }
 
     #[doc(hidden)]
@@ -157,22 +157,14 @@ impl<T: Encoder> Dataset<T> {
         arguments: Func<T, A>,
         calls: Windowed<R>,
     ) -> Dataset<(T, R)> {
-        self.rows.further_window(site, step(arguments, calls)).typed()
+        self.rows.further_window(site, step(arguments.over(&self.rows), calls)).typed()
     }
 }
 
 /// A step, and the mistake that fails any job that uses it.
-fn step<T, A, R: Encoder>(arguments: Func<T, A>, windowed: Windowed<R>) -> (Step, Option<Error>) {
-    let refusal = windowed.refusal.or_else(|| arguments.expr.refusal());
-    (
-        Step {
-            before: None,
-            arguments: arguments.expr,
-            calls: windowed.calls,
-            results: R::field(),
-        },
-        refusal,
-    )
+fn step<R: Encoder>(arguments: Expr, windowed: Windowed<R>) -> (Step, Option<Error>) {
+    let refusal = windowed.refusal.or_else(|| arguments.refusal());
+    (Step { before: None, arguments, calls: windowed.calls, results: R::field() }, refusal)
 }
 
 impl Groups<'_> {

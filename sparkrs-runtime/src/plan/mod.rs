@@ -115,6 +115,16 @@ pub trait Logical: Any + Send + Sync {
         false
     }
 
+    /// Whether its inputs may give their rows in [any order](Planned::any_order).
+    fn ignores_order(&self, _planned: &Planned) -> bool {
+        false
+    }
+
+    /// A cheaper operator that gives the same rows in another order.
+    fn unordered(&self) -> Option<Arc<dyn Logical>> {
+        None
+    }
+
     /// Lines that `explain` shows below its name.
     fn details(&self, _planned: &Planned) -> Vec<String> {
         Vec::new()

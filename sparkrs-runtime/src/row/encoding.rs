@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::stored::Stored;
 use super::value::ValueWriter;
 use super::{Added, Parts, Row};
-use crate::column::{Column, ColumnBuilder, Data, same_bytes};
+use crate::column::{Column, ColumnBuilder, Data};
 use crate::encoder::{Encoder, Outline, Reads, View};
 use crate::schema::{DataType, Field, Fields, StructType, layout};
 
@@ -27,7 +27,7 @@ impl Row {
     #[inline(always)]
     pub(crate) fn is_like(&self, other: &Self) -> bool {
         let alike = |((name, own), (other_name, others)): (&Added, &Added)| {
-            same_bytes(name.as_bytes(), other_name.as_bytes()) && own.is_like(others)
+            name == other_name && own.is_like(others)
         };
         let (own, others) = (self.stored_fields(), other.stored_fields());
         (std::ptr::eq(own, others) || own == others)
@@ -39,7 +39,7 @@ impl Row {
 impl RowWriter {
     fn copy_pending(&mut self) {
         if let Some((source, rows)) = self.pending.take() {
-            self.stored.append_taken(&source.block, &rows);
+            self.stored.append_taken(source.block(), &rows);
         }
     }
 
@@ -72,7 +72,7 @@ impl RowWriter {
 impl View for Row {
     type Owned = Self;
 
-    #[inline]
+    #[inline(always)]
     fn put(&self, writer: &mut RowWriter) {
         if !writer.model.as_ref().is_some_and(|model| model.is_like(self)) {
             writer.start(self);
@@ -151,10 +151,10 @@ impl Encoder for Row {
 
     fn finish(mut writer: RowWriter, len: usize) -> Column {
         let stored = match writer.pending.take_if(|_| writer.stored.is_empty()) {
-            Some((source, rows)) if rows.iter().copied().eq(0..source.block.len as u32) => {
-                source.block.clone()
+            Some((source, rows)) if rows.iter().copied().eq(0..source.block().len as u32) => {
+                source.block().clone()
             }
-            Some((source, rows)) => source.block.take(&rows),
+            Some((source, rows)) => source.block().take(&rows),
             None => {
                 writer.copy_pending();
                 writer.stored.finish()

@@ -18,7 +18,7 @@ pub trait ColumnIndex {
 
     /// The column among those of `stored`, if that is quick to find.
     #[doc(hidden)]
-    fn among<'a>(&self, stored: &'a Stored) -> Option<&'a Direct>;
+    fn among<'a>(&self, stored: &'a Stored) -> Option<&'a Direct<'a>>;
 }
 
 impl ColumnIndex for usize {
@@ -28,8 +28,8 @@ impl ColumnIndex for usize {
     }
 
     #[inline(always)]
-    fn among<'a>(&self, stored: &'a Stored) -> Option<&'a Direct> {
-        stored.columns.get(*self)
+    fn among<'a>(&self, stored: &'a Stored) -> Option<&'a Direct<'a>> {
+        stored.at(*self)
     }
 }
 
@@ -40,7 +40,7 @@ impl<T: AsRef<str> + ?Sized> ColumnIndex for &T {
     }
 
     #[inline(always)]
-    fn among<'a>(&self, stored: &'a Stored) -> Option<&'a Direct> {
+    fn among<'a>(&self, stored: &'a Stored) -> Option<&'a Direct<'a>> {
         stored.named(self.as_ref())
     }
 }
@@ -70,13 +70,15 @@ impl Row {
     #[inline(never)]
     fn get_any<T: Encoder>(&self, column: impl ColumnIndex) -> Result<T> {
         match self.cell(column.position(self)?)? {
-            Cell::Stored(stored, position, row) => match stored.columns[position].value(row) {
-                Some(value) => Ok(value),
-                None => converted(
-                    &stored.block.children()[position].slice(row..row + 1),
-                    &stored.fields()[position],
-                ),
-            },
+            Cell::Stored(stored, position, row) => {
+                match stored.at(position).and_then(|column| column.value(row)) {
+                    Some(value) => Ok(value),
+                    None => converted(
+                        &stored.block().children()[position].slice(row..row + 1),
+                        &stored.fields()[position],
+                    ),
+                }
+            }
             Cell::Added(name, value) => match (value as &dyn Any).downcast_ref::<T>() {
                 Some(value) => Ok(value.clone()),
                 None => {
@@ -94,7 +96,7 @@ impl Row {
     #[doc(alias = "isNullAt")]
     pub fn is_null(&self, column: impl ColumnIndex) -> Result<bool> {
         Ok(match self.cell(column.position(self)?)? {
-            Cell::Stored(stored, position, row) => stored.block.children()[position].is_null(row),
+            Cell::Stored(stored, position, row) => stored.block().children()[position].is_null(row),
             Cell::Added(_, value) => value.column().is_null(0),
         })
     }

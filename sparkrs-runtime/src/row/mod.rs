@@ -3,16 +3,16 @@
 mod convert;
 mod encoding;
 mod get;
+mod name;
 mod stored;
 mod value;
 
 use std::fmt;
 use std::sync::Arc;
 
-use smol_str::SmolStr;
-
 pub use convert::{check, convert, named_like, sources};
 pub use get::ColumnIndex;
+use name::Name;
 use stored::Stored;
 use value::Held;
 
@@ -44,7 +44,7 @@ struct Parts {
 }
 
 /// A column's name and value.
-type Added = (SmolStr, Held);
+type Added = (Name, Held);
 
 impl Row {
     /// The row with `value` as the column `name`, which replaces one of that name or is added at the end.
@@ -52,13 +52,11 @@ impl Row {
     #[doc(alias = "withColumn")]
     #[inline(always)]
     pub fn with(mut self, name: &str, value: impl View + Send + Sync + 'static) -> Self {
-        let value = Held::new(value);
         let added = &mut self.parts_mut().added;
         match added.iter_mut().find(|(known, _)| **known == *name) {
-            Some((_, earlier)) => *earlier = value,
-            // Only this form is compiled to a constant if the name is one.
-            None if name.len() <= 23 => added.push((SmolStr::new_inline(name), value)),
-            None => added.push((name.into(), value)),
+            Some((_, earlier)) => *earlier = Held::new(value),
+            // Made once there is room, it is written in place. A copy would wait for those writes.
+            None => added.extend(std::iter::once_with(|| (Name::new(name), Held::new(value)))),
         }
         self
     }
@@ -163,7 +161,7 @@ macro_rules! from_tuple {
         /// A row of these values, whose columns are `_1`, `_2` and so on.
         impl<$($part: View + Send + Sync + 'static),*> From<($($part,)*)> for Row {
             fn from(values: ($($part,)*)) -> Self {
-                let added = vec![$((format!("_{}", $index + 1).into(), Held::new(values.$index))),*];
+                let added = vec![$((Name::new(&format!("_{}", $index + 1)), Held::new(values.$index))),*];
                 Self(Some(Box::new(Parts { stored: None, added })))
             }
         }

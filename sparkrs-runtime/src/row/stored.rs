@@ -1,8 +1,10 @@
 //! A block of `Row`s, prepared so that a value of a usual type is found by its name in a few steps.
 
 use std::any::{Any, TypeId};
+use std::convert::identity;
 
-use crate::column::{Block, Buffer, Column, Data, Strings};
+use crate::column::{Block, Column, Data};
+use crate::encoder::{Encoder, TextReader};
 use crate::keys::SEEDS;
 use crate::schema::{DataType, Field};
 use crate::values::{Date, Timestamp};
@@ -10,78 +12,102 @@ use crate::values::{Date, Timestamp};
 /// The rows that `Row`s refer to.
 pub struct Stored {
     /// Its `dynamic` is set.
-    pub(super) block: Block,
-    pub(super) columns: Box<[Direct]>,
-    /// A column's position by the hash of its name. Of names that share a slot, the first has it.
-    slots: Box<[u32]>,
-    seed: u64,
-    shift: u32,
+    block: Block,
+    /// Both borrow from the block's buffers, and are lent out for no longer than this lives.
+    by_position: Box<[Direct<'static>]>,
+    /// A power of two of slots. A column of a usual type is in the first free one from its name's hash on.
+    by_name: Box<[Direct<'static>]>,
 }
 
-/// A name's length and its ends, which are all of it up to 16 bytes.
-#[derive(Clone, Copy, PartialEq)]
+/// A name's length and its ends, which are all of it up to [`Ends::WHOLE`] bytes.
+#[derive(Clone, Copy, Default)]
 struct Ends(usize, u64, u64);
 
 /// One column, in the form in which its values are read.
-pub struct Direct {
+#[derive(Clone, Copy, Default)]
+pub struct Direct<'a> {
     name: Ends,
-    values: Values,
-    valid: Option<Buffer<bool>>,
+    values: Values<'a>,
+    /// Empty if there are no nulls.
+    valid: &'a [bool],
+    full_name: &'a str,
 }
 
+#[derive(Clone, Copy, Default)]
 #[repr(u8)]
-enum Values {
-    Boolean(Buffer<bool>),
-    Integer(Buffer<i32>),
-    Long(Buffer<i64>),
-    Double(Buffer<f64>),
-    Date(Buffer<i32>),
-    Timestamp(Buffer<i64>),
-    Text(Strings),
+enum Values<'a> {
+    #[default]
     Other,
+    Boolean(&'a [bool]),
+    Integer(&'a [i32]),
+    Long(&'a [i64]),
+    Float(&'a [f32]),
+    Double(&'a [f64]),
+    Date(&'a [i32]),
+    Timestamp(&'a [i64]),
+    Text(TextReader<'a>),
 }
 
 impl Ends {
+    const WHOLE: usize = 16;
+
     #[inline(always)]
     fn of(name: &str) -> Self {
         let name = name.as_bytes();
         if let Some((&first, &last)) = name.first_chunk().zip(name.last_chunk()) {
             Self(name.len(), u64::from_le_bytes(first), u64::from_le_bytes(last))
         } else if let Some((&first, &last)) = name.first_chunk().zip(name.last_chunk()) {
-            Self(name.len(), u32::from_le_bytes(first).into(), u32::from_le_bytes(last).into())
+            let [first, last] = [first, last].map(|half| u64::from(u32::from_le_bytes(half)));
+            Self(name.len(), first << u32::BITS | last, 0)
         } else {
             Self(name.len(), name.iter().fold(0, |word, &byte| word << 8 | u64::from(byte)), 0)
         }
     }
 
+    /// Whether they equal `other`. A constant name that one word holds takes only that.
     #[inline(always)]
-    fn slot(self, seed: u64, shift: u32) -> usize {
+    fn are(self, other: Self) -> bool {
+        self.0 == other.0 && self.1 == other.1 && (other.0 <= 8 || self.2 == other.2)
+    }
+
+    /// A constant, if the name is one.
+    #[inline(always)]
+    fn hash(self) -> usize {
         let Self(len, first, last) = self;
-        ((first ^ last.rotate_left(29) ^ len as u64).wrapping_mul(seed) >> shift) as usize
+        let mixed = (first ^ last.rotate_left(29) ^ len as u64).wrapping_mul(SEEDS[0]);
+        ((mixed ^ mixed >> 32).wrapping_mul(SEEDS[1]) >> 40) as usize
     }
 }
 
 impl Stored {
     pub(super) fn new(block: Block) -> Self {
         let fields = block.dynamic.as_deref().map_or(&[][..], |columns| &columns.fields);
-        let columns: Box<[_]> = block.children().iter().zip(fields).map(Direct::new).collect();
-        let count = (4 * columns.len()).next_power_of_two().max(32);
-        let (mut slots, shift) = (vec![u32::MAX; count], u64::BITS - count.ilog2());
-        let mut places_all = |&seed: &u64| {
-            slots.fill(u32::MAX);
-            let place = |(position, column): (usize, &Direct)| {
-                std::mem::replace(&mut slots[column.name.slot(seed, shift)], position as u32)
-            };
-            columns
-                .iter()
-                .enumerate()
-                .rev()
-                .map(place)
-                .fold(true, |all, old| all & (old == u32::MAX))
-        };
-        // With few columns, one of these is likely to give each name a slot of its own.
-        let seed = SEEDS.into_iter().find(&mut places_all).unwrap_or(SEEDS[SEEDS.len() - 1]);
-        Self { block, columns, slots: slots.into(), seed, shift }
+        let by_position: Box<[_]> = block.children().iter().zip(fields).map(Direct::new).collect();
+        let usual = by_position.iter().filter(|column| !column.is_other()).count();
+        let mask = (4 * usual).next_power_of_two().max(32) - 1;
+        let mut by_name = vec![Direct::default(); mask + 1].into_boxed_slice();
+        for (position, column) in by_position.iter().enumerate().filter(|(_, own)| !own.is_other())
+        {
+            // A name means the first column that has it.
+            let hides =
+                |earlier: &Direct<'_>| earlier.is_other() && earlier.is_named(column.full_name);
+            let mut slots = (column.name.hash()..).map(|slot| slot & mask);
+            if !by_position[..position].iter().any(hides)
+                && let Some(free) = slots.find(|&slot| by_name[slot].is_other())
+            {
+                by_name[free] = *column;
+            }
+        }
+        type Columns<'a> = [Box<[Direct<'a>]>; 2];
+        // SAFETY: they borrow only from shared buffers, which neither move nor change while the block lives.
+        let [by_position, by_name] =
+            unsafe { std::mem::transmute::<Columns<'_>, Columns<'static>>([by_position, by_name]) };
+        Self { block, by_position, by_name }
+    }
+
+    #[inline]
+    pub(super) fn block(&self) -> &Block {
+        &self.block
     }
 
     #[inline]
@@ -89,17 +115,41 @@ impl Stored {
         self.block.dynamic.as_deref().map_or(&[], |columns| &columns.fields)
     }
 
-    /// The first column with exactly this name, if that is in the name's slot.
     #[inline(always)]
-    pub(super) fn named(&self, name: &str) -> Option<&Direct> {
-        let ends = Ends::of(name);
-        let position = *self.slots.get(ends.slot(self.seed, self.shift))? as usize;
-        let column = self.columns.get(position).filter(|column| column.name == ends)?;
-        (name.len() <= 16 || self.fields().get(position)?.name == name).then_some(column)
+    pub(super) fn at(&self, position: usize) -> Option<&Direct<'_>> {
+        self.by_position.get(position)
+    }
+
+    /// The first column with exactly this name, if that is of a usual type.
+    #[inline(always)]
+    pub(super) fn named(&self, name: &str) -> Option<&Direct<'_>> {
+        let mut slot = Ends::of(name).hash();
+        loop {
+            // SAFETY: `new` makes at least one slot.
+            let column = unsafe { self.by_name.get_unchecked(slot & (self.by_name.len() - 1)) };
+            if column.is_named(name) {
+                return Some(column);
+            }
+            std::hint::cold_path();
+            if column.is_other() {
+                return None;
+            }
+            slot += 1;
+        }
     }
 }
 
-impl Direct {
+impl<'a> Direct<'a> {
+    #[inline(always)]
+    fn is_other(&self) -> bool {
+        matches!(self.values, Values::Other)
+    }
+
+    #[inline(always)]
+    fn is_named(&self, name: &str) -> bool {
+        self.name.are(Ends::of(name)) && (name.len() <= Ends::WHOLE || self.full_name == name)
+    }
+
     /// A value, if it and `T` are of the usual types, which need no conversion that can fail.
     #[inline(always)]
     pub(super) fn value<T: 'static>(&self, row: usize) -> Option<T> {
@@ -109,40 +159,51 @@ impl Direct {
         }
         let Self { values, valid, .. } = self;
         macro_rules! read {
-            ($($type:ty: $($values:pat => $value:expr),+;)*) => {$(
+            ($($($type:ty),+: $value:expr;)*) => {$($(
                 if [TypeId::of::<$type>(), TypeId::of::<Option<$type>>()].contains(&TypeId::of::<T>()) {
-                    let value: $type = match values {
-                        $($values => $value,)+
-                        _ => return None,
-                    };
-                    let value = valid.as_ref().is_none_or(|valid| valid[row]).then_some(value);
+                    let value: $type = $value;
+                    let value = valid.get(row).is_none_or(|&valid| valid).then_some(value);
                     return if TypeId::of::<T>() == TypeId::of::<$type>() { cast(value?) } else { cast(value) };
                 }
-            )*};
+            )+)*};
+        }
+        macro_rules! of {
+            ($($variant:ident => $convert:expr),+) => {
+                match values {
+                    $(Values::$variant(values) => $convert(values.get(row)?.to_owned()),)+
+                    _ => return None,
+                }
+            };
         }
         read! {
-            bool: Values::Boolean(values) => values[row];
-            i32: Values::Integer(values) => values[row];
-            i64: Values::Long(values) => values[row], Values::Integer(values) => values[row].into();
-            f64: Values::Double(values) => values[row], Values::Integer(values) => values[row].into();
-            Date: Values::Date(days) => Date::from_days(days[row]);
-            Timestamp: Values::Timestamp(micros) => Timestamp::from_micros(micros[row]);
-            String: Values::Text(texts) => texts.get_text(row)?.to_owned();
+            bool: of!(Boolean => identity);
+            i8, i16, i32, i64, u32, u64, usize: of!(Long => identity, Integer => i64::from).try_into().ok()?;
+            f32: of!(Float => identity);
+            f64: of!(Double => identity, Float => f64::from, Integer => f64::from);
+            Date: of!(Date => Date::from_days);
+            Timestamp: of!(Timestamp => Timestamp::from_micros);
+            String: of!(Text => identity);
         }
         None
     }
 
-    fn new((column, field): (&Column, &Field)) -> Self {
+    fn new((column, field): (&'a Column, &'a Field)) -> Self {
         let values = match (&column.data, &field.data_type) {
-            (Data::Bool(values), _) => Values::Boolean(values.clone()),
-            (Data::I32(values), DataType::Integer) => Values::Integer(values.clone()),
-            (Data::I32(days), DataType::Date) => Values::Date(days.clone()),
-            (Data::I64(values), DataType::Long) => Values::Long(values.clone()),
-            (Data::I64(micros), DataType::Timestamp) => Values::Timestamp(micros.clone()),
-            (Data::F64(values), _) => Values::Double(values.clone()),
-            (Data::Strings(texts), DataType::String) => Values::Text(texts.clone()),
+            (Data::Bool(values), _) => Values::Boolean(values),
+            (Data::I32(values), DataType::Byte | DataType::Short | DataType::Integer) => {
+                Values::Integer(values)
+            }
+            (Data::I32(days), DataType::Date) => Values::Date(days),
+            (Data::I64(values), DataType::Long) => Values::Long(values),
+            (Data::I64(micros), DataType::Timestamp) => Values::Timestamp(micros),
+            (Data::F32(values), _) => Values::Float(values),
+            (Data::F64(values), _) => Values::Double(values),
+            (Data::Strings(texts), DataType::String) if texts.is_text() => {
+                Values::Text(String::reader(column))
+            }
             _ => Values::Other,
         };
-        Self { name: Ends::of(&field.name), values, valid: column.valid.clone() }
+        let valid = column.valid.as_deref().unwrap_or_default();
+        Self { name: Ends::of(&field.name), values, valid, full_name: &field.name }
     }
 }

@@ -103,6 +103,8 @@ pub struct FieldOptions {
     pub foreign: bool,
     /// The Rust type has `Drop`, which may look at the value, so it is always decoded.
     pub dropped: bool,
+    /// The struct is a `Row` whose columns are known. Only the type that a closure is given says so.
+    pub is_row: bool,
     /// The struct's fields are columns of its parent in files and in `show`.
     pub flatten: bool,
     /// The column may be absent from a file. This makes a one-row column of the value it then has.

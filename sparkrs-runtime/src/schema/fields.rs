@@ -2,18 +2,19 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Field;
+use super::{DataType, Field};
 
 /// The way from a row to one of its parts: a position in each struct on the way.
 pub type Path = Vec<usize>;
 
-/// Which parts of a value are needed. Lists and maps are needed whole or not at all.
+/// Which parts of a value are needed. Sets and maps are needed whole or not at all.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Fields {
     /// Nothing but the number of rows.
     #[default]
     None,
     /// A struct's nulls, and these parts of its fields, by position. Unlisted ones are not needed.
+    /// Of a list, its nulls and lengths, and as its one field these parts of its items.
     Some(Vec<Fields>),
     /// Everything.
     All,
@@ -93,6 +94,9 @@ impl Fields {
         match (self, other) {
             (Self::All, _) | (_, Self::None) => true,
             (Self::None, _) => false,
+            (Self::Some(_), _) if let DataType::Array(item, _) = &field.data_type => {
+                self.child(0).covers(other.child(0), item)
+            }
             (Self::Some(_), _) => {
                 let mut children = field.children().iter().enumerate();
                 children.len() > 0
@@ -113,7 +117,16 @@ impl Fields {
                 part if field.options.flatten => names.extend(part.names(field)),
                 Self::All => names.push(field.name.clone()),
                 part => {
-                    let inner = part.names(field).into_iter();
+                    let (mut part, mut inside) = (part, field);
+                    while let DataType::Array(item, _) = &inside.data_type {
+                        (part, inside) = (part.child(0), item);
+                    }
+                    let is_split = matches!(part, Self::Some(_)) && !inside.children().is_empty();
+                    if !is_split {
+                        names.push(field.name.clone());
+                        continue;
+                    }
+                    let inner = part.names(inside).into_iter();
                     names.extend(inner.map(|inner| format!("{}.{inner}", field.name)));
                 }
             }

@@ -212,6 +212,9 @@ fn flat_parts(needed: &Fields, field: &Field) -> Fields {
     if !matches!(needed, Fields::Some(_)) {
         return needed.clone();
     }
+    if !is_struct(field) {
+        return if differs(field) { Fields::All } else { needed.clone() };
+    }
     let mut parts = Vec::new();
     add(needed, field, &mut parts);
     Fields::Some(parts)

@@ -12,7 +12,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::locks::lock;
 use crate::session::Session;
 use crate::ship::Handle;
-use crate::task::{Gauge, SentUpdate, TaskContext, Update, update};
+use crate::task::{Gauge, SentUpdate, TaskContext, Update, UpdateOf, update};
 
 /// What an accumulator holds.
 trait Total: Default + Serialize + DeserializeOwned + Send + 'static {
@@ -70,6 +70,16 @@ impl<T: Total> Update for Share<T> {
     }
 }
 
+impl<T: Total> UpdateOf<Named<T>> for Share<T> {
+    fn start(value: &Handle<Named<T>>) -> Self {
+        Self(Accumulator(value.clone()), T::default())
+    }
+
+    fn value(&self) -> &Handle<Named<T>> {
+        &self.0.0
+    }
+}
+
 impl<T: Total> Gauge for Accumulator<T> {
     fn identity(&self) -> (u64, &str) {
         (self.0.id(), &self.0.name)
@@ -87,9 +97,9 @@ impl<T: Total> Accumulator<T> {
 
     #[inline]
     fn add(&self, change: impl FnOnce(&mut T)) {
-        let start = || Share(self.clone(), T::default());
-        // SAFETY: a change only adds a number or pushes a row.
-        if let Err(error) = unsafe { update(self.0.id(), start, |share| change(&mut share.1)) } {
+        // SAFETY: a change only adds a number or pushes a row, and only shares update a `Named`.
+        if let Err(error) = unsafe { update(&self.0, |share: &mut Share<T>| change(&mut share.1)) }
+        {
             panic!("{error}");
         }
     }

@@ -65,6 +65,12 @@ impl<T> Handle<T> {
     pub fn id(&self) -> u64 {
         self.0.id
     }
+
+    /// Where the value lies, which is never at 0.
+    #[inline(always)]
+    pub(crate) fn address(&self) -> usize {
+        Arc::as_ptr(&self.0).addr()
+    }
 }
 
 impl<T> Drop for Registered<T> {

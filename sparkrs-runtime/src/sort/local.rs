@@ -40,6 +40,32 @@ impl Keys for Keyed {
     }
 }
 
+/// The first parts of some keys.
+struct FirstParts<'a>(&'a dyn Keys, Field);
+
+impl<'a> FirstParts<'a> {
+    fn new(keys: &'a dyn Keys, count: usize) -> Self {
+        Self(keys, Field::tuple(keys.field().children()[..count].to_vec()))
+    }
+}
+
+impl Keys for FirstParts<'_> {
+    fn field(&self) -> &Field {
+        &self.1
+    }
+
+    fn of(&self, block: &Block) -> Column {
+        self.0.of(block)
+    }
+}
+
+/// The position and the type of the last part of `key`, if it has several that inherit nothing from it.
+fn last_part(key: &Field) -> Option<(usize, &Field)> {
+    let is_plain = !key.nullable && !key.options.descending && key.options.nulls_last.is_none();
+    let (last, earlier) = key.children().split_last()?;
+    (is_plain && !earlier.is_empty()).then_some((earlier.len(), last))
+}
+
 /// Rows in their first order that all sort after those of the pieces before.
 struct Piece {
     rows: Block,
@@ -106,14 +132,20 @@ fn pieces<'a>(
 fn cut(input: BoxStream<'_>, keys: &dyn Keys, task: &Task) -> Result<Vec<(Pile, bool)>> {
     let apart =
         |sorted: Pile| Vec::from_iter(sorted.apart().into_iter().map(|block| (block, true)));
-    let (mut sample, mut last, mut in_order) = (Sample::new(1), None, true);
+    let (mut sample, mut last) = (Sample::new(1), None);
+    // Whether the rows are in order by the whole key, and by the last of several parts.
+    let (mut in_order, mut ending) = (true, last_part(keys.field()));
     let mut all = Pile::default();
     for_each_held(input, |batch| {
         let own = keys.of(&batch);
         sample.add(&own, batch.bytes());
-        if in_order && !own.is_empty() {
+        if (in_order || ending.is_some()) && !own.is_empty() {
             let seam = Column::concat(last.iter().chain([&own.slice(0..1)]));
-            in_order = [&seam, &own].iter().all(|run| SortKey::new(run, keys.field()).is_sorted());
+            let ascends = |path: &[usize], field: &Field| {
+                [&seam, &own].iter().all(|run| SortKey::new(&run.at(path), field).is_sorted())
+            };
+            in_order = in_order && ascends(&[], keys.field());
+            ending.take_if(|(index, field)| !ascends(&[*index], field));
             last = Some(own.slice(own.len - 1..own.len));
         }
         all.hold(batch, task)
@@ -123,6 +155,9 @@ fn cut(input: BoxStream<'_>, keys: &dyn Keys, task: &Task) -> Result<Vec<(Pile, 
     }
     let for_memory = (2.0 * piece_count(sample.rows, sample.bytes, task)).ceil() as usize;
     let count = range_count(sample.bytes, usize::MAX).max(for_memory).min(MAX_RANGES);
+    // Rows keep their order, so those of a large group then need no sorting.
+    let leading = ending.map(|(index, _)| FirstParts::new(keys, index));
+    let keys = leading.as_ref().map_or(keys, |leading| leading);
     let cuts = Cuts::new(&[sample], keys.field(), count);
     let all = all.into_stream(task);
     let ranges = Pile::each(cuts.uniform.len(), task, |aside| cuts.scatter(all, keys, aside))?;

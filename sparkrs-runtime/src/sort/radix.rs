@@ -16,6 +16,8 @@ const DIGIT_BITS: u32 = 11;
 
 #[derive(Default)]
 struct Sorter {
+    /// The number of leading parts of the key that it sorts by.
+    parts: usize,
     order: Vec<u32>,
     words: Vec<u64>,
     spare: Vec<u64>,
@@ -33,9 +35,13 @@ impl SortKey {
     pub fn order(&self) -> Vec<u32> {
         let rows = u32::try_from(self.len()).expect("a sort's piece has under 2^32 rows");
         let mut sorter = Sorter { order: (0..rows).collect(), ..Sorter::default() };
+        // Ties keep their order, so the last parts are done if all rows ascend by them, as by a time.
+        let ascends = |part: &Part| matches!(part, Part::Words(words) if words.is_sorted());
+        sorter.parts =
+            self.parts.iter().rposition(|part| !ascends(part)).map_or(0, |last| last + 1);
         sorter.ties.push((0..self.len(), Place::FIRST));
         while let Some((run, place)) = sorter.ties.pop() {
-            if run.len() > 1 && place.part < self.parts.len() {
+            if run.len() > 1 && place.part < sorter.parts {
                 sorter.refine(self, run, place);
             }
         }
@@ -84,7 +90,7 @@ impl Sorter {
         } else {
             self.sort_by_leading_bits(run.clone(), min, max)
         };
-        let ends_here = whole && place.part + 1 == key.parts.len();
+        let ends_here = whole && place.part + 1 == self.parts;
         if unsorted_bits == 0 && ends_here {
             return;
         }

@@ -1,6 +1,6 @@
 //! What a closure can learn about the task that runs it, and the updates that it leaves there.
 
-use std::any::{Any, TypeId};
+use std::any::Any;
 use std::cell::{Cell, RefCell};
 use std::ptr::NonNull;
 use std::sync::Arc;
@@ -8,6 +8,7 @@ use std::sync::atomic::Ordering;
 
 use super::{BoxStream, Signals, Update, stream};
 use crate::error::{Error, Result};
+use crate::ship::Handle;
 
 /// The task that is running a closure.
 ///
@@ -33,15 +34,18 @@ struct Running {
     updates: Updates,
 }
 
+const NONE: (usize, NonNull<()>) = (0, NonNull::dangling());
+
 thread_local! {
     static RUNNING: RefCell<Option<Running>> = const { RefCell::new(None) };
-    /// The update among those of `RUNNING` that was changed last, for a closure that does so each row.
-    static LATEST: Cell<Option<(u64, TypeId, NonNull<()>)>> = const { Cell::new(None) };
+    /// The update among those of `RUNNING` that was changed last, for a closure that does so each row,
+    /// after the address of the value that it changes.
+    static LATEST: Cell<(usize, NonNull<()>)> = const { Cell::new(NONE) };
 }
 
 /// Gives `work` the running task, whose updates it may move.
 fn with_running<R>(work: impl FnOnce(&mut Option<Running>) -> R) -> R {
-    LATEST.set(None);
+    LATEST.set(NONE);
     RUNNING.with_borrow_mut(work)
 }
 
@@ -141,48 +145,51 @@ pub fn uncounted<'a>(open: impl FnOnce() -> Result<BoxStream<'a>>) -> Result<Box
     }))
 }
 
-/// Applies `change` to the running task's update of the value `id`, which `start` begins. Outside a
-/// task, the change is committed at once.
+/// An update of a value that the driver holds.
+pub(crate) trait UpdateOf<V>: Update {
+    /// One that changes nothing yet.
+    fn start(value: &Handle<V>) -> Self;
+
+    /// The value, which it keeps alive.
+    fn value(&self) -> &Handle<V>;
+}
+
+/// Applies `change` to the running task's update of `value`. Outside a task, the change is committed at once.
 ///
 /// # Safety
 ///
-/// `change` must not call this function, or enter a task.
+/// `change` must not call this function, or enter a task. Each `V` must always come with the same `U`.
 #[inline(always)]
-pub(crate) unsafe fn update<U: Update>(
-    id: u64,
-    start: impl FnOnce() -> U,
+pub(crate) unsafe fn update<V, U: UpdateOf<V>>(
+    value: &Handle<V>,
     change: impl FnOnce(&mut U),
 ) -> Result<()> {
-    let is_wanted = |&(known, of, _): &(u64, TypeId, _)| known == id && of == TypeId::of::<U>();
-    let Some((.., latest)) = LATEST.get().filter(is_wanted) else {
-        return find_update(id, start, change);
-    };
-    // SAFETY: it is a `U` in a box that `RUNNING` owns, and is forgotten before anything else
-    // reaches that. Nothing borrows it meanwhile.
+    let (address, latest) = LATEST.get();
+    if address != value.address() {
+        return find_update(value, change);
+    }
+    // SAFETY: it holds the value at that address, so it is a `U`. It is in a box that `RUNNING` owns,
+    // and is forgotten before anything else reaches that. Nothing borrows it meanwhile.
     change(unsafe { latest.cast().as_mut() });
     Ok(())
 }
 
 #[inline(never)]
-fn find_update<U: Update>(
-    id: u64,
-    start: impl FnOnce() -> U,
-    change: impl FnOnce(&mut U),
-) -> Result<()> {
+fn find_update<V, U: UpdateOf<V>>(value: &Handle<V>, change: impl FnOnce(&mut U)) -> Result<()> {
     with_running(|running| {
         let Some(Running { updates, .. }) = running else {
-            let mut update = Box::new(start());
+            let mut update = Box::new(U::start(value));
             change(&mut update);
             return update.commit();
         };
-        let position = updates.iter().position(|(known, _)| *known == id).unwrap_or_else(|| {
-            updates.push((id, Box::new(start())));
+        let position = updates.iter().position(|(id, _)| *id == value.id()).unwrap_or_else(|| {
+            updates.push((value.id(), Box::new(U::start(value))));
             updates.len() - 1
         });
         let update: &mut dyn Any = &mut *updates[position].1;
         let update: &mut U = update.downcast_mut().expect("a value has one type of update");
         change(update);
-        LATEST.set(Some((id, TypeId::of::<U>(), NonNull::from(update).cast())));
+        LATEST.set((update.value().address(), NonNull::from(update).cast()));
         Ok(())
     })
 }

@@ -1,9 +1,10 @@
 //! Sharing a task's work with the threads for which its stage has no task left.
 
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, mpsc};
 
 use super::IdleThread;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::locks::lock;
 use crate::stage::catching;
 
@@ -34,10 +35,14 @@ impl Helpers {
         work: impl Fn(I) -> Result<T> + Send + Sync + 'static,
     ) -> Result<Vec<T>> {
         let (count, (sender, results)) = (items.len(), mpsc::channel());
-        let items = Mutex::new(items.into_iter().enumerate());
+        let (items, failed) = (Mutex::new(items.into_iter().enumerate()), AtomicBool::new(false));
         let take_part = Arc::new(move || {
-            for (index, item) in std::iter::from_fn(|| lock(&items).next()) {
-                drop(sender.send((index, catching(|| work(item)))));
+            // Asked before an item is taken, this skips only those after one that failed.
+            let next = || Some((failed.load(Relaxed), lock(&items).next()?));
+            for (skips, (index, item)) in std::iter::from_fn(next) {
+                let outcome = if skips { Err(Error::cancelled()) } else { catching(|| work(item)) };
+                failed.fetch_or(outcome.is_err(), Relaxed);
+                drop(sender.send((index, outcome)));
             }
         });
         // Another job may keep the pool busy. So this waits only for items that a helper has begun,

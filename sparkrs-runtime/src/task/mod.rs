@@ -18,8 +18,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
 use std::time::{Duration, SystemTime};
 
-pub(crate) use context::update;
 pub use context::{IdleThread, TaskContext, check_running, uncounted};
+pub(crate) use context::{UpdateOf, update};
 pub use exchange::{Exchange, Origin, Size, Stored, StoredId};
 pub use idle::Helpers;
 pub use link::{CachePlace, Link};

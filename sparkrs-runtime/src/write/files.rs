@@ -1,6 +1,7 @@
 //! The task code that writes a partition's files.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
@@ -15,10 +16,13 @@ use crate::ship::{Part, part};
 use crate::stage::{Inputs, Operator, Pipeline};
 use crate::stores;
 use crate::task::stream::Blocks;
-use crate::task::{BoxStream, Task, stream};
+use crate::task::{BoxStream, Helpers, Task, Worker, check_running, stream};
 
 /// What a file's writer may hold under any limit, since smaller row groups would be slow to read.
 const LEAST_BUFFER: usize = 4 << 20;
+
+/// The fewest files that are worth a thread.
+const FILES_PER_THREAD: usize = 4;
 
 /// Writes each partition that has rows to new files in `folder`.
 #[derive(Clone, Serialize, Deserialize)]
@@ -100,30 +104,55 @@ impl WriteFiles {
         format!("part-{number:0digits$}-{id}-c{attempt:03}{extension}")
     }
 
-    /// Writes the file at `relative`.
+    /// Writes the file at `relative`, and gives the number of its rows.
     pub(super) fn write_file(
         &self,
         relative: &str,
         schema: &Schema,
         blocks: &mut dyn Iterator<Item = Result<Block>>,
-        task: &Task,
-    ) -> Result<()> {
+        worker: &Worker,
+    ) -> Result<u64> {
         let mut out = stores::at(&self.folder)?.create(&self.folder.join(relative))?;
         let mut writer = self.format.create(schema, &mut out)?;
-        let mut reservation = task.worker.budget.reservation();
-        let most = LEAST_BUFFER.max(task.worker.memory_per_task() / 4);
+        let (mut reservation, mut rows) = (worker.budget.reservation(), 0);
+        let most = LEAST_BUFFER.max(worker.memory_per_task() / 4);
         for block in blocks {
             let block = block?;
-            task.check_stopped()?;
+            check_running()?;
             writer.write(&block)?;
             if writer.buffered_bytes() > most {
                 writer.flush()?;
             }
             reservation.resize(writer.buffered_bytes());
-            task.metrics().rows_written += block.len as u64;
+            rows += block.len as u64;
         }
         writer.finish()?;
-        out.finish()
+        out.finish().map(|()| rows)
+    }
+
+    /// Writes a file of this `name` in each folder that `blocks` have rows for. Gives their paths, and the
+    /// numbers of their rows.
+    fn write_folders(
+        &self,
+        (name, shape): (String, &Shape),
+        blocks: impl Iterator<Item = Result<Block>>,
+        task: &Task,
+    ) -> Result<Vec<(String, u64)>> {
+        let (mut sorter, mut bytes) = (Sorter::new(shape, &self.replaced, task)?, 0);
+        for block in blocks {
+            let block = block?;
+            bytes += block.bytes();
+            sorter.push(block)?;
+        }
+        let folders = sorter.finish();
+        // A few files are better shared by their columns.
+        let helpers = Helpers::claim(bytes, folders.len() / FILES_PER_THREAD);
+        let (write, schema, worker) =
+            (self.clone(), shape.stored.clone(), Arc::clone(&task.worker));
+        helpers.map(folders, move |(folder, mut rows)| {
+            let file = format!("{folder}/{name}");
+            write.write_file(&file, &schema, &mut rows.blocks(), &worker).map(|rows| (file, rows))
+        })
     }
 }
 
@@ -136,18 +165,15 @@ impl Operator for WriteFiles {
     ) -> Result<BoxStream<'a>> {
         if let Some((row, mut blocks)) = flat_blocks(inputs.open(0, partition)?, &self.row, task)? {
             let shape = Shape::new(&row, &self.partition_by, &*self.format)?;
-            let (name, mut files) = (self.name(partition, task.attempt), Vec::new());
-            if shape.keys.is_empty() {
-                self.write_file(&name, &shape.stored, &mut blocks, task)?;
-                files.push(name);
+            let name = self.name(partition, task.attempt);
+            let written = if shape.keys.is_empty() {
+                let rows = self.write_file(&name, &shape.stored, &mut blocks, &task.worker)?;
+                vec![(name, rows)]
             } else {
-                let mut sorter = Sorter::new(&shape, &self.replaced, task)?;
-                blocks.try_for_each(|block| sorter.push(block?))?;
-                sorter.finish(|folder, blocks| {
-                    files.push(format!("{folder}/{name}"));
-                    self.write_file(&files[files.len() - 1], &shape.stored, blocks, task)
-                })?;
-            }
+                self.write_folders((name, &shape), blocks, task)?
+            };
+            let (files, rows): (_, Vec<_>) = written.into_iter().unzip();
+            task.metrics().rows_written += rows.iter().sum::<u64>();
             task.report(&Written { files, row: layout::is_dynamic(&self.row).then_some(row) })?;
         }
         Ok(stream::from_blocks([]))

@@ -4,6 +4,7 @@
 
 use std::collections::HashMap;
 use std::ops::Range;
+use std::sync::Arc;
 
 use super::invalid;
 use super::shape::{Replaced, Shape};
@@ -136,18 +137,29 @@ impl<'a> Sorter<'a> {
         Ok(())
     }
 
-    /// Gives `write` each folder with its rows, in their first order.
-    pub(super) fn finish(
-        mut self,
-        mut write: impl FnMut(&str, &mut dyn Iterator<Item = Result<Block>>) -> Result<()>,
-    ) -> Result<()> {
-        let run = self.take_run();
-        let mut folders = Vec::from_iter(&self.folder_named);
+    /// Each folder with its rows.
+    pub(super) fn finish(mut self) -> Vec<(String, FolderRows)> {
+        let run = Arc::new((self.take_run(), self.reservation));
+        let mut folders = Vec::from_iter(self.folder_named);
         folders.sort_unstable();
-        for (name, &folder) in folders {
-            let earlier = &mut self.earlier[folder as usize];
-            write(name, &mut earlier.chain(run.blocks(folder as usize).map(Ok)))?;
-        }
-        Ok(())
+        let rows = |(name, folder): (String, u32)| {
+            let earlier = std::mem::take(&mut self.earlier[folder as usize]);
+            (name, FolderRows { earlier, run: Arc::clone(&run), folder: folder as usize })
+        };
+        folders.into_iter().map(rows).collect()
+    }
+}
+
+/// The rows of one folder.
+pub(super) struct FolderRows {
+    earlier: Pile,
+    run: Arc<(Run, Reservation)>,
+    folder: usize,
+}
+
+impl FolderRows {
+    /// The rows in their first order.
+    pub(super) fn blocks(&mut self) -> impl Iterator<Item = Result<Block>> {
+        (&mut self.earlier).chain(self.run.0.blocks(self.folder).map(Ok))
     }
 }

@@ -88,7 +88,7 @@ impl Write {
                     &written.files[0],
                     &shape.stored,
                     &mut [].into_iter(),
-                    &Task::detached(),
+                    &Task::detached().worker,
                 )?;
             }
             // A quarantine inside the table is a foreign file, which the last check must see.

@@ -21,7 +21,6 @@ pub const WORKLOADS: Workloads = &[
     ("filter:row-closure", |c| {
         c.keep(&pipeline!(
             untyped(c)?
-                .select("order_id", "amount", "status")
                 .filter(|r| r.get::<f64>("amount").unwrap() > 1000.0
                     && r.get::<String>("status").unwrap() == "paid")
                 .select("order_id", "amount")
@@ -65,7 +64,7 @@ pub const WORKLOADS: Workloads = &[
         c.keep(&pipeline!(untyped(c)?.select("order_id", "amount * quantity + 5 AS total")))
     }),
     ("map:row-closure", |c| {
-        c.keep(&pipeline!(untyped(c)?.select("order_id", "amount", "quantity").map(|r| {
+        c.keep(&pipeline!(untyped(c)?.map(|r| {
             let total = r.get::<f64>("amount").unwrap() * r.get::<f64>("quantity").unwrap() + 5.0;
             (r.get::<i64>("order_id").unwrap(), total)
         })))

@@ -1,6 +1,8 @@
 //! Functions that keep one value of any type for each group.
 
+use std::collections::VecDeque;
 use std::hint::select_unpredictable;
+use std::ops::Range;
 
 use super::ranks::{Ranked, Ranks};
 use super::{Accumulator, misshapen};
@@ -11,6 +13,12 @@ use crate::schema::Field;
 
 /// The most bytes of blocks that wait for their values to be replaced.
 const MAX_WAITING_BYTES: usize = 16 * BLOCK_BYTES;
+
+/// The most rows that wait for each group.
+const ROWS_PER_GROUP: usize = 4;
+
+/// The place from which no more wait, which leaves room for a block's places in a `u32`.
+const MAX_WAITING_PLACE: usize = 1 << 31;
 
 /// Which row's value is kept.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -42,11 +50,12 @@ pub(super) struct Pick {
     heads: ByCode<i128>,
 }
 
-/// Blocks of values with their groups, whose places follow those of the copied values.
+/// Blocks of values with their groups and sizes.
 #[derive(Default)]
 struct Waiting {
-    blocks: Vec<(Column, Vec<u32>)>,
-    rows: usize,
+    blocks: VecDeque<(Column, Vec<u32>, usize)>,
+    /// Their places, which lie beyond those of the copied values.
+    places: Range<usize>,
     bytes: usize,
 }
 
@@ -101,9 +110,9 @@ impl Pick {
         }
     }
 
-    /// The number of places that are taken.
+    /// The first place that is free.
     fn len(&self) -> usize {
-        self.values.len() + self.waiting.rows
+        self.values.len().max(self.waiting.places.end)
     }
 
     /// The rows that were offered to `groups` from place `start` on, and are their best so far.
@@ -122,17 +131,19 @@ impl Pick {
     /// Keeps the `winners` among `values`. If most rows win only to be replaced, as when they come in the
     /// order of their ranks, whole blocks wait until that has happened.
     fn keep(&mut self, values: &Column, groups: &[u32], winners: &[u32]) {
-        let waits = self.crowded > BLOCK_BYTES && winners.len() >= BLOCK_ROWS / 4;
+        let were_replaced = (self.places.len() + 2..MAX_WAITING_PLACE).contains(&self.len());
+        let waits = were_replaced && winners.len() >= BLOCK_ROWS / 4;
         if !waits && self.waiting.blocks.is_empty() {
             self.copy(values, groups, winners);
         } else {
-            let Waiting { blocks, rows, bytes } = &mut self.waiting;
-            blocks.push((values.clone(), groups.to_vec()));
-            (*rows, *bytes) = (*rows + values.len, *bytes + values.bytes() + size_of_val(groups));
-            if waits && *bytes < MAX_WAITING_BYTES.min(2 * self.crowded) {
-                return;
-            }
-            self.copy_waiting();
+            let (start, bytes) = (self.len(), values.bytes() + size_of_val(groups));
+            let waiting = &mut self.waiting;
+            waiting.places = start - waiting.places.len()..start + values.len;
+            waiting.blocks.push_back((values.clone(), groups.to_vec(), bytes));
+            waiting.bytes += bytes;
+            // A few rows for each group are enough to replace most of the oldest.
+            let enough = ROWS_PER_GROUP * self.places.len() * bytes.div_ceil(values.len.max(1));
+            self.copy_waiting(if waits { enough.min(MAX_WAITING_BYTES) } else { 0 });
         }
         if self.values.len() > self.places.len() + 1 && self.values.bytes() > self.crowded {
             self.drop_replaced();
@@ -146,17 +157,24 @@ impl Pick {
         self.values.append_taken(values, winners);
     }
 
-    fn copy_waiting(&mut self) {
-        let mut start = self.values.len() as u32;
-        for (values, groups) in std::mem::take(&mut self.waiting).blocks {
-            self.copy(&values, &groups, &self.winners(&groups, start));
-            start += values.len as u32;
+    /// Copies the winners of the oldest blocks that wait, until those that are left take under `bytes`.
+    fn copy_waiting(&mut self, bytes: usize) {
+        while self.waiting.bytes >= bytes
+            && let Some((values, groups, size)) = self.waiting.blocks.pop_front()
+        {
+            self.copy(&values, &groups, &self.winners(&groups, self.waiting.places.start as u32));
+            self.waiting.places.start += values.len;
+            self.waiting.bytes -= size;
+        }
+        if self.waiting.blocks.is_empty() {
+            self.waiting.places = 0..0;
         }
     }
 
     fn drop_replaced(&mut self) {
         let mut kept = vec![0];
-        for place in self.places.iter_mut().filter(|place| **place > 0) {
+        let copied = 1..self.values.len() as u32;
+        for place in self.places.iter_mut().filter(|place| copied.contains(place)) {
             kept.push(std::mem::replace(place, kept.len() as u32));
         }
         let all = self.values.finish();
@@ -166,7 +184,7 @@ impl Pick {
 
     /// Takes each group's value, and leaves no groups.
     fn take_values(&mut self) -> Column {
-        self.copy_waiting();
+        self.copy_waiting(0);
         let values = match self.values.len() {
             1 => Column::zeroed(&self.value, self.places.len()),
             _ => self.values.finish().take(&self.places),
@@ -206,7 +224,7 @@ impl Accumulator for Pick {
     }
 
     fn running(&mut self, arguments: &[Column], groups: &[u32]) -> Result<Column> {
-        self.copy_waiting();
+        self.copy_waiting(0);
         let mut places = Vec::with_capacity(groups.len());
         self.offer_rows(arguments, groups, |place| places.push(place));
         self.values.append(&arguments[0]);

@@ -96,8 +96,12 @@ pub(crate) fn write_batches(
     })
 }
 
-/// `data` in large pages, so that the next batch is made in the memory that this one was.
+/// `data` in large pages, so that the next batch is made in the memory that this one was. Most numbers
+/// share their block's memory, which lies in such a page already.
 fn moved(data: ArrayData, slabs: &mut Slabs) -> ArrayData {
+    if data.data_type().is_primitive() {
+        return data;
+    }
     let mut copy = |buffer: &Buffer| Bytes::from_owner(slabs.copy(buffer.as_slice())).into();
     let buffers = data
         .buffers()

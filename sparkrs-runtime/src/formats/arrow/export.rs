@@ -1,12 +1,14 @@
 //! Writing columns as Arrow arrays.
 
+use std::panic::AssertUnwindSafe;
+use std::ptr::NonNull;
 use std::sync::Arc;
 
 use arrow_array::{
     ArrayRef, ArrowPrimitiveType, BinaryArray, BooleanArray, ListArray, MapArray, PrimitiveArray,
     StringArray, StructArray, types,
 };
-use arrow_buffer::{NullBuffer, OffsetBuffer};
+use arrow_buffer::{Buffer, NullBuffer, OffsetBuffer};
 use arrow_schema::{ArrowError, DataType as Arrow, Field as ArrowField, TimeUnit};
 
 use crate::column::{Column, Data, Native};
@@ -103,23 +105,21 @@ pub(crate) fn export(column: &Column, field: &Field, arrow: &Arrow) -> Result<Ar
         }
         (_, Arrow::Int8, _) => numbers.each::<i32, types::Int8Type>(|value| value as i8),
         (_, Arrow::Int16, _) => numbers.each::<i32, types::Int16Type>(|value| value as i16),
-        (_, Arrow::Int32, _) => numbers.each::<i32, types::Int32Type>(|value| value),
+        (_, Arrow::Int32, _) => numbers.shared::<types::Int32Type>(),
         (_, Arrow::UInt8, _) => numbers.each::<i32, types::UInt8Type>(|value| value as u8),
         (_, Arrow::UInt16, _) => numbers.each::<i32, types::UInt16Type>(|value| value as u16),
         (_, Arrow::UInt32, _) => numbers.each::<i64, types::UInt32Type>(|value| value as u32),
-        (_, Arrow::UInt64, _) => numbers.each::<u64, types::UInt64Type>(|value| value),
+        (_, Arrow::UInt64, _) => numbers.shared::<types::UInt64Type>(),
         (Data::U64(_), ..) => {
             Arc::new(PrimitiveArray::<types::Int64Type>::new(signed(column, field)?.into(), nulls))
         }
-        (_, Arrow::Int64, _) => numbers.each::<i64, types::Int64Type>(|value| value),
-        (_, Arrow::Float32, _) => numbers.each::<f32, types::Float32Type>(|value| value),
-        (_, Arrow::Float64, _) => numbers.each::<f64, types::Float64Type>(|value| value),
-        (_, Arrow::Date32, _) => numbers.each::<i32, types::Date32Type>(|days| days),
-        (_, Arrow::Timestamp(..), _) => {
-            numbers.each::<i64, types::TimestampMicrosecondType>(|micros| micros)
-        }
+        (_, Arrow::Int64, _) => numbers.shared::<types::Int64Type>(),
+        (_, Arrow::Float32, _) => numbers.shared::<types::Float32Type>(),
+        (_, Arrow::Float64, _) => numbers.shared::<types::Float64Type>(),
+        (_, Arrow::Date32, _) => numbers.shared::<types::Date32Type>(),
+        (_, Arrow::Timestamp(..), _) => numbers.shared::<types::TimestampMicrosecondType>(),
         (Data::I64(_), ..) => numbers.each::<i64, types::Decimal128Type>(i128::from),
-        (Data::I128(_), ..) => numbers.each::<i128, types::Decimal128Type>(|digits| digits),
+        (Data::I128(_), ..) => numbers.shared::<types::Decimal128Type>(),
         (Data::Dec(values), &Arrow::Decimal128(precision, scale), _) => {
             let digits = |(row, value): (usize, &Dec)| match value
                 .unscaled_as(precision, scale as u8)
@@ -203,6 +203,20 @@ struct Numbers<'a> {
 }
 
 impl Numbers<'_> {
+    /// An array in the column's own memory.
+    fn shared<A: ArrowPrimitiveType<Native: Native>>(self) -> ArrayRef {
+        let Some(values) = A::Native::unwrap(&self.column.data) else {
+            return self.each::<A::Native, A>(|value| value);
+        };
+        let (start, owner) = (NonNull::from(&**values).cast(), AssertUnwindSafe(values.clone()));
+        // SAFETY: the owner keeps these bytes alive and unchanged.
+        let bytes = unsafe {
+            Buffer::from_custom_allocation(start, size_of_val(&**values), Arc::new(owner))
+        };
+        let array = PrimitiveArray::<A>::new(bytes.into(), self.nulls);
+        Arc::new(array.with_data_type(self.arrow.clone()))
+    }
+
     fn each<T: Native, A: ArrowPrimitiveType>(self, map: impl Fn(T) -> A::Native) -> ArrayRef {
         let values = self.column.values::<T>().unwrap_or_default().iter().map(|&value| map(value));
         let array = PrimitiveArray::<A>::new(values.collect(), self.nulls);

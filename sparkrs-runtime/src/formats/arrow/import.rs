@@ -49,7 +49,7 @@ pub(crate) fn import<S: Stored>(
         Contents::Struct(fields, children) => {
             parts.structure(stored.len(), (&fields, &children), wanted, needed)?
         }
-        Contents::List(offsets, items) => parts.lists(offsets, &items, wanted)?,
+        Contents::List(offsets, items) => parts.lists(offsets, &items, wanted, needed)?,
         _ => Column::zeroed(wanted, stored.len()),
     };
     Ok(require(column.with_valid(valid), wanted, live, faults))
@@ -103,6 +103,7 @@ impl Parts<'_> {
         offsets: Buffer<u32>,
         items: &impl Stored,
         wanted: &Field,
+        needed: &Fields,
     ) -> Result<Column> {
         let len = offsets.len() - 1;
         let sizes = || offsets.windows(2).map(|ends| (ends[1] - ends[0]) as usize).enumerate();
@@ -121,7 +122,7 @@ impl Parts<'_> {
                 let values = inner.part(values, (value, &Fields::All), "value")?;
                 Column::structure(items.len(), vec![keys, values])
             }
-            DataType::Array(item, _) => inner.part(items, (item, &Fields::All), "element")?,
+            DataType::Array(item, _) => inner.part(items, (item, needed.child(0)), "element")?,
             _ => return Err(Error::internal("a list was read into another type")),
         };
         self.faults.extend(faults.into_iter().map(|fault| {

@@ -58,7 +58,7 @@ impl ColumnReader {
     }
 
     fn new(name: String, field: &Field, needed: &Fields) -> Self {
-        let part = |field: &Field| Self::new(format!("{name}[]"), field, &Fields::All);
+        let part = |field: &Field| Self::new(format!("{name}[]"), field, needed.child(0));
         let kind = match &field.data_type {
             DataType::Struct(structure) => {
                 let children = Self::of_fields(&format!("{name}."), &structure.fields, needed);

@@ -9,6 +9,7 @@ mod prune_fields;
 pub(super) mod push_keys;
 mod push_tests;
 mod scout_tops;
+mod skip_sorts;
 mod unshare;
 
 use super::Plan;
@@ -21,7 +22,7 @@ pub(super) fn optimize(plan: &mut Plan, needed: &Fields) {
     push_tests::apply(plan);
     limit_rows::apply(plan);
     prune_fields::apply(plan, needed);
-    if scout_tops::apply(plan) {
+    if skip_sorts::apply(plan, needed) | scout_tops::apply(plan) {
         prune_fields::apply(plan, needed);
     }
     keep_extremes::apply(plan);

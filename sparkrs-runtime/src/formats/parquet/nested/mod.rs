@@ -45,7 +45,7 @@ pub(super) fn needed_leaves(
     let known = leaves.len();
     match (Shape::read_into(stored, wanted), &wanted.data_type) {
         (Shape::List(stored), DataType::Array(item, _)) => {
-            needed_leaves((stored.data_type(), first), item, &Fields::All, leaves)?;
+            needed_leaves((stored.data_type(), first), item, needed.child(0), leaves)?;
         }
         (Shape::Map(stored_key, stored_value), DataType::Map(key, value)) => {
             let values = first + leaf_count(stored_key.data_type());
