@@ -463,6 +463,7 @@ fn format_gives_the_text_that_it_gives_outside() {
         [.map(|o| format!("{}/{}}}{prefix}{}", o.region, -o.order_id, &o.status[1..]))]
         [.map(|o| format!("{}{}{}", o.order_id as u8, i64::MIN, u64::MAX).len())]
         [.map(|o| format!("{} {}", o.amount, o.order_id))]
+        [.map(|o| [o.region.clone(), #[cfg(any())] format!("{}.", o.order_id)].concat())]
         [.map(|o| { let id = &o.order_id; format!("{id}{}", format!("{}.", o.region.len()).as_str()) })]
         [.map(|o| {
             let cell = std::cell::RefCell::new(o.order_id);
@@ -476,4 +477,32 @@ fn format_gives_the_text_that_it_gives_outside() {
     let expected = texts.collect().unwrap().into_iter();
     let expected = expected.map(|text| format!("{{{text}}}{:>width$}/{text:.2}", text.len()));
     assert_eq!(formatted.collect().unwrap(), Vec::from_iter(expected));
+}
+
+#[test]
+fn each_row_that_foreach_takes_is_dropped_and_may_go_to_a_thread() -> sparkrs::Result<()> {
+    static DROPPED: AtomicUsize = AtomicUsize::new(0);
+    #[derive(Clone, Encoder)]
+    struct Ticket {
+        seats: usize,
+    }
+    impl Drop for Ticket {
+        fn drop(&mut self) {
+            DROPPED.fetch_add(self.seats, Relaxed);
+        }
+    }
+    let spark = local_session();
+    let (tickets, seen) = (
+        spark.create_dataset([1, 20, 300].map(|seats| Ticket { seats })),
+        spark.long_accumulator("seen"),
+    );
+    let before = DROPPED.load(Relaxed);
+    pipeline!(tickets.foreach(|ticket| seen.add(ticket.seats)))?;
+    assert_eq!(DROPPED.load(Relaxed) - before, 321);
+    let orders = spark.create_dataset(orders(3));
+    pipeline!(
+        orders.foreach(|o| seen.add(std::thread::spawn(move || o.order_id).join().unwrap()))
+    )?;
+    assert_eq!(seen.value(), 324);
+    Ok(())
 }

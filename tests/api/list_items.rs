@@ -144,3 +144,26 @@ fn a_shuffle_of_some_fields_of_items_does_not_serve_a_job_that_reads_others() ->
     assert_eq!((firsts, seconds), (4, 60));
     Ok(())
 }
+
+#[test]
+fn a_users_own_method_of_a_vec_sees_whole_items() -> sparkrs::Result<()> {
+    trait Dearest {
+        fn last(&self) -> Option<&(i64, i64)>;
+    }
+    impl Dearest for Vec<(i64, i64)> {
+        fn last(&self) -> Option<&(i64, i64)> {
+            self.iter().max_by_key(|item| item.1)
+        }
+    }
+    let rows = session().create_dataset([(0, vec![(1_i64, 90_i64), (2, 10)])]);
+    assert_eq!(
+        pipeline!(rows.map(|(_, items)| items.last().map(|item| item.0)).collect())?,
+        [Some(1)]
+    );
+
+    assert_eq!(
+        pipeline!(rows.filter(|row| row.1.last().is_some_and(|item| item.0 == 1)).count())?,
+        1
+    );
+    Ok(())
+}

@@ -271,5 +271,16 @@ fn a_sort_is_left_out_only_if_nothing_can_see_its_order() -> sparkrs::Result<()>
     assert_eq!(pipeline!(sorted().limit(1).agg(|o| sum(o.order_id)).single())?, 54);
     pipeline!(sorted().foreach(|o| seen.add(o.order_id)))?;
     assert_eq!(seen.value()[..2], [54, 53]);
+    let calls = spark.long_accumulator("calls");
+    let counting = pipeline!(
+        spark
+            .range(0..10)
+            .map(|n| {
+                calls.add(1);
+                n
+            })
+            .sort_by(|n| desc(n))
+    );
+    assert_eq!((counting.count()?, counting.count()?, calls.value()), (10, 10, 10));
     Ok(())
 }

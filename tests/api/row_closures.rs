@@ -1,12 +1,15 @@
 //! Closures that get columns from a `Row` are optimised as those over a struct are.
 
+use std::fmt;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
 use proptest::prelude::*;
 use proptest::test_runner::TestRunner;
 use sparkrs::prelude::*;
 
 use crate::revenue::write_row_groups;
 use crate::samples::{Samples, assert_fails};
-use crate::support::{each, orders, reference_session, seeded, session};
+use crate::support::{each, local_session, orders, reference_session, seeded, session};
 
 #[derive(Debug, Clone, Encoder)]
 struct Sale {
@@ -151,5 +154,22 @@ fn numbers_are_got_as_they_are_converted() -> sparkrs::Result<()> {
         }
         same!(i8, i16, i32, i64, u32, u64, usize, f32, f64);
     }
+    Ok(())
+}
+
+#[test]
+fn a_users_type_with_a_known_name_may_have_effects() -> sparkrs::Result<()> {
+    static SHOWN: AtomicUsize = AtomicUsize::new(0);
+    #[derive(Clone, Encoder)]
+    struct Date(sparkrs::Date);
+    impl fmt::Display for Date {
+        fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+            SHOWN.fetch_add(1, Ordering::Relaxed);
+            self.0.fmt(out)
+        }
+    }
+    let rows = local_session().parallelize([(date!("2026-03-01"),); 100], 1).to_rows();
+    pipeline!(rows.map(|r| r.get::<Date>("_1").unwrap().to_string()).collect())?;
+    assert_eq!(SHOWN.load(Ordering::Relaxed), 100);
     Ok(())
 }

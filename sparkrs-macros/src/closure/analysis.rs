@@ -14,7 +14,9 @@ pub(crate) enum Lending {
     Never,
     /// If the closure only borrows some field.
     IfBorrowed,
-    /// If at all possible, as when a filter before it borrows from the same row.
+    /// Also if it only uses some fields, and does so at once.
+    IfPartlyUsed,
+    /// If at all possible, because a filter before it borrows from the same row.
     Preferred,
 }
 
@@ -32,6 +34,7 @@ pub(super) enum Parameters {
 /// A body after the walk.
 pub(super) struct Walked {
     pub(super) found: Findings,
+    pub(super) parameters: Parameters,
     pub(super) access: Access,
     pub(super) by_value: Vec<Name>,
     /// The body, or its terms.
@@ -88,7 +91,7 @@ impl Lambda {
             found.terms.iter_mut().for_each(|term| term.usage.read(path.clone()));
             found.usage.read(path);
         }
-        Walked { found, access, by_value, parts }
+        Walked { found, parameters, access, by_value, parts }
     }
 
     /// Walks the body once to learn how it should be given its row, and again to rewrite it so.
@@ -110,8 +113,14 @@ impl Lambda {
     /// Only a row that comes straight from a block has any to save.
     pub(super) fn walk_owner(&self, usage: Use, lending: Lending) -> Walked {
         self.walk(Parameters::Row, Body::Whole(usage), |found| {
-            let pays =
-                lending == Lending::Preferred || lending == Lending::IfBorrowed && found.borrows;
+            let pays = match lending {
+                Lending::Never => false,
+                Lending::IfBorrowed => found.borrows,
+                Lending::IfPartlyUsed => {
+                    found.borrows || !found.defers && !found.usage.reads.iter().any(Vec::is_empty)
+                }
+                Lending::Preferred => true,
+            };
             if pays && !found.needs_ownership { Access::Lent } else { Access::AsWritten }
         })
     }

@@ -62,6 +62,9 @@ impl Walker {
         if self.walk_items(call, &usage) {
             return;
         }
+        if usage == Use::Items && call.method != "into_iter" {
+            self.found.list_calls.push(call.clone());
+        }
         let asked = if items::only_counts(call, &usage) {
             Some(items::LENGTH.to_owned())
         } else {
@@ -86,6 +89,7 @@ impl Walker {
         }
         match (method, self.row_path(&call.receiver)) {
             (Some(method), Some(mut path)) => {
+                self.note_asked_type(call);
                 self.walk_unread(|walker| walker.walk_base(&mut call.receiver, usage));
                 path.push(format!(".{}{}", method.classes, asked.unwrap_or_default()));
                 self.found.usage.read(path);

@@ -52,6 +52,10 @@ impl Walker {
                         self.note_exit();
                         self.note(Effect::Anything);
                     }
+                    Expr::Async(_) => {
+                        self.found.defers = true;
+                        self.note(Effect::Anything);
+                    }
                     Expr::Array(_)
                     | Expr::Cast(_)
                     | Expr::Lit(_)

@@ -10,7 +10,7 @@ use super::methods::Effect;
 use super::results::{boxed_rows, checked_row, condition, put};
 use super::scope::{FieldPath, variables};
 use super::walk::{Access, Use};
-use super::{Lambda, Reads, bare, fallible, unseen};
+use super::{Lambda, Reads, bare, fallible, items, unseen};
 use crate::output::{generated, private, site, variable};
 
 /// A closure as an expression of the runtime's type `Closure`, and what it does with its row.
@@ -216,7 +216,7 @@ impl Lambda {
         walked: Walked,
         writes: bool,
     ) -> Expanded {
-        let Walked { found, access, by_value, .. } = walked;
+        let Walked { found, parameters: given, access, by_value, .. } = walked;
         let span = generated(self.span);
         let (private, shape) = (private(span), Ident::new(shape, span));
         let mut parameters: Vec<_> =
@@ -234,8 +234,13 @@ impl Lambda {
             found.captures.iter().enumerate().map(|(index, capture)| capture.borrow(index));
         let shipped = found.captures.iter().enumerate().map(|(index, capture)| capture.ship(index));
         let constants = if found.uses_constants() { &found.constants[..] } else { &[] };
+        let lists = found.list_calls.iter().map(|call| {
+            let (row, borrow) =
+                (&self.parameters[0], (given == Parameters::RowReference).then(|| quote!(&)));
+            items::is_of_slices(call, &quote_spanned!(span=> let #row = #borrow #types.never();))
+        });
         let capturing = quote_spanned! {span=>
-            #private::Capturing::new(#site, #summary, ::std::vec![#(#constants),*]) #(#shipped)*
+            #private::Capturing::new(#site, #summary, ::std::vec![#(#constants),*]) #(.provided(#lists))* #(#shipped)*
         };
         // A field behind a reference is borrowed past the variable, which the proof would not see.
         let moves =

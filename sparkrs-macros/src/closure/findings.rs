@@ -151,6 +151,10 @@ pub(super) struct Findings {
     pub(super) mistakes: Vec<syn::Error>,
     /// It may end before its last expression: by `return`, by `?`, or in such a macro.
     pub(super) exits: bool,
+    /// The calls, as written, by which it is taken to get a list's items.
+    pub(super) list_calls: Vec<syn::ExprMethodCall>,
+    /// It uses the row in a closure of its own, or in an `async` block, which may outlive it.
+    pub(super) defers: bool,
     /// It visibly only borrows some part of the row.
     pub(super) borrows: bool,
     /// It uses the row in a way that only an owned row allows, for all we know.

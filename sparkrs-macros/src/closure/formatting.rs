@@ -18,7 +18,7 @@ enum Part {
 
 /// Rewrites `expr` if it is std's `format!`.
 pub(super) fn quicken(expr: &mut Expr) {
-    let Expr::Macro(syn::ExprMacro { mac: invocation, .. }) = expr else { return };
+    let Expr::Macro(syn::ExprMacro { mac: invocation, attrs }) = expr else { return };
     let first = invocation.path.segments.first();
     let is_std =
         first.is_some_and(|own| ["format", "std", "alloc"].iter().any(|to| own.ident == to));
@@ -28,7 +28,7 @@ pub(super) fn quicken(expr: &mut Expr) {
     else {
         return;
     };
-    match joined(invocation, format, values) {
+    match joined(invocation, format, values).filter(|_| attrs.is_empty()) {
         Some(joined) => *expr = Expr::Verbatim(joined),
         None => invocation.tokens = in_one_piece(format, invocation.tokens.clone()),
     }

@@ -1,6 +1,6 @@
 //! `row.get::<f64>("amount")`, which names one column if the row turns out to be a `Row`.
 
-use quote::ToTokens;
+use quote::{ToTokens, quote};
 use syn::{Expr, ExprLit, ExprMethodCall, Lit};
 
 use super::bare;
@@ -21,6 +21,17 @@ pub(super) fn asked(call: &ExprMethodCall) -> Option<String> {
 }
 
 impl Walker {
+    /// Notes the type that such a `call` asks for, which may be a user's with the name of one that we know.
+    pub(super) fn note_asked_type(&mut self, call: &ExprMethodCall) {
+        let Some(types) = call.turbofish.as_ref().map(|types| &types.args) else { return };
+        if types.len() == 1
+            && asked(call).is_some()
+            && !types.to_token_stream().to_string().contains('_')
+        {
+            self.note_outer_value(&quote!(::core::marker::PhantomData::<#types>));
+        }
+    }
+
     /// The path of the column, if `expr` unwraps what such a call on a part of the row gives.
     pub(super) fn unwrapped_column(&self, expr: &Expr) -> Option<FieldPath> {
         let Expr::MethodCall(unwrap) = bare(expr) else { return None };

@@ -1,16 +1,19 @@
 //! Following the items of a list in the row into the closures and loops that are given them.
 
+use proc_macro2::TokenStream;
+use quote::quote_spanned;
 use syn::{Expr, ExprMethodCall};
 
 use super::bare;
-use super::scope::{FieldPath, ITEM};
+use super::scope::{Binding, FieldPath, ITEM};
 use super::walk::{Use, Walker};
+use crate::output::{generated, private};
 
 /// What follows the classes in the step of a method that sees no more of a list than its length.
 pub(super) const LENGTH: &str = " len";
 
-/// Methods of a list that give its items, in an iterator or in an `Option`.
-const GIVING: &[&str] = &["first", "into_iter", "iter", "last"];
+/// Methods of slices that give their items, in an iterator or in an `Option`.
+const GIVING: &[&str] = &["first", "iter", "last"];
 
 /// Methods of those that give their items only to their last argument.
 const TAKING: &[&str] = &[
@@ -43,13 +46,31 @@ pub(super) fn only_counts(call: &ExprMethodCall, usage: &Use) -> bool {
     is_among(call, &["len", "is_empty"]) || *usage == Use::Items
 }
 
+/// An expression that says whether `call` is to the method of slices. `row` declares the closure's parameter.
+pub(super) fn is_of_slices(call: &ExprMethodCall, row: &TokenStream) -> TokenStream {
+    let (ExprMethodCall { receiver, method, .. }, span) = (call, generated(call.method.span()));
+    let private = private(span);
+    quote_spanned!(span=> #private::is_of_std(|| {
+        use #private::StdItems as _;
+        #[allow(unused)]
+        #row
+        (&&#private::Probe(&(&&#private::Probe(&#receiver)).vec().#method())).chosen()
+    }))
+}
+
 impl Walker {
     /// The way to the items that `expr` gives, if they are those of a list in the row.
     pub(super) fn items_of(&self, expr: &Expr) -> Option<FieldPath> {
         let Expr::MethodCall(call) = bare(expr) else { return None };
         match self.row_path(&call.receiver) {
-            Some(list) => (is_among(call, GIVING) && call.args.is_empty())
-                .then(|| [list, vec![ITEM.to_owned()]].concat()),
+            Some(list) => {
+                // Only of a parameter can it be asked whether a user's trait has the method.
+                let root = self.scope.find(self.place(&call.receiver)?.root);
+                let can_ask =
+                    matches!(root, Some(Binding::Row { .. })) && !self.found.declares_items;
+                let gives = call.method == "into_iter" || can_ask && is_among(call, GIVING);
+                (gives && call.args.is_empty()).then(|| [list, vec![ITEM.to_owned()]].concat())
+            }
             None => self
                 .items_of(&call.receiver)
                 .filter(|_| is_among(call, PASSING) && ends_in_closure(call)),

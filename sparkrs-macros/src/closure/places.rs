@@ -101,6 +101,7 @@ impl Walker {
     fn use_row(&mut self, expr: &mut Expr, is_reference: bool, usage: &Use) {
         self.found.borrows |= matches!(usage, Use::Borrow | Use::Lend);
         self.found.needs_ownership |= *usage == Use::Unknown;
+        self.found.defers |= self.nesting > 0;
         if self.access == Access::AsWritten || is_reference && self.access == Access::Key {
             return;
         }

@@ -65,6 +65,17 @@ fn described(field: &Field<'_>) -> TokenStream {
     if changes.is_empty() { plain } else { code!({ let mut field = #plain; #(#changes)* field }) }
 }
 
+/// The start of `reread`, which lets a type with `Drop` see each of its values go.
+fn anew_if_dropped() -> TokenStream {
+    let (private, drops) = (private(Span::mixed_site()), has("HasDrop"));
+    code! {
+        if const { #drops } {
+            *self = <Self as #private::Encoder>::read::<__R>(reader, index);
+            return;
+        }
+    }
+}
+
 /// Whether the type has `Drop`, as a constant expression.
 fn has(question: &str) -> TokenStream {
     let (private, question) =
@@ -103,6 +114,7 @@ fn structure(fields: &[Field<'_>]) -> Parts {
         .filter(|field| !is_plain(field.ty))
         .map(|field| (codec(field), &field.member))
         .unzip();
+    let anew = anew_if_dropped();
     let (skips, drops, derefs) = (!skipped.is_empty(), has("HasDrop"), has("HasDeref"));
     Parts {
         readers: codecs.iter().map(|codec| code!(<#codec as #private::Codec>::Reader<'__a>)).collect(),
@@ -122,6 +134,7 @@ fn structure(fields: &[Field<'_>]) -> Parts {
             }
         },
         reread: code! {
+            #anew
             #(#private::reread_field::<#codecs, __R>(&mut self.#members, &reader.#at, index, const { #private::bit(#names) });)*
             #(self.#skipped = #defaults;)*
         },
@@ -168,7 +181,7 @@ fn stored_as(codec: &TokenStream) -> Parts {
 fn newtype(field: &Field<'_>) -> Parts {
     let (private, codec, inner, drops) =
         (private(Span::mixed_site()), codec(field), described(field), has("HasDrop"));
-    let parts = stored_as(&codec);
+    let (parts, anew) = (stored_as(&codec), anew_if_dropped());
     let (blank, read, codec) = (&parts.blank, &parts.read, code!(<#codec as #private::Codec>));
     Parts {
         constants: code! {
@@ -179,7 +192,7 @@ fn newtype(field: &Field<'_>) -> Parts {
         field: code!(#private::derived_newtype(#inner, #drops)),
         blank: code!(Self(#blank)),
         read: code!(Self(#read)),
-        reread: code!(#codec::reread::<#private::Everything>(&mut self.0, &reader.0, index);),
+        reread: code!(#anew #codec::reread::<#private::Everything>(&mut self.0, &reader.0, index);),
         put: code!(#codec::put(&self.0, &mut writer.0);),
         reset_skipped: code!(#codec::reset_skipped(&mut self.0);),
         ..parts

@@ -250,7 +250,8 @@ pub(super) fn foreach(chain: &mut Chain, call: &ExprMethodCall, _: &mut Errors) 
     let (mut lambda, site) = (lambda(call)?, site(&call.method));
     lambda.returns.get_or_insert_with(|| parse_quote_spanned!(generated(call.method.span())=> ()));
     // Its calls may unwind, so a row that it owned would have to be built in full for its drop.
-    let lent = |lending| if lending == Lending::Never { lending } else { Lending::Preferred };
+    let lent =
+        |lending| if lending == Lending::IfBorrowed { Lending::IfPartlyUsed } else { lending };
     chain.fuse(&call.method, Kind::Map, |row, lending| lambda.mapper(row, lent(lending), false));
     chain.append(quote_spanned!(generated(call.method.span())=> .__foreach(#site)));
     Ok(())

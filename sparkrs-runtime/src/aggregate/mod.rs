@@ -17,7 +17,7 @@ mod stages;
 pub mod typed;
 
 pub(crate) use call::{Call, Function};
-pub(crate) use functions::UserAggregate;
+pub(crate) use functions::{Frames, UserAggregate};
 pub(crate) use node::{Aggregation, equals_are_alike};
 pub(crate) use operand::Operand;
 pub(crate) use set::Aggregates;

@@ -2,7 +2,7 @@
 
 use std::ops::Sub;
 
-use super::functions::{Accumulator, accumulator, as_binary, mean, narrowed};
+use super::functions::{Accumulator, Frames, accumulator, as_binary, mean, narrowed};
 use super::{Call, Function};
 use crate::column::{Block, Column, Data, Native};
 use crate::error::{Error, Result};
@@ -119,21 +119,27 @@ impl Aggregates {
         Ok(Column::structure(groups.len(), running.collect::<Result<_>>()?))
     }
 
+    /// Whether it can [`slide`](Self::slide).
+    pub fn slides(&self) -> bool {
+        self.states.iter().all(|state| state.accumulator.slides())
+    }
+
+    /// Adds a group for each of `frames` of the rows of `arguments`, and gives their last cut.
+    pub fn slide(&mut self, arguments: &Block, frames: Frames<'_>) -> Result<Option<usize>> {
+        self.states.iter_mut().try_fold(None, |_, state| {
+            let columns = state.columns(arguments, &self.arguments);
+            state.run(|accumulator| accumulator.slide(&columns, arguments.len, frames))
+        })
+    }
+
     /// Whether each state is an exact total that cannot overflow, so that rows can be taken out.
     pub fn can_subtract(&self) -> bool {
-        self.totals_only(|data| matches!(data, Data::I32(_) | Data::I64(_) | Data::U64(_)))
-    }
-
-    /// Whether each state is a count or a total of floats, so that
-    /// [running states](Self::running_states) can be merged.
-    pub fn only_adds(&self) -> bool {
-        self.totals_only(|data| matches!(data, Data::F32(_) | Data::F64(_)))
-    }
-
-    fn totals_only(&self, is_kind: fn(&Data) -> bool) -> bool {
         self.states.iter().all(|state| match (&state.function, &state.arguments[..]) {
             (Function::Count | Function::CountIf, _) => true,
-            (Function::Sum, [path]) => is_kind(&Column::zeroed(self.arguments.at(path), 0).data),
+            (Function::Sum, [path]) => {
+                let stored = Column::zeroed(self.arguments.at(path), 0).data;
+                matches!(stored, Data::I32(_) | Data::I64(_) | Data::U64(_))
+            }
             _ => false,
         })
     }

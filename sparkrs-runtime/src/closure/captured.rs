@@ -144,6 +144,13 @@ impl Description {
 pub struct Capturing<C>(pub(super) Description, PhantomData<C>);
 
 impl Capturing<()> {
+    /// Forgets the summary unless what that assumes `holds`.
+    #[must_use]
+    pub fn provided(mut self, holds: bool) -> Self {
+        self.0.summary = if holds { self.0.summary } else { &Summary::OPAQUE };
+        self
+    }
+
     /// Starts with no captures. `constants` are the values that `summary` refers to.
     pub fn new(site: Site, summary: &'static Summary, constants: Vec<Constant>) -> Self {
         Self(

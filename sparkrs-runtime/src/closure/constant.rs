@@ -1,6 +1,7 @@
 //! The constants and captures that a closure's tests compare fields with.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::marker::PhantomData;
 use std::ops::{Range, RangeInclusive};
 
 use crate::predicate::Scalar;
@@ -124,6 +125,7 @@ impl Builtin for char {}
 impl Builtin for isize {}
 impl Builtin for i128 {}
 impl Builtin for u128 {}
+impl<T: Builtin + ?Sized> Builtin for PhantomData<T> {}
 impl<T: Builtin> Builtin for [T] {}
 impl<T: Builtin, const N: usize> Builtin for [T; N] {}
 impl<T: Builtin> Builtin for Vec<T> {}

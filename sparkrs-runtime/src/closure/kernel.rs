@@ -215,12 +215,12 @@ where
                 #[inline(always)]
                 |row| {
                     let mut output = Output::holding(terms);
-                    // Holding a value cannot fail.
-                    let _ = Blame::call(
+                    // Holding a value cannot fail, and the call to drop the outcome would stay in the loop.
+                    let _ = ManuallyDrop::new(Blame::call(
                         site,
                         #[inline(always)]
                         || code::<F>()(&captures, row, &mut output),
-                    );
+                    ));
                     output.held()
                 },
             )

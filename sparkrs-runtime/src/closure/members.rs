@@ -109,10 +109,11 @@ pub trait StdContains {
 
 impl<T> StdContains for T {}
 
-/// The result of [`StdContains::contains`].
+/// The result of a method of [`StdContains`] or [`StdItems`](super::StdItems).
+#[derive(Default)]
 pub struct Unshadowed;
 
-/// Whether `call`, which is not run, would call [`StdContains::contains`].
+/// Whether `call`, which is not run, would call one of those.
 pub fn is_of_std<R: 'static>(_call: impl FnOnce() -> R) -> bool {
     TypeId::of::<R>() == TypeId::of::<Unshadowed>()
 }

@@ -17,6 +17,7 @@ mod fused;
 mod getters;
 mod held;
 mod interpreted;
+mod items;
 mod kernel;
 mod lending;
 mod members;
@@ -43,6 +44,7 @@ pub use formatting::{InOnePiece, Piece, joined};
 pub use func::{Expr, Func};
 pub use fused::Fused;
 pub(crate) use interpreted::{Interpreted, Interpreter};
+pub use items::StdItems;
 pub use kernel::{Call, Kernel};
 pub use members::{StdContains, is_of_std};
 pub use named::unreachable_copy;
@@ -68,6 +70,7 @@ pub mod dispatch {
     };
     pub use super::constant::probes::{IsBuiltin as _, IsForeign as _};
     pub use super::failure::causes::{IsKept as _, IsShown as _};
+    pub use super::items::{IsChosen as _, IsVec as _};
     pub use super::lending::{
         ConsumeBuiltin as _, ConsumeOther as _, LendContainer as _, LendOther as _,
     };

@@ -15,6 +15,11 @@ impl<T> Type<T> {
         Self(PhantomData)
     }
 
+    /// A value, for code that is type-checked and never run.
+    pub fn never(&self) -> T {
+        unreachable!("it is only asked for its type")
+    }
+
     /// The type `Option<T>`.
     pub const fn optional(self) -> Type<Option<T>> {
         Type::new()

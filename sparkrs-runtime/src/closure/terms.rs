@@ -18,7 +18,7 @@ use crate::values::{Date, MICROS_PER_DAY};
 /// The test that stands for term `index` of the closure of `run`, if it is safe to run anywhere.
 pub(super) fn lift(index: usize, term: &Term, constants: &[Constant], run: &Run) -> Option<Test> {
     let row = run.input();
-    if !term.total || term.constants.iter().any(|&at| constants[at] == Constant::Foreign) {
+    if !term.total || term.has_foreign(constants) {
         return None;
     }
     let mut inputs =
@@ -61,6 +61,9 @@ pub(super) fn implied(terms: &[Term], constants: &[Constant], row: &Field) -> Ve
         let ([names], [case], false) = (term.reads, term.cases, earlier_may_panic) else {
             return None;
         };
+        if term.has_foreign(constants) {
+            return None;
+        }
         let ((path, getter), _) = gotten(names, row).zip(tested_column(names, row))?;
         let column = Some(row.at(&path)).filter(|own| getter.gives_as_stored(&own.data_type))?;
         let values = range(&case.with(constants), case.unit, &column.data_type, false)?;
@@ -69,6 +72,12 @@ pub(super) fn implied(terms: &[Term], constants: &[Constant], row: &Field) -> Ve
         Some(Test::in_range(term.text.to_owned(), path, values))
     };
     terms.iter().map_while(test).collect()
+}
+
+impl Term {
+    fn has_foreign(&self, constants: &[Constant]) -> bool {
+        self.constants.iter().any(|&at| constants[at] == Constant::Foreign)
+    }
 }
 
 impl Case {

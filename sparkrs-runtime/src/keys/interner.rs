@@ -110,6 +110,12 @@ impl Access<'_, Interner> {
         let (spans, bytes, entry) = (strings.spans(), &**strings.data(), entry_of(column));
         let is_new = known.is_empty();
         known.resize(spans.len() + 1, UNSEEN);
+        if let (Self::Insert(table), true) =
+            (&mut *self, is_new && bytes.len() > 2 * SHORT * spans.len())
+        {
+            // Room that no entry takes is never touched.
+            table.long_bytes.reserve(bytes.len().saturating_sub(table.long_bytes.len()));
+        }
         if is_new && 2 * self.get().slots.len() > spans.len() {
             // Most entries are those of earlier dictionaries. The others are added as rows use them.
             let (entries, mut table) =

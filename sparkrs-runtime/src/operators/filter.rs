@@ -60,16 +60,6 @@ enum Filter {
     Lifted,
 }
 
-impl Filter {
-    fn is_pure(&self) -> bool {
-        match self {
-            Self::Whole(test) => test.run().is_pure(),
-            Self::Rest(_, test) => !test.has_effects(),
-            Self::Lifted => true,
-        }
-    }
-}
-
 impl Logical for Filter {
     fn needs(&self, needed: &Fields) -> Vec<Fields> {
         vec![match self {
@@ -99,11 +89,15 @@ impl Logical for Filter {
     }
 
     fn route(&self, later: &Test) -> Route {
-        Route::to_input(self.is_pure().then(|| later.clone()))
+        Route::to_input(self.is_pure_by_row().then(|| later.clone()))
     }
 
-    fn ignores_order(&self, planned: &Planned) -> bool {
-        planned.any_order && self.is_pure()
+    fn is_pure_by_row(&self) -> bool {
+        match self {
+            Self::Whole(test) => test.run().is_pure(),
+            Self::Rest(_, test) => !test.has_effects(),
+            Self::Lifted => true,
+        }
     }
 
     fn implied_tests(&self) -> Vec<(usize, Test)> {

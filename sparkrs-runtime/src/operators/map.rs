@@ -140,8 +140,8 @@ impl Logical for MapRows {
         planned.only_extremes && self.0.only_copies(&planned.needed)
     }
 
-    fn ignores_order(&self, planned: &Planned) -> bool {
-        planned.any_order && self.0.is_pure()
+    fn is_pure_by_row(&self) -> bool {
+        self.0.is_pure()
     }
 
     fn details(&self, planned: &Planned) -> Vec<String> {

@@ -176,7 +176,7 @@ impl Logical for Unsorted {
         Ok(inputs.remove(0))
     }
 
-    fn ignores_order(&self, _: &Planned) -> bool {
+    fn is_pure_by_row(&self) -> bool {
         true
     }
 

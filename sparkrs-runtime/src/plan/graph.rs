@@ -26,8 +26,6 @@ pub struct Planned {
     pub tests: Vec<Test>,
     /// Its rows may be any that have the same least and greatest value in each needed field.
     pub only_extremes: bool,
-    /// Nothing can see the order of its rows, or their partitions.
-    pub any_order: bool,
     /// Whether it may take fast paths. If not, `needed` is everything.
     pub optimized: bool,
     /// While it is lowered: a guess at the rows that each input gives it.
@@ -99,7 +97,6 @@ impl Plan {
                 needed: Fields::All,
                 tests: Vec::new(),
                 only_extremes: false,
-                any_order: false,
                 optimized: false,
                 input_estimates: Vec::new(),
                 estimate: Estimate::default(),

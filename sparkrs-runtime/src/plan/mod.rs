@@ -115,7 +115,12 @@ pub trait Logical: Any + Send + Sync {
         false
     }
 
-    /// Whether its inputs may give their rows in [any order](Planned::any_order).
+    /// Whether it has no effects, and what it makes of a row does not depend on the others.
+    fn is_pure_by_row(&self) -> bool {
+        false
+    }
+
+    /// Whether it gives the same rows whatever the order and the partitions of its input.
     fn ignores_order(&self, _planned: &Planned) -> bool {
         false
     }

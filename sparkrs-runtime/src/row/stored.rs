@@ -83,11 +83,12 @@ impl Stored {
     pub(super) fn new(block: Block) -> Self {
         let fields = block.dynamic.as_deref().map_or(&[][..], |columns| &columns.fields);
         let by_position: Box<[_]> = block.children().iter().zip(fields).map(Direct::new).collect();
-        let usual = by_position.iter().filter(|column| !column.is_other()).count();
-        let mask = (4 * usual).next_power_of_two().max(32) - 1;
+        // A row that has a block to itself, as a nested one does, is not worth a table.
+        let is_listed = |column: &Direct<'_>| block.len > 1 && !column.is_other();
+        let listed = by_position.iter().filter(|column| is_listed(column)).count();
+        let mask = (8 * listed).next_power_of_two() - 1;
         let mut by_name = vec![Direct::default(); mask + 1].into_boxed_slice();
-        for (position, column) in by_position.iter().enumerate().filter(|(_, own)| !own.is_other())
-        {
+        for (position, column) in by_position.iter().enumerate().filter(|(_, own)| is_listed(own)) {
             // A name means the first column that has it.
             let hides =
                 |earlier: &Direct<'_>| earlier.is_other() && earlier.is_named(column.full_name);
@@ -120,7 +121,7 @@ impl Stored {
         self.by_position.get(position)
     }
 
-    /// The first column with exactly this name, if that is of a usual type.
+    /// The first column with exactly this name, if the table has it.
     #[inline(always)]
     pub(super) fn named(&self, name: &str) -> Option<&Direct<'_>> {
         let mut slot = Ends::of(name).hash();

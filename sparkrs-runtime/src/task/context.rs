@@ -37,6 +37,8 @@ struct Running {
 const NONE: (usize, NonNull<()>) = (0, NonNull::dangling());
 
 thread_local! {
+    /// The signals of the task that this thread helps.
+    static HELPED: RefCell<Option<Arc<Signals>>> = const { RefCell::new(None) };
     static RUNNING: RefCell<Option<Running>> = const { RefCell::new(None) };
     /// The update among those of `RUNNING` that was changed last, for a closure that does so each row,
     /// after the address of the value that it changes.
@@ -104,6 +106,13 @@ impl IdleThread {
         signals.idle_threads.fetch_update(Ordering::Relaxed, Ordering::Relaxed, take).ok()?;
         Some(Self(signals))
     }
+
+    /// Runs `work`, which must not unwind, on this thread, which learns if the task should stop.
+    pub(super) fn help(self, work: impl FnOnce()) {
+        let outer = HELPED.replace(Some(Arc::clone(&self.0)));
+        work();
+        HELPED.set(outer);
+    }
 }
 
 impl Drop for IdleThread {
@@ -112,10 +121,11 @@ impl Drop for IdleThread {
     }
 }
 
-/// Fails if the task on this thread should stop.
+/// Fails if the task that this thread runs or helps should stop.
 pub fn check_running() -> Result<()> {
-    let stopped = |running: &Running| running.signals.stopped.load(Ordering::Relaxed);
-    if RUNNING.with_borrow(|running| running.as_ref().is_some_and(stopped)) {
+    let stopped = |signals: &Arc<Signals>| signals.stopped.load(Ordering::Relaxed);
+    let own = RUNNING.with_borrow(|running| Some(stopped(&running.as_ref()?.signals)));
+    if own.unwrap_or_else(|| HELPED.with_borrow(|helped| helped.as_ref().is_some_and(stopped))) {
         Err(Error::cancelled())
     } else {
         Ok(())

@@ -47,9 +47,9 @@ impl Helpers {
         });
         // Another job may keep the pool busy. So this waits only for items that a helper has begun,
         // and a helper that comes late finds nothing.
-        for _ in &self.0 {
+        for thread in self.0 {
             let take_part = Arc::downgrade(&take_part);
-            rayon::spawn(move || take_part.upgrade().iter().for_each(|take_part| take_part()));
+            rayon::spawn(move || thread.help(|| take_part.upgrade().iter().for_each(|own| own())));
         }
         take_part();
         let mut results = Vec::from_iter(results.iter().take(count));

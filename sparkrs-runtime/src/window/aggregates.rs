@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use super::call::{Frame, Unit};
 use super::frames::frames;
-use super::halves;
 use super::prefix::Prefixes;
+use super::sliding;
 use super::span::Span;
 use super::tape::Tape;
 use super::tree::{NARROW, Taken, Tree};
@@ -140,18 +140,18 @@ impl Work<'_> {
         })
     }
 
-    /// For frames of any width, from a tree that grows as high as the widest needs.
+    /// For frames of any width: from running states, or else from a tree that grows as high as the widest needs.
     fn sliding(&self, frame: Frame, results: &mut Tape<'_>) -> Result<()> {
         let read = self.call.needs(&Fields::All, self.field);
         let arguments = self.arguments.map(self.task, |rows| Ok(rows.project(&read)))?;
         let (size, row_bytes) = (arguments.block_rows(), arguments.row_bytes());
         let is_narrow = matches!(frame, Frame { unit: Unit::Rows, start: Some(start), end: Some(end) } if end.saturating_sub(start) < NARROW as i64);
-        let (mut tree, in_halves, mut cut) =
-            (Tree::new(arguments), !is_narrow && self.states().only_adds(), 0);
+        let (mut tree, slides, mut cut) =
+            (Tree::new(arguments), self.states().slides(), (!is_narrow).then_some(0));
         frames(self.span, frame, size, &mut |frames| {
-            if in_halves
+            if slides
                 && let Some(totals) =
-                    halves::aggregate(tree.rows(), frames, &mut cut, || self.states(), self.task)?
+                    sliding::aggregate(tree.rows(), frames, &mut cut, self.states(), self.task)?
             {
                 return results.push(totals);
             }

@@ -1,5 +1,6 @@
 //! The loops of every function whose state has a fixed size.
 
+use super::frames::{Frames, slide};
 use super::{Accumulator, misshapen};
 use crate::column::{Column, Native, selection};
 use crate::error::Result;
@@ -170,6 +171,26 @@ impl<F: Fold> Accumulator for Folding<F> {
             self.states[run[0] as usize] = state;
         }
         self.fold.results(&states)
+    }
+
+    fn slides(&self) -> bool {
+        true
+    }
+
+    fn slide(
+        &mut self,
+        arguments: &[Column],
+        rows: usize,
+        frames: Frames<'_>,
+    ) -> Result<Option<usize>> {
+        let column = self.fold.values(arguments, rows);
+        let (values, valid) = (column.values().ok_or_else(misshapen)?, column.valid.as_deref());
+        let add = |state: &mut F::State, row: usize| {
+            if valid.is_none_or(|valid| valid[row]) {
+                F::add(state, values[row]);
+            }
+        };
+        Ok(slide::<F>(frames, add, &mut self.states))
     }
 
     fn merge(&mut self, states: &Column, groups: &[u32]) -> Result<()> {

@@ -2,6 +2,7 @@
 
 mod extremes;
 mod fold;
+mod frames;
 mod lists;
 mod moments;
 mod percentile;
@@ -11,6 +12,7 @@ mod sketch;
 mod totals;
 mod user;
 
+pub use frames::Frames;
 pub(super) use lists::as_binary;
 pub(super) use totals::{mean, narrowed};
 pub use user::UserAggregate;
@@ -34,6 +36,21 @@ pub(super) trait Accumulator {
 
     /// Adds rows, and gives the result of each one's group just after it.
     fn running(&mut self, arguments: &[Column], groups: &[u32]) -> Result<Column>;
+
+    /// Whether it can [`slide`](Self::slide).
+    fn slides(&self) -> bool {
+        false
+    }
+
+    /// Adds a group for each of `frames` of so many `rows`, and gives their last cut.
+    fn slide(
+        &mut self,
+        _arguments: &[Column],
+        _rows: usize,
+        _: Frames<'_>,
+    ) -> Result<Option<usize>> {
+        Err(misshapen())
+    }
 
     /// Adds what [`states`](Self::states) gave.
     fn merge(&mut self, states: &Column, groups: &[u32]) -> Result<()>;

@@ -88,18 +88,29 @@ pub(crate) fn write_batches(
     driver_threads::map(runs, (all_rows, threads), |run| {
         let rows = if let [only] = &run[..] { only.clone() } else { Column::concat(&run) };
         let mut data = export(&rows, &row, &arrow)?.to_data();
+        // Numbers keep their block's page alive, and with it any text that is about to be copied.
+        let keeps_numbers = run.len() == 1 && !has_plain_text(&rows);
         drop((rows, run));
         if is_large {
-            data = moved(data, &mut worker.slabs());
+            data = moved(data, keeps_numbers, &mut worker.slabs());
         }
         Ok(StructArray::from(data).into())
     })
 }
 
-/// `data` in large pages, so that the next batch is made in the memory that this one was. Most numbers
-/// share their block's memory, which lies in such a page already.
-fn moved(data: ArrayData, slabs: &mut Slabs) -> ArrayData {
-    if data.data_type().is_primitive() {
+/// Whether any part of `column` is text without a dictionary.
+fn has_plain_text(column: &Column) -> bool {
+    match &column.data {
+        Data::Strings(strings) => strings.codes().is_none(),
+        Data::List { items, .. } => has_plain_text(items),
+        _ => column.children().iter().any(has_plain_text),
+    }
+}
+
+/// `data` in large pages, so that the next batch is made in the memory that this one was. Numbers share
+/// their block's memory, which lies in such a page already.
+fn moved(data: ArrayData, keeps_numbers: bool, slabs: &mut Slabs) -> ArrayData {
+    if keeps_numbers && data.data_type().is_primitive() {
         return data;
     }
     let mut copy = |buffer: &Buffer| Bytes::from_owner(slabs.copy(buffer.as_slice())).into();
@@ -108,7 +119,8 @@ fn moved(data: ArrayData, slabs: &mut Slabs) -> ArrayData {
         .iter()
         .map(|buffer| if Slabs::holds(buffer.len()) { copy(buffer) } else { buffer.clone() })
         .collect();
-    let children = data.child_data().iter().map(|child| moved(child.clone(), slabs)).collect();
+    let children =
+        data.child_data().iter().map(|child| moved(child.clone(), keeps_numbers, slabs)).collect();
     // SAFETY: the buffers hold what they held in valid data, and are aligned for any type.
     unsafe { data.into_builder().buffers(buffers).child_data(children).build_unchecked() }
 }
