@@ -2,14 +2,26 @@
 
 import argparse
 import sys
+from dataclasses import replace
 from pathlib import Path
 
-from . import chart, memory, report, threads
+from . import chart, memory, report, rewritten, threads
 from .answers import difference
 from .measure import DATA, ROOT, EngineFailed, Measurement, build, inputs, measure, warm
 from .operators import run as operators
 from .operators.catalogue import OPERATORS, SIZES
-from .workloads import ENGINES, GROUPS, OPERATOR_GROUP, OURS, SPARK, THREAD_GROUP, WORKLOADS, Workload
+from .workloads import (
+    ENGINES,
+    GROUPS,
+    OPERATOR_GROUP,
+    OURS,
+    PEERS,
+    SPARK,
+    THREAD_GROUP,
+    WORKLOADS,
+    WRITER_GROUP,
+    Workload,
+)
 
 NAMES = [*WORKLOADS, *(f"{OPERATOR_GROUP}/{name}" for name in OPERATORS)]
 
@@ -69,9 +81,9 @@ def folder_with(options: argparse.Namespace, share: float, files: set[str]) -> P
     return inputs(options.data, options.scale * share, files)
 
 
-def warm_inputs(options: argparse.Namespace, workload: Workload) -> Path:
+def warm_inputs(options: argparse.Namespace, workload: Workload, writer: str = "", share: float = 1) -> Path:
     """The folder of the workload's inputs, once they are made and in the system's cache."""
-    data = folder_with(options, workload.scale, set(workload.tables.values()))
+    data = inputs(options.data, options.scale * workload.scale * share, set(workload.tables.values()), writer)
     for file in workload.tables.values():
         warm(data / file)
     return data
@@ -101,24 +113,27 @@ def main() -> None:
     chosen = [w for w in WORKLOADS.values() if {w.name, w.group} & names and set(w.engines) & set(options.engines)]
     timed = [op for op in OPERATORS.values() if {OPERATOR_GROUP, f"{OPERATOR_GROUP}/{op.name}"} & names]
     scaled = threads.CHOSEN if THREAD_GROUP in names and OURS in options.engines else []
-    if not chosen and not timed and not scaled:
+    varied = rewritten.CHOSEN if WRITER_GROUP in names else []
+    if not chosen and not timed and not scaled and not varied:
         sys.exit("None of these engines runs any of these workloads.")
-    binaries = {w.binary for w in [*chosen, *scaled]} | ({OPERATOR_GROUP} if timed else set())
+    binaries = {w.binary for w in [*chosen, *scaled, *varied]} | ({OPERATOR_GROUP} if timed else set())
     programs = options.programs or (build(binaries) if OURS in options.engines else Path())
 
-    results: report.Results = {}
-    failures = []
-    for workload in chosen:
-        row = results[workload.name] = {}
-        data = warm_inputs(options, workload)
+    failures: list[str] = []
+
+    def compare(workload: Workload, writer: str = "", share: float = 1) -> dict[str, Measurement]:
+        row, data = {}, warm_inputs(options, workload, writer, share)
         for engine in (engine for engine in workload.engines if engine in options.engines):
             repeats = options.spark_repeats if engine == SPARK else options.repeats
             try:
                 row[engine] = measure(workload, engine, programs, data, repeats)
             except EngineFailed as error:
-                failures.append(f"{workload.name}: {engine} failed with {error}")
+                failures.append(f"{data.name}: {workload.name}: {engine} failed with {error}")
         print(workload.name, *(f"{engine} {report.cell(m)}" for engine, m in row.items()), sep="  ", file=sys.stderr)
-        failures += disagreements(workload, row)
+        failures.extend(f"{data.name}: {text}" for text in disagreements(workload, row))
+        return row
+
+    results = {workload.name: compare(workload) for workload in chosen}
     for workload in chosen:
         # What no peer runs is held to the workload that computes the same answer another way.
         ours, base = results[workload.name].get(OURS), results.get(workload.baseline or "", {}).get(OURS)
@@ -126,6 +141,10 @@ def main() -> None:
             failures.append(f"{workload.name} differs from {workload.baseline}: {text}")
 
     tables = {group: report.table(results, group) for group in GROUPS if report.of_group(results, group)}
+    if varied:
+        tables[WRITER_GROUP] = rewritten.table(
+            lambda workload, writer, share: compare(replace(workload, engines=(OURS, *PEERS)), writer, share)
+        )
     if timed:
         by_size, engines = {}, [engine for engine in ENGINES if engine in options.engines and engine != SPARK]
         for size, share in SIZES.items():

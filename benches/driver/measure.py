@@ -35,13 +35,18 @@ def python_module(name: str, *arguments: object) -> list[str]:
     return [sys.executable, "-m", f"{__package__}.{name}", *map(str, arguments)]
 
 
-def inputs(data: Path, scale: float, files: set[str]) -> Path:
-    """The folder in `data` of the inputs of this scale. Those of `files` that it lacks are made."""
+def inputs(data: Path, scale: float, files: set[str], writer: str = "") -> Path:
+    """The folder in `data` of the inputs of this scale, as any `writer` rewrites them. Missing `files` are made."""
     folder = data.resolve() / f"scale-{scale:g}"
     folder.mkdir(parents=True, exist_ok=True)
     if missing := sorted(file for file in files if not (folder / file).exists()):
         subprocess.run(python_module("generate", folder, scale, *missing), check=True)
-    return folder
+    if not writer:
+        return folder
+    rewritten = folder.with_name(f"{folder.name}-{Path(writer).stem}")
+    if missing := sorted(file for file in files if not (rewritten / file).exists()):
+        subprocess.run(python_module("writers", writer, folder, rewritten, *missing), check=True)
+    return rewritten
 
 
 def build(binaries: set[str], *options: str) -> Path:

@@ -10,11 +10,13 @@ SPARK = "spark"
 ENGINES = (OURS, *PEERS, SPARK)
 
 OPERATOR_GROUP, THREAD_GROUP = "operators", "threads"
+WRITER_GROUP = "writers"
 GROUPS = {
     "suite": "The suite",
     "shapes": "Other shapes",
     "inputs": "Other inputs",
     "tpch": "TPC-H",
+    WRITER_GROUP: "Other writers",
     OPERATOR_GROUP: "Operators",
     THREAD_GROUP: "Threads",
     "spilling": "Time under a memory limit",

@@ -1,6 +1,10 @@
-"""Writes inputs as other programs do, so that the benchmark does not only read what DuckDB writes by default."""
+"""Writes inputs as other programs do, so that the benchmark does not only read what DuckDB writes by default.
+
+`python -m driver.writers WRITER FROM TO FILE...` rewrites Parquet files of one folder in another.
+"""
 
 import json
+import sys
 import tempfile
 from pathlib import Path
 
@@ -97,3 +101,20 @@ def with_spark(db: duckdb.DuckDBPyConnection, query: str, folder: Path) -> None:
         rows = spark.read.parquet(str(source))
         times = {name: rows[name].cast("timestamp") for name, kind in rows.dtypes if kind == "timestamp_ntz"}
         rows.withColumns(times).write.parquet(str(folder))
+
+
+def main() -> None:
+    writer, source, target, *files = sys.argv[1:]
+    db = duckdb.connect()
+    db.execute("SET enable_progress_bar = false")
+    for file in files:
+        path = Path(target, file)
+        print(f"Making {path}", file=sys.stderr)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=target) as scratch:
+            copy(db, f"FROM {literal(Path(source, file))}", draft := Path(scratch, writer))
+            draft.rename(path)
+
+
+if __name__ == "__main__":
+    main()

@@ -41,6 +41,8 @@ class Operator:
     output: Output | None = None
     alone: bool = False
     """No peer has such an operator, so the SQL only checks the answer."""
+    streams: bool = False
+    """The result's one column is handed to the caller as it is computed, and the caller adds it up."""
 
     def workloads(self) -> list[str]:
         return [self.name, *(f"{self.name}:{way}" for way in self.ways)]
@@ -187,7 +189,8 @@ _OPERATORS = (
     Operator("count", "SELECT count(*) FROM orders WHERE quantity > 1"),
     Operator("sum", _TOTAL),
     Operator("max", "SELECT max(product) FROM orders"),
-    *(Operator(name, _TOTAL) for name in ("reduce", "fold", "foreach", "foreach_partition", "iter")),
+    *(Operator(name, _TOTAL) for name in ("reduce", "fold", "foreach", "foreach_partition")),
+    Operator("iter", "SELECT quantity FROM orders", streams=True),
     Operator("count_by_value", "SELECT product, count(*) FROM orders GROUP BY product"),
     Operator("collect", _NARROW),
     Operator("collect_arrow", _ALL),

@@ -4,13 +4,14 @@ import re
 import shutil
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Literal
 
 import duckdb
 import polars as pl
 import pyarrow as pa
+import pyarrow.compute as pc
 from datafusion import SessionContext
 
 from ..peers import datafusion as datafusion_peer
@@ -36,8 +37,16 @@ _DUCKDB = duckdb.connect()
 _DUCKDB.execute("SET enable_progress_bar = false")
 
 
+def total(sums: Iterable[float]) -> Result:
+    """Adds up the sums of a stream's batches."""
+    found = sum(sums)
+    return lambda: pa.table([[found]], ["total"])
+
+
 def on_duckdb(operator: Operator, tables: dict[str, Path], folder: Path) -> Result:
     query = f"WITH {duckdb_peer.inputs(tables)} {operator.sql}"
+    if operator.streams:
+        return total(pc.sum(batch[0]).as_py() for batch in _DUCKDB.sql(query).to_arrow_reader())
     if not (output := operator.output):
         return _DUCKDB.sql(query).materialize().to_arrow_table
     options = f"FORMAT {output.format}, COMPRESSION {output.compression}{'' if output.header else ', HEADER false'}"
@@ -54,6 +63,8 @@ def on_datafusion(operator: Operator, tables: dict[str, Path], folder: Path) -> 
         datafusion_peer.register(context, name, path)
     for standard, own in DATAFUSION_SPELLINGS.items():
         query = re.sub(standard, own, query)
+    if operator.streams:
+        return total(pc.sum(batch.to_pyarrow()[0]).as_py() for batch in context.sql(query).execute_stream())
     if not (output := operator.output):
         table = context.sql(query).to_arrow_table()
         return lambda: table
@@ -67,6 +78,8 @@ def on_datafusion(operator: Operator, tables: dict[str, Path], folder: Path) -> 
 
 def on_polars(operator: Operator, tables: dict[str, Path], folder: Path) -> Result:
     frame = QUERIES[operator.name](*map(polars_peer.scan, tables.values()))
+    if operator.streams:
+        return total(int(batch.to_series().sum()) for batch in frame.collect_batches(engine="streaming"))
     if not (output := operator.output):
         return frame.collect(engine="streaming").to_arrow
     path = file_in(folder, operator)

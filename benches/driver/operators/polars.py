@@ -154,8 +154,9 @@ QUERIES: dict[str, Callable[..., LazyFrame]] = {
     "window-range": lambda orders: orders.select(ORDER, QUANTITY.rolling_sum_by(ORDER, "5001i").over("country")),
     "count": lambda orders: orders.filter(QUANTITY > 1).select(pl.len()),
     **dict.fromkeys(
-        ["sum", "reduce", "fold", "foreach", "foreach_partition", "iter"], lambda orders: orders.select(QUANTITY.sum())
+        ["sum", "reduce", "fold", "foreach", "foreach_partition"], lambda orders: orders.select(QUANTITY.sum())
     ),
+    "iter": lambda orders: orders.select(QUANTITY),
     "max": lambda orders: orders.select(col("product").max()),
     "count_by_value": lambda orders: orders.group_by("product").len(),
     "collect": narrow,

@@ -55,8 +55,11 @@ struct Inner {
     /// Tests that every row passes for which the first of those terms hold or panic.
     implied: Vec<Test>,
     /// What it was made of, if it may get columns from a `Row`.
-    source: Option<(Description, fn() -> Field, Kernels)>,
+    source: Option<Source>,
 }
+
+/// A closure, the Rust type of its rows, and its loops.
+type Source = (Description, fn() -> Field, Kernels);
 
 impl<T: Encoder, U: Encoder> Func<T, U> {
     #[doc(hidden)]

@@ -74,7 +74,7 @@ impl View for Row {
 
     #[inline(always)]
     fn put(&self, writer: &mut RowWriter) {
-        if !writer.model.as_ref().is_some_and(|model| model.is_like(self)) {
+        if !matches!(&writer.model, Some(model) if model.is_like(self)) {
             writer.start(self);
         }
         match (&self.parts().stored, &mut writer.pending) {

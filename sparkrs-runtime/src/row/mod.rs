@@ -55,8 +55,13 @@ impl Row {
         let added = &mut self.parts_mut().added;
         match added.iter_mut().find(|(known, _)| **known == *name) {
             Some((_, earlier)) => *earlier = Held::new(value),
-            // Made once there is room, it is written in place. A copy would wait for those writes.
-            None => added.extend(std::iter::once_with(|| (Name::new(name), Held::new(value)))),
+            None => {
+                // Made once there is room, it is written in place. A copy would wait for those writes.
+                added.reserve(1);
+                added.spare_capacity_mut()[0].write((Name::new(name), Held::new(value)));
+                // SAFETY: the place after the last has just been written.
+                unsafe { added.set_len(added.len() + 1) };
+            }
         }
         self
     }

@@ -178,7 +178,8 @@ impl<'a> Direct<'a> {
         }
         read! {
             bool: of!(Boolean => identity);
-            i8, i16, i32, i64, u32, u64, usize: of!(Long => identity, Integer => i64::from).try_into().ok()?;
+            i64: of!(Long => identity, Integer => i64::from);
+            i8, i16, i32, u32, u64, usize: of!(Long => identity, Integer => i64::from).try_into().ok()?;
             f32: of!(Float => identity);
             f64: of!(Double => identity, Float => f64::from, Integer => f64::from);
             Date: of!(Date => Date::from_days);
