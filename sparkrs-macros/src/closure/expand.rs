@@ -235,8 +235,9 @@ impl Lambda {
         let shipped = found.captures.iter().enumerate().map(|(index, capture)| capture.ship(index));
         let constants = if found.uses_constants() { &found.constants[..] } else { &[] };
         let lists = found.list_calls.iter().map(|call| {
-            let (row, borrow) =
-                (&self.parameters[0], (given == Parameters::RowReference).then(|| quote!(&)));
+            // With the body's own type of row, a mistake in both gives the same error, which is shown once.
+            let is_borrowed = given == Parameters::RowReference || access == Access::Lent;
+            let (row, borrow) = (&parameters[0], is_borrowed.then(|| quote!(&)));
             items::is_of_slices(call, &quote_spanned!(span=> let #row = #borrow #types.never();))
         });
         let capturing = quote_spanned! {span=>

@@ -98,6 +98,11 @@ fn every_kind_of_expansion_runs() -> engine::Result<()> {
         .map_partitions(|numbers| numbers.map(|number| number - step))
         .fold(0, |sum, number| sum + number, |a, b| a + b))?;
     assert_eq!(sum, 60);
+    let lists = spark.create_dataset([(1, vec![(2, 3)])]);
+    let texts =
+        pipeline!(lists
+            .map(|(id, pairs)| format!("{id}:{}", pairs.iter().filter(|pair| pair.0 > 1).count())));
+    assert_eq!(texts.collect()?, ["1:1"]);
 
     engine::Result::Ok(())
 }
