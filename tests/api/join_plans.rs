@@ -30,6 +30,28 @@ fn the_keys_of_the_small_side_skip_row_groups_of_the_large_one() {
 }
 
 #[test]
+fn the_range_of_a_large_side_skips_row_groups_and_folders() -> sparkrs::Result<()> {
+    #[derive(Clone, Encoder)]
+    struct Numbered {
+        id: i64,
+        part: i64,
+    }
+    let (spark, folder) = (session(), tempfile::tempdir()?);
+    let numbered = (0..400_000).map(|id| Numbered { id, part: id / 100_000 });
+    let rows = spark.parallelize(numbered, 1);
+    rows.write().partition_by(["part"]).parquet(folder.path().join("rows"))?;
+    let rows = spark.read().parquet::<Numbered>(folder.path().join("rows"))?;
+
+    assert_eq!(pipeline!(rows.join(&spark.range(-5..99_000), |r| r.id, |id| id).count())?, 99_000);
+    assert!(spark.last_job().row_groups_skipped >= 3);
+    let parts = spark.range(3..90_000);
+    assert_eq!(pipeline!(rows.semi_join(&parts, |r| r.part, |part| part).count())?, 100_000);
+    assert_eq!(spark.last_job().files_skipped, 3);
+    assert_eq!(pipeline!(rows.left_join(&parts, |r| r.id, |id| id).count())?, 400_000);
+    Ok(())
+}
+
+#[test]
 fn keys_pass_earlier_joins_and_groupings() {
     let spark = session();
     let (_folder, orders) = saved_orders(&spark);

@@ -23,6 +23,8 @@ const SMALL_RANGE: u64 = 1 << 24;
 /// The rows, spread over a block, that show whether testing all of it is worth the time.
 const TRIAL_ROWS: usize = 128;
 
+const AMONG_KEYS: &str = "the key is among those of the join's other side";
+
 /// Tests for the other side's rows, from the stored keyed blocks `rows` of `side`. Each of `targets`
 /// is a part of the key, and the field of the other side that it is compared with.
 pub(super) fn key_tests(
@@ -36,7 +38,7 @@ pub(super) fn key_tests(
     let pipeline = Pipeline::new(part!(summarise => dyn Operator), vec![rows], targets.len());
     let summaries: Vec<Summary> = job.run(&pipeline)?.reports()?;
     let test = |(Summary { range, members }, (_, path)): (Summary, (usize, Path))| {
-        let text = "the key is among those of the join's other side".to_owned();
+        let text = AMONG_KEYS.to_owned();
         let Some(members) = members else { return Some(Test::in_range(text, path, range?)) };
         let mut test = Test::new(text, vec![path], part!(members => dyn Predicate));
         test.range = range;
@@ -45,27 +47,57 @@ pub(super) fn key_tests(
     Ok(summaries.into_iter().zip(targets).filter_map(test).collect())
 }
 
+/// As [`key_tests`], for keys that most rows are likely to have: only the ranges of integers, which may
+/// still skip a part of a table that lies in their order.
+pub(super) fn range_tests(
+    join: &Matching,
+    built: (Side, &Measured),
+    targets: Vec<(usize, Path)>,
+    job: &mut Job<'_>,
+) -> Result<Vec<Test>> {
+    let mut tests = Vec::new();
+    for (part, path) in targets {
+        let field = join.key.at(&[part]);
+        if bounds(&[Column::zeroed(field, 1)]).is_some()
+            && let Some(range) = range(&[], ends(join, built, part, job)?, &field.data_type)
+        {
+            let mut test = Test::in_range(AMONG_KEYS.to_owned(), path, range);
+            (test.share, test.only_to_skip) = (1.0, true);
+            tests.push(test);
+        }
+    }
+    Ok(tests)
+}
+
 /// Whether the keys of the stored `rows` of `side` are integers that lie so close together that a table
 /// of them needs no hashing.
 pub(super) fn are_dense(
     join: &Matching,
-    (side, rows): (Side, &Measured),
+    built @ (_, rows): (Side, &Measured),
     job: &mut Job<'_>,
 ) -> Result<bool> {
-    if join.key.children().len() != 1 {
-        return Ok(false);
-    }
-    let ends = part!(Ends { join: join.clone(), side } => dyn Operator);
-    let ends: Vec<Option<(i64, i64)>> = job.run(&rows.keyed_rows().then(ends))?.reports()?;
-    let all = spanning(ends.into_iter().flatten());
-    Ok(all.is_some_and(|ends| DenseSet::suits(ends, rows.rows() as u64)))
+    Ok(join.key.children().len() == 1
+        && ends(join, built, 0, job)?.is_some_and(|ends| DenseSet::suits(ends, rows.rows() as u64)))
 }
 
-/// Reports the least and the greatest key of each partition, if they are integers.
+/// The least and the greatest of one `part` of the keys of the stored `rows` of `side`, if they are integers.
+fn ends(
+    join: &Matching,
+    (side, rows): (Side, &Measured),
+    part: usize,
+    job: &mut Job<'_>,
+) -> Result<Option<(i64, i64)>> {
+    let ends = part!(Ends { join: join.clone(), side, part } => dyn Operator);
+    let ends: Vec<Option<(i64, i64)>> = job.run(&rows.keyed_rows().then(ends))?.reports()?;
+    Ok(spanning(ends.into_iter().flatten()))
+}
+
+/// Reports those of each partition.
 #[derive(Serialize, Deserialize)]
 struct Ends {
     join: Matching,
     side: Side,
+    part: usize,
 }
 
 impl Operator for Ends {
@@ -77,7 +109,8 @@ impl Operator for Ends {
     ) -> Result<BoxStream<'a>> {
         let mut ends = Vec::new();
         stream::drain(inputs.open(0, partition)?, |block| {
-            ends.extend(bounds(self.join.keys(self.side, &block).without_nulls().children()));
+            let keys = self.join.keys(self.side, &block).without_nulls();
+            ends.extend(bounds(&[keys.at(&[self.part])]));
             Ok(())
         })?;
         task.report(&spanning(ends))?;

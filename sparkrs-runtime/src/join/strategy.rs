@@ -81,8 +81,10 @@ pub(super) fn lead(
     {
         first.advance(job)?;
     }
-    if !first.is_complete() || !filters(first) {
+    if !first.is_complete() || first.rows() >= other {
         return Ok(Vec::new());
+    } else if !filters(first) {
+        return filter::range_tests(bound, (side, first), targets, job);
     }
     let mut tests = filter::key_tests(bound, (side, first.keyed_rows()), targets, job)?;
     let share = (first.rows() / first.estimate.unfiltered.max(1.0)).min(1.0);

@@ -105,6 +105,11 @@ pub trait Logical: Any + Send + Sync {
         false
     }
 
+    /// Whether it is a source that is quickly seen to skip some data for `test`.
+    fn skips_for(&self, _test: &Test) -> bool {
+        false
+    }
+
     /// How many of the first rows of its only input it reads, if not all.
     fn reads_first(&self) -> Option<usize> {
         None

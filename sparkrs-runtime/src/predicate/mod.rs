@@ -41,6 +41,8 @@ pub struct Test {
     pub pairs: Vec<(usize, Op, usize)>,
     /// A guess at the share of rows that pass.
     pub share: f64,
+    /// It is not needed, and is only worth running where it skips data.
+    pub only_to_skip: bool,
     predicate: Part<dyn Predicate>,
 }
 
@@ -50,8 +52,17 @@ impl Test {
 
     /// Applies `predicate` to the fields at `inputs`.
     pub fn new(text: String, inputs: Vec<Path>, predicate: Part<dyn Predicate>) -> Self {
-        let (range, parts, pairs) = Default::default();
-        Self { text, inputs, range, parts, pairs, share: Self::USUAL_SHARE, predicate }
+        let (range, parts, pairs, only_to_skip) = Default::default();
+        Self {
+            text,
+            inputs,
+            range,
+            parts,
+            pairs,
+            share: Self::USUAL_SHARE,
+            only_to_skip,
+            predicate,
+        }
     }
 
     /// Passes exactly the rows whose field at `input` is in `range`.

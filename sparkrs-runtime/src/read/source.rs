@@ -1,6 +1,7 @@
 //! Files as the planner sees them.
 
 use std::path::Path;
+use std::slice::from_ref;
 use std::sync::Arc;
 
 use super::columns::{self, Bound, Origin};
@@ -10,7 +11,7 @@ use crate::column::Column;
 use crate::error::{Error, ErrorKind, Result};
 use crate::formats::{BadRows, ReadFormat, ScanRequest};
 use crate::plan::{Estimate, Logical, Node, Planned, Route};
-use crate::predicate::{Test, Tests};
+use crate::predicate::{Scalar, Statistics, Test, Tests};
 use crate::schema::{DataType, Field, Fields, Schema, StructType, layout};
 use crate::session::Job;
 use crate::ship::{Part, part};
@@ -130,6 +131,15 @@ impl FileSource {
         relocated(true).map(Placed::Constant).or_else(|| relocated(false).map(Placed::Stored))
     }
 
+    /// The bounds of the stored field that `test` reads, in the first and the last part that a scan can skip.
+    fn outer_bounds(&self, test: &Test) -> Option<[(Scalar, Scalar); 2]> {
+        let Placed::Stored(test) = self.place(test)? else { return None };
+        let row = Field::structure(self.bound.stored.clone());
+        let bounds = |file| self.format.bounds(file?, &row, &test.inputs[0]);
+        let first = bounds(self.files.first())?.into_iter().next()?;
+        Some([first, bounds(self.files.last())?.pop()?])
+    }
+
     /// The tests for the format, and whether each file passes the others.
     fn apply(&self, tests: &[Test]) -> Result<(Vec<Test>, Vec<bool>)> {
         let (mut stored, mut constant) = (Vec::new(), Vec::new());
@@ -208,16 +218,17 @@ impl Logical for FileSource {
     }
 
     fn is_clustered_for(&self, test: &Test) -> bool {
-        let (Some(Placed::Stored(test)), BadRows::Fail) = (self.place(test), &self.bad_rows) else {
-            return false;
+        self.outer_bounds(test).is_some_and(|[first, last]| first.1 < last.0 || last.1 < first.0)
+            && matches!(self.bad_rows, BadRows::Fail)
+    }
+
+    fn skips_for(&self, test: &Test) -> bool {
+        let fails = |(min, max)| {
+            let (min, max) = (Some(min), Some(max));
+            !test.may_pass(&Statistics { min, max, nulls: false, values: true })
         };
-        let row = Field::structure(self.bound.stored.clone());
-        let bounds = |file| self.format.bounds(file, &row, &test.inputs[0]).unwrap_or_default();
-        let ends = self.files.first().into_iter().chain(self.files.last());
-        match &Vec::from_iter(ends.flat_map(bounds))[..] {
-            [first, .., last] => first.1 < last.0 || last.1 < first.0,
-            _ => false,
-        }
+        self.outer_bounds(test).is_some_and(|ends| ends.into_iter().any(fails))
+            || self.apply(from_ref(test)).is_ok_and(|(_, kept)| kept.contains(&false))
     }
 
     fn details(&self, planned: &Planned) -> Vec<String> {

@@ -17,28 +17,32 @@ pub(in crate::plan) fn apply(
     exclusive: &[bool],
 ) {
     let mut changed = vec![join];
-    let mut moving: Vec<_> = tests.into_iter().map(|test| (join, input, test, 0)).collect();
-    while let Some((consumer, input, test, depth)) = moving.pop() {
+    // Each with the operators that it has passed.
+    let mut moving = Vec::from_iter(tests.into_iter().map(|test| (join, input, test, Vec::new())));
+    while let Some((consumer, input, test, mut passed)) = moving.pop() {
         let index = plan.nodes[consumer].inputs[input].from;
         let planned = &mut plan.nodes[index];
-        let open = exclusive[index] && !planned.is_fixed() && depth < MAX_DEPTH;
+        let open = exclusive[index] && !planned.is_fixed() && passed.len() < MAX_DEPTH;
         match if open { planned.operator.route(&test) } else { Route::Stay } {
-            Route::Stay => {
-                // Right before the join, the test would only repeat the join's own search.
-                if depth > 0 {
-                    plan.nodes[consumer].inputs[input].tests.push(test);
-                }
+            // Right before the join, the test would only repeat the join's own search.
+            Route::Stay if passed.is_empty() || test.only_to_skip => continue,
+            Route::Stay => plan.nodes[consumer].inputs[input].tests.push(test),
+            Route::Absorb if test.only_to_skip && !planned.operator.skips_for(&test) => continue,
+            Route::Absorb => {
+                planned.tests.push(test);
+                passed.push(index);
+            }
+            Route::Inputs(moved) => {
+                passed.push(index);
+                let onward = |(input, test)| (index, input, test, passed.clone());
+                moving.extend(moved.into_iter().map(onward));
                 continue;
             }
-            Route::Absorb => planned.tests.push(test),
-            Route::Inputs(moved) => {
-                moving
-                    .extend(moved.into_iter().map(|(input, test)| (index, input, test, depth + 1)));
-            }
         }
-        planned.partial = true;
-        changed.push(index);
+        passed.iter().for_each(|&index| plan.nodes[index].partial = true);
+        changed.extend(passed);
     }
     changed.sort_unstable();
+    changed.dedup();
     changed.into_iter().for_each(|index| plan.estimate(index));
 }
