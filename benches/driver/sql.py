@@ -23,6 +23,10 @@ QUERIES = {
     "items": """
         SELECT item['product'] AS product, sum(item['quantity']) AS n, max(item['price'])
         FROM (SELECT unnest(items) AS item FROM baskets) t GROUP BY 1 ORDER BY n DESC, product LIMIT 5""",
+    "sizes": "SELECT array_length(tags), count(*), sum(array_length(items)) FROM baskets GROUP BY 1 ORDER BY 1",
+    "firsts": """
+        SELECT tag, count(*) AS n FROM (SELECT tags[1] AS tag FROM baskets) t WHERE tag IS NOT NULL
+        GROUP BY 1 ORDER BY n DESC, tag LIMIT 5""",
     "daily": """
         SELECT day, city, count(*), sum(fare) AS fares, max(speed) FROM events WHERE paid
         GROUP BY 1, 2 ORDER BY fares DESC, day, city LIMIT 5""",

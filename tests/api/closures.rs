@@ -463,6 +463,9 @@ fn format_gives_the_text_that_it_gives_outside() {
         [.map(|o| format!("{}/{}}}{prefix}{}", o.region, -o.order_id, &o.status[1..]))]
         [.map(|o| format!("{}{}{}", o.order_id as u8, i64::MIN, u64::MAX).len())]
         [.map(|o| format!("{} {}", o.amount, o.order_id))]
+        [.map(|o| (o.order_id.to_string(), i128::MIN.to_string(), o.amount.to_string()))]
+        [.map(|o| { let n = 200; (n.to_string(), u8::max(n, o.order_id as u8), 1.5.to_string()) })]
+        [.map(|o| format!("{}{}.", "é".repeat(o.order_id as usize % 19), "x".repeat(o.order_id as usize % 5)))]
         [.map(|o| [o.region.clone(), #[cfg(any())] format!("{}.", o.order_id)].concat())]
         [.map(|o| { let id = &o.order_id; format!("{id}{}", format!("{}.", o.region.len()).as_str()) })]
         [.map(|o| {
@@ -477,6 +480,23 @@ fn format_gives_the_text_that_it_gives_outside() {
     let expected = texts.collect().unwrap().into_iter();
     let expected = expected.map(|text| format!("{{{text}}}{:>width$}/{text:.2}", text.len()));
     assert_eq!(formatted.collect().unwrap(), Vec::from_iter(expected));
+}
+
+#[test]
+fn a_float_is_shown_as_it_is_outside() {
+    let scaled = |exponent| {
+        [1.0, -25.0, 0.1 + 0.2, 999_999_999_999_999.0].map(|n| n * 10_f64.powi(exponent))
+    };
+    let odd = [0.0, -0.0, f64::NAN, f64::NEG_INFINITY, 2_f64.powi(-25), 5e-324];
+    let spread = (0..20_000_i64).map(|n| (n * 7919 * n) as f64 / 10_f64.powi(n as i32 % 19));
+    let halves = (0..2000).map(|n| f64::from(n * 4093) / 2_f64.powi(n % 40));
+    let all = Vec::from_iter((-25..25).flat_map(scaled).chain(odd).chain(spread).chain(halves));
+    let rows = session().parallelize(&all, 2);
+    let shown = pipeline!(rows.map(|n| (n.to_string(), format!("<{n}>"))).collect());
+    assert_eq!(
+        shown.unwrap(),
+        Vec::from_iter(all.iter().map(|n| (n.to_string(), format!("<{n}>"))))
+    );
 }
 
 #[test]

@@ -136,6 +136,18 @@ fn a_format_settles_the_order_and_never_guesses_the_century() {
 }
 
 #[test]
+fn a_format_of_digits_writes_them_as_any_other_does() {
+    const DIGITS: &str = "%Y|%m é %d%F %H%M.%S%T";
+    for zone in [Zone::UTC, zone!("Asia/Kathmandu"), zone!("America/New_York")] {
+        for step in -400..1270 {
+            let local = Timestamp::from_micros(step * 199_999_999_123_457).in_zone(zone);
+            let with_sign = local.format(&format!("{DIGITS}%%")).ok();
+            assert_eq!(local.format(DIGITS).ok().map(|text| text + "%"), with_sign);
+        }
+    }
+}
+
+#[test]
 fn a_format_writes_up_to_the_last_day_of_9999() {
     assert_eq!(date!("9999-12-31").format("%d/%m/%Y").unwrap(), "31/12/9999");
     let last = Timestamp::parse("31/12/9999 23:59", "%d/%m/%Y %H:%M").unwrap();

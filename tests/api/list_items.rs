@@ -17,6 +17,8 @@ struct Basket {
     boxes: Vec<Boxed>,
     sizes: BTreeSet<(i32, i32)>,
     stock: BTreeMap<String, i32>,
+    labels: Vec<String>,
+    scores: Option<Vec<Option<i32>>>,
 }
 
 #[derive(Debug, Clone, Encoder)]
@@ -44,17 +46,14 @@ fn baskets() -> impl Strategy<Value = Vec<Basket>> {
     };
     let boxed = ("[pq]", item()).prop_map(|(label, item)| Boxed { label, item });
     let returned = prop::option::of(vec(prop::option::of(item()), 0..3));
-    let others = (btree_set((0..2, 0..3), 0..4), btree_map("[ab]", 0..5, 0..3));
+    let scores = prop::option::of(vec(prop::option::of(0..3), 0..4));
+    let (sizes, stock) = (btree_set((0..2, 0..3), 0..4), btree_map("[ab]", 0..5, 0..3));
+    let others = (sizes, stock, vec("[xé]|y{40}", 0..4), scores);
     let parts = (0..6, vec(item(), 0..4), returned, vec(boxed, 0..3), others);
-    let basket = parts.prop_map(|(id, items, returned, boxes, (sizes, stock))| Basket {
-        id,
-        items,
-        returned,
-        boxes,
-        sizes,
-        stock,
+    let basket = parts.prop_map(|(id, items, returned, boxes, (sizes, stock, labels, scores))| {
+        Basket { id, items, returned, boxes, sizes, stock, labels, scores }
     });
-    vec(basket, 1..30)
+    vec(basket, 1..70)
 }
 
 fn results(rows: &Dataset<Basket>) -> Vec<String> {
@@ -65,6 +64,18 @@ fn results(rows: &Dataset<Basket>) -> Vec<String> {
         [.map(|b| b.items.iter().filter(|i| i.price > 2).cloned().collect::<Vec<_>>()).collect()]
         [.map(|b| b.items.iter().find(|i| i.price > 2).map(|i| i.name.clone())).collect()]
         [.map(|b| b.items.last().map(Item::clone)).collect()]
+        [.map(|b| (b.id, b.items.len() * 10 + b.labels.len())).collect()]
+        [.map(|b| b.returned.as_ref().map(|all| all.len())).collect()]
+        [.filter(|b| b.items.len() > 1 && b.id > 2).map(|b| b.id).collect()]
+        [.filter_map(|b| b.labels.first().cloned()).collect()]
+        [.flat_map(|b| b.labels.last()).collect()]
+        [.map(|b| (b.labels.first().cloned(), b.labels.last().cloned())).collect()]
+        [.map(|b| (b.labels.last().map(|label| label.len()), b.labels.len())).collect()]
+        [.map(|b| (b.labels.first().cloned(), b.labels)).map(|(first, all)| (first, all.concat())).collect()]
+        [.filter(|b| b.labels.first().is_some_and(|label| label == "x")).map(|b| b.labels.concat()).collect()]
+        [.map(|b| (b.items.last().map(|i| i.price), b.items.iter().map(|i| i.price).min())).collect()]
+        [.map(|b| (b.id, b.scores.unwrap_or_default())).coalesce(1).map(|(id, all)| (id, all.last().copied().flatten())).collect()]
+        [.map(|b| { let Basket { labels, .. } = &b; (b.labels.first().cloned(), labels.len()) }).collect()]
         [.map(|b| b.items.first().map(|i| format!("{i:?}"))).collect()]
         [.map(|b| b.items.iter().map(|Item { tags, .. }| tags.len()).max()).collect()]
         [.map(|b| b.items.iter().any(|i| i.tags.iter().any(|tag| tag == "x"))).collect()]
@@ -77,6 +88,18 @@ fn results(rows: &Dataset<Basket>) -> Vec<String> {
         [.flat_map(|b| &b.items).map(|i| i.price).collect()]
         [.flat_map(|b| &b.items).flat_map(|i| i.tags).count()]
         [.flat_map(|b| b.items.into_iter().map(move |i| (b.id, i.name))).collect()]
+        [.flat_map(|b| b.items.iter().map(|i| (&b.labels, i, (b.id, &i.tags)))).collect()]
+        [.flat_map(|b| b.items.iter().map(|i| (b.id, &i.name, i.price))).map(|line| line.2).collect()]
+        [.flat_map(|b| b.items.iter().map(|i| (b.id, i.price))).count()]
+        [.flat_map(|b| b.items.iter().map(|i| (b.id, 7, i.price))).collect()]
+        [.flat_map(|b| b.items.iter().map(|i| row! { id: b.id, name: i.name.clone() })).collect()]
+        [.flat_map(|b| b.items.into_iter().map(|Item { name, price, .. }| (price, name))).collect()]
+        [.flat_map(|b| b.items.into_iter().map(|mut i| { i.price += 1; i })).collect()]
+        [.flat_map(|b| b.items.into_iter().map(move |item| Boxed { label: b.labels.concat(), item })).collect()]
+        [.flat_map(|b| b.boxes.into_iter().map(|own| Item { name: own.label, ..own.item })).collect()]
+        [.flat_map(|b| b.returned.iter().map(|all| (b.id, all))).collect()]
+        [.flat_map(|b| b.sizes.iter().map(|size| (b.id, *size))).collect()]
+        [.map(|b| (b.id, b.scores.unwrap_or_default())).limit(9).flat_map(|(id, all)| all.iter().map(|n| (*n, id))).collect()]
         [.sort_by(|b| b.id).map(|b| b.items.iter().map(|i| i.price).max()).collect()]
         [.group_by(|b| b.id).agg(|id, b| (id, last(b.items))).sort_by(|g| g.0).map(|g| g.1.len()).collect()]
         [.flat_map(|b| &b.items).key_by(|i| i.price).group_by_key().sort_by(|g| g.0).map(|g| g.1.iter().map(|i| i.name.len()).max()).collect()]
@@ -165,5 +188,45 @@ fn a_users_own_method_of_a_vec_sees_whole_items() -> sparkrs::Result<()> {
         pipeline!(rows.filter(|row| row.1.last().is_some_and(|item| item.0 == 1)).count())?,
         1
     );
+    assert_eq!(pipeline!(rows.map(|row| row.1.last().copied()).collect())?, [Some((1, 90))]);
+    Ok(())
+}
+
+#[test]
+fn a_users_own_iter_gives_the_items_of_a_flat_map() -> sparkrs::Result<()> {
+    trait Backwards {
+        fn iter(&self) -> impl Iterator<Item = &i64>;
+    }
+    impl Backwards for Vec<i64> {
+        fn iter(&self) -> impl Iterator<Item = &i64> {
+            self[..].iter().rev()
+        }
+    }
+    let rows = session().create_dataset([(7, vec![1_i64, 2])]);
+    let pairs = pipeline!(rows.flat_map(|row| row.1.iter().map(|n| (row.0, *n))));
+    assert_eq!(pairs.collect()?, [(7, 2), (7, 1)]);
+    Ok(())
+}
+
+#[test]
+fn items_meet_their_own_rows_across_many_blocks() -> sparkrs::Result<()> {
+    let baskets = [0, 20_000, 0, 0, 3, 9000, 0].map(|len| (len, Vec::from_iter(0..len)));
+    let expected = baskets.iter().flat_map(|(id, all)| all.iter().map(move |n| (*id, *n)));
+    let rows = session().parallelize(&baskets, 1);
+    let pairs = pipeline!(rows.flat_map(|(id, all)| all.into_iter().map(move |n| (id, n))));
+    assert_eq!(pairs.collect()?, Vec::from_iter(expected));
+    Ok(())
+}
+
+#[test]
+fn a_closure_over_a_list_of_structs_lets_a_later_filter_reach_the_scan() -> sparkrs::Result<()> {
+    let samples = Samples::new();
+    let item = |price| Item { name: String::new(), price, tags: Vec::new() };
+    let rows = samples.spark.parallelize((0..400).map(|n| (n, vec![item(n), item(1)])), 4);
+    rows.write().parquet(samples.path("baskets"))?;
+    let rows = samples.spark.read().parquet::<(i64, Vec<Item>)>(samples.path("baskets"))?;
+    let dear = pipeline!(rows.map(|b| (b.0, b.1.len(), b.1.iter().any(|i| i.price > 398))));
+    assert_eq!(pipeline!(dear.filter(|b| b.0 > 397).collect())?, [(398, 2, false), (399, 2, true)]);
+    assert_eq!(samples.spark.last_job().row_groups_skipped, 3);
     Ok(())
 }

@@ -85,6 +85,9 @@ fn a_closure_of_a_few_values_gives_each_row_its_own_results() {
             [.map(|v| (v.id % 3, v.day.map(|_| i64::MIN))).coalesce(1).map(|v| format!("{v:?}")).collect()]
             [.map(|v| if v.paid { i64::MIN } else { i64::MAX }).coalesce(1).map(|n| n.to_string()).collect()]
             [.map(|v| v.day.map(|day| day.to_string())).collect()]
+            [.map(|v| (v.id, v.day.map(|_| v.id.to_string()))).coalesce(1).map(|v| (v.0, v.1.unwrap_or("none".to_owned()))).collect()]
+            [.filter_map(|v| Some(format!("{}{}", v.tag?, v.path))).collect()]
+            [.map(|v| (v.id, v.path.len() + 1)).filter(|v| v.1 % 3 > 0).filter_map(|v| v.1.checked_sub(4)).collect()]
         }
     });
 }

@@ -78,6 +78,9 @@ _OPERATORS = (
     Operator("filter-text", "SELECT order_id FROM orders WHERE note LIKE '%door%' OR product LIKE 'SKU-11%'", _STRINGS),
     Operator("map", "SELECT order_id, amount * quantity + 5 FROM orders", _EVERY_WAY),
     Operator("map-text", "SELECT order_id, lower(product) || '/' || country FROM orders"),
+    Operator("map-format", "SELECT country || '-' || CAST(order_id AS VARCHAR) FROM orders"),
+    Operator("map-to_string", "SELECT CAST(order_id AS VARCHAR) FROM orders"),
+    Operator("map-unwrap_or", "SELECT order_id, coalesce(note, 'none') FROM orders"),
     Operator("add-column", "SELECT *, amount * quantity FROM orders", ("row-closure",)),
     Operator("filter_map", "SELECT order_id, length(note) FROM orders WHERE note IS NOT NULL"),
     Operator("flat_map", "SELECT unnest(string_split(region, ' ')) FROM orders"),
@@ -163,7 +166,7 @@ _OPERATORS = (
     Operator("sort_by", f"{_NARROW} ORDER BY amount DESC, order_id", _STRINGS, check="order"),
     Operator("sort_by-text", "SELECT product, order_id FROM orders ORDER BY product, order_id", check="order"),
     Operator("sort_by-wide", f"{_ALL} ORDER BY customer_id, order_id", check="order"),
-    Operator("sort_by-limit", f"{_ALL} ORDER BY amount DESC, order_id LIMIT 100", check="order"),
+    Operator("sort_by-limit", f"{_ALL} ORDER BY amount DESC, order_id LIMIT 100", _EVERY_WAY, check="order"),
     Operator("sort_within_partitions", _NARROW, alone=True),
     Operator(
         "rank",

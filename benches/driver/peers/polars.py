@@ -64,6 +64,14 @@ def items(baskets: LazyFrame) -> LazyFrame:
     return totals.sort("quantity", "product", descending=[True, False]).head(5)
 
 
+def sizes(baskets: LazyFrame) -> LazyFrame:
+    return baskets.select(col("tags", "items").list.len()).group_by("tags").agg(pl.len(), col("items").sum()).sort("tags")
+
+
+def firsts(baskets: LazyFrame) -> LazyFrame:
+    return commonest(baskets.select(col("tags").list.first()).drop_nulls(), "tags")
+
+
 def daily(events: LazyFrame) -> LazyFrame:
     days = events.filter("paid").group_by("day", "city").agg(pl.len(), col("fare").sum(), col("speed").max())
     return days.sort("fare", "day", "city", descending=[True, False, False]).head(5)

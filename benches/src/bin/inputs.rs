@@ -133,11 +133,31 @@ fn items(baskets: Result<Dataset<Basket>>) -> Result<Answer> {
     ))
 }
 
+fn sizes(baskets: Result<Dataset<Basket>>) -> Result<Answer> {
+    Answer::collect(&pipeline!(
+        baskets?
+            .group_by(|b| b.tags.len())
+            .agg(|tags, b| (tags, count(), sum(b.items.len())))
+            .sort_by(|(tags, ..)| tags)
+    ))
+}
+
+fn firsts(baskets: Result<Dataset<Basket>>) -> Result<Answer> {
+    Answer::collect(&pipeline!(
+        baskets?
+            .filter_map(|b| b.tags.first().cloned())
+            .group_by(|tag| tag)
+            .count()
+            .sort_by(|(tag, uses)| (desc(uses), tag))
+            .limit(5)
+    ))
+}
+
 fn csv(context: &Context, name: &str) -> Result<Dataset<Order>> {
     context.spark.read().csv(context.data.join(name))
 }
 
-const WORKLOADS: [(&str, Workload); 23] = [
+const WORKLOADS: [(&str, Workload); 25] = [
     ("overview", |c| overview(c.parquet("orders.parquet"))),
     ("overview-tenth", |c| overview(c.parquet("orders.parquet"))),
     ("overview-tenfold", |c| overview(c.parquet("orders.parquet"))),
@@ -161,6 +181,8 @@ const WORKLOADS: [(&str, Workload); 23] = [
     ("long-text-keys", pages),
     ("nested-tags", |c| tags(c.parquet("baskets.parquet"))),
     ("nested-items", |c| items(c.parquet("baskets.parquet"))),
+    ("nested-sizes", |c| sizes(c.parquet("baskets.parquet"))),
+    ("nested-firsts", |c| firsts(c.parquet("baskets.parquet"))),
     ("nested-tags-json", |c| tags(c.spark.read().json(c.data.join("baskets.jsonl")))),
     ("nested-items-json", |c| items(c.spark.read().json(c.data.join("baskets.jsonl")))),
 ];

@@ -7,7 +7,7 @@ use super::methods::{self, Effect, Method, Receiver};
 use super::outer::same_variable;
 use super::scope::{FieldPath, SOME, is_variable};
 use super::walk::{Use, Walker, enclose};
-use super::{bare, getters, items, unseen};
+use super::{bare, getters, unseen};
 use crate::output::within_private;
 
 impl Walker {
@@ -62,14 +62,7 @@ impl Walker {
         if self.walk_items(call, &usage) {
             return;
         }
-        if usage == Use::Items && call.method != "into_iter" {
-            self.found.list_calls.push(call.clone());
-        }
-        let asked = if items::only_counts(call, &usage) {
-            Some(items::LENGTH.to_owned())
-        } else {
-            getters::asked(call)
-        };
+        let asked = self.note_list_call(call, &usage).or_else(|| getters::asked(call));
         let passed = usage.result().cloned().zip(self.mapped_field(call));
         let usage = match method.map(|method| method.receiver) {
             Some(Receiver::Borrowed) => Use::Lend,

@@ -8,9 +8,9 @@ use syn::{Expr, Ident, Pat};
 use super::analysis::{Body, Lending, Parameters, Walked};
 use super::methods::Effect;
 use super::results::{boxed_rows, checked_row, condition, put};
-use super::scope::{FieldPath, variables};
+use super::scope::FieldPath;
 use super::walk::{Access, Use};
-use super::{Lambda, Reads, bare, fallible, items, unseen};
+use super::{Lambda, Reads, fallible, items, unseen};
 use crate::output::{generated, private, site, variable};
 
 /// A closure as an expression of the runtime's type `Closure`, and what it does with its row.
@@ -98,26 +98,8 @@ impl Lambda {
             }
             ::core::result::Result::Ok(())
         };
-        let mut closure = self.emitter(row, &body, walked);
-        if self.gives_part_of_row() {
-            let (code, span) = (closure.code, closure.span);
-            closure.code = quote_spanned!(span=> (#code).unnesting());
-        }
-        closure
-    }
-
-    /// Whether the body is a variable of the parameter or a field of one, perhaps borrowed.
-    fn gives_part_of_row(&self) -> bool {
-        let mut place = bare(&self.body);
-        if let Expr::Reference(borrowed) = place {
-            place = bare(&borrowed.expr);
-        }
-        while let Expr::Field(field) = place {
-            place = &field.base;
-        }
-        let Expr::Path(root) = place else { return false };
-        let mut bound = self.parameters.iter().flat_map(variables);
-        self.returns.is_none() && bound.any(|variable| root.path.is_ident(&variable.ident))
+        walked.found.unnests = self.unnested().unwrap_or_default();
+        self.emitter(row, &body, walked)
     }
 
     /// For `try_map`.

@@ -137,6 +137,8 @@ pub(super) struct Findings {
     pub(super) captures: Vec<Capture>,
     pub(super) usage: Usage,
     pub(super) passes: Vec<Pass>,
+    /// The same of a `flat_map` that does nothing else, for each item of a list.
+    pub(super) unnests: Vec<Pass>,
     pub(super) terms: Vec<Term>,
     /// Expressions of type `Constant`.
     pub(super) constants: Vec<TokenStream>,
@@ -176,14 +178,15 @@ impl Findings {
     /// An expression of type `&'static Summary`.
     pub(super) fn summary(&self) -> TokenStream {
         let private = private(Span::mixed_site());
-        let passes = self.passes.iter().map(|Pass { to, from, except }| {
+        let pass = |Pass { to, from, except }: &Pass| {
             let (to, from) = (names(to), names(from));
             let except = match except.as_deref().map(names) {
                 Some(listed) => quote!(::core::option::Option::Some(#listed)),
                 None => quote!(::core::option::Option::None),
             };
             quote!(#private::Pass { to: #to, from: #from, except: #except })
-        });
+        };
+        let (passes, unnests) = (self.passes.iter().map(pass), self.unnests.iter().map(pass));
         let terms = self.terms.iter().map(|Term { text, usage, form, sql }| {
             let (reads, constants) = (usage.reads.iter().map(|path| names(path)), &usage.constants);
             let (total, form) = (usage.effect == Effect::None, form.fields(&private));
@@ -192,7 +195,7 @@ impl Findings {
         let (reads, pure) =
             (self.usage.reads.iter().map(|path| names(path)), self.usage.effect < Effect::Anything);
         quote_spanned! {Span::mixed_site()=>
-            &#private::Summary { reads: &[#(#reads),*], passes: &[#(#passes),*], pure: #pure, terms: &[#(#terms),*] }
+            &#private::Summary { reads: &[#(#reads),*], passes: &[#(#passes),*], pure: #pure, terms: &[#(#terms),*], unnests: &[#(#unnests),*] }
         }
     }
 }

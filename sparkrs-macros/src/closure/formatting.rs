@@ -44,7 +44,7 @@ fn in_one_piece(format: &LitStr, arguments: TokenStream) -> TokenStream {
     quote_spanned!(span=> "{}", #private::InOnePiece(::core::format_args!(#arguments)))
 }
 
-/// Code that joins the parts itself if `values` turn out to be text and integers.
+/// Code that joins the parts itself if `values` turn out to be text and numbers.
 fn joined(invocation: &Macro, format: &LitStr, values: &[Expr]) -> Option<TokenStream> {
     let parts = parts(&format.value())?;
     let fits = parts.iter().filter(|part| **part == Part::Next).count() == values.len()

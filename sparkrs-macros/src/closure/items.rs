@@ -10,7 +10,10 @@ use super::walk::{Use, Walker};
 use crate::output::{generated, private};
 
 /// What follows the classes in the step of a method that sees no more of a list than its length.
-pub(super) const LENGTH: &str = " len";
+const LENGTH: &str = " len";
+
+/// Methods of slices that give one item.
+const ENDS: &[&str] = &["first", "last"];
 
 /// Methods of slices that give their items, in an iterator or in an `Option`.
 const GIVING: &[&str] = &["first", "iter", "last"];
@@ -41,11 +44,6 @@ fn ends_in_closure(call: &ExprMethodCall) -> bool {
     matches!(call.args.last(), Some(Expr::Closure(closure)) if closure.inputs.len() == 1)
 }
 
-/// Whether `call`, whose result has this `usage`, sees only the length of a list that it is called on.
-pub(super) fn only_counts(call: &ExprMethodCall, usage: &Use) -> bool {
-    is_among(call, &["len", "is_empty"]) || *usage == Use::Items
-}
-
 /// An expression that says whether `call` is to the method of slices. `row` declares the closure's parameter.
 pub(super) fn is_of_slices(call: &ExprMethodCall, row: &TokenStream) -> TokenStream {
     let (ExprMethodCall { receiver, method, .. }, span) = (call, generated(call.method.span()));
@@ -59,16 +57,32 @@ pub(super) fn is_of_slices(call: &ExprMethodCall, row: &TokenStream) -> TokenStr
 }
 
 impl Walker {
+    /// Whether the receiver of `call` is a part of a parameter. Only then can it be asked whether a
+    /// user's trait has the method.
+    fn can_ask(&self, call: &ExprMethodCall) -> bool {
+        let root = self.place(&call.receiver).and_then(|place| self.scope.find(place.root));
+        matches!(root, Some(Binding::Row { .. })) && !self.found.declares_items
+    }
+
+    /// What follows the classes in the step of `call`, whose result has this `usage`, if it sees only a
+    /// part of a list that it is called on.
+    pub(super) fn note_list_call(&mut self, call: &ExprMethodCall, usage: &Use) -> Option<String> {
+        let gives_end = is_among(call, ENDS) && call.args.is_empty() && self.can_ask(call);
+        if gives_end || *usage == Use::Items && call.method != "into_iter" {
+            self.found.list_calls.push(call.clone());
+        }
+        let counts = is_among(call, &["len", "is_empty"]) || *usage == Use::Items;
+        let end = if gives_end { format!(" {}", call.method) } else { String::new() };
+        (counts || gives_end).then(|| [if counts { LENGTH } else { "" }, &end].concat())
+    }
+
     /// The way to the items that `expr` gives, if they are those of a list in the row.
     pub(super) fn items_of(&self, expr: &Expr) -> Option<FieldPath> {
         let Expr::MethodCall(call) = bare(expr) else { return None };
         match self.row_path(&call.receiver) {
             Some(list) => {
-                // Only of a parameter can it be asked whether a user's trait has the method.
-                let root = self.scope.find(self.place(&call.receiver)?.root);
-                let can_ask =
-                    matches!(root, Some(Binding::Row { .. })) && !self.found.declares_items;
-                let gives = call.method == "into_iter" || can_ask && is_among(call, GIVING);
+                let gives =
+                    call.method == "into_iter" || self.can_ask(call) && is_among(call, GIVING);
                 (gives && call.args.is_empty()).then(|| [list, vec![ITEM.to_owned()]].concat())
             }
             None => self

@@ -23,6 +23,7 @@ mod scope;
 mod source_text;
 mod splitting;
 mod terms;
+mod unnesting;
 mod unseen;
 mod walk;
 

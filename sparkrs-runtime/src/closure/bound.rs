@@ -6,8 +6,10 @@ use serde::{Deserialize, Serialize};
 
 use super::by_entry::{ByEntry, Sink};
 use super::kernel::Reject;
+use super::list_ends::End;
+use super::unnesting::Unnesting;
 use super::{Call, Captured, Kernel};
-use crate::column::{BLOCK_ROWS, Block, Column, Data};
+use crate::column::{Block, Column, Data};
 use crate::error::Result;
 use crate::schema::{Field, Fields, Path, StructType};
 use crate::ship::Code;
@@ -38,8 +40,10 @@ pub struct BoundRun {
     pub(super) written: Fields,
     /// The columns that go around the loop: path in the result, path in the row, needed parts.
     pub(super) kept: Vec<(Path, Path, Fields)>,
-    /// The list whose column of items is the result, so that the loop need not run.
-    pub(super) list: Option<Path>,
+    /// With this, the loop need not run.
+    pub(super) unnesting: Option<Unnesting>,
+    /// The lists that the loop is given only one item of.
+    pub(super) ends: Vec<(Path, End)>,
     pub(super) by_entry: Option<ByEntry>,
     pub(super) output: Field,
     pub(super) terms: u64,
@@ -61,11 +65,10 @@ impl BoundRun {
 
     /// The same, with `reject` to decide on the rows for which `try_map`'s closure fails.
     pub fn apply_or_reject(&self, rows: &Block, reject: Reject<'_>, emit: Emit<'_>) -> Flow {
-        if let Some(path) = &self.list
-            && let Data::List { offsets, items } = &rows.at(path).data
+        if let Some(unnesting) = &self.unnesting
+            && let Some(flow) = unnesting.apply(rows, (&self.output, &self.written), emit)
         {
-            let all = offsets[0] as usize..offsets[rows.len] as usize;
-            return items.project(&self.written).slice(all).chunks(BLOCK_ROWS).try_for_each(emit);
+            return flow;
         }
         let mut done = 0;
         let mut sink = |mut results: Column, sources: &[u32]| {
@@ -87,26 +90,21 @@ impl BoundRun {
         let Some(Code(Kernel(kernel))) = self.kernel.map(|whole| quicker.unwrap_or(whole)) else {
             return sink(Column::absent(rows.len), &[]);
         };
-        let Self { closures, written, terms, tracked, .. } = self;
-        let run = |input: &Block, reject: Reject<'_>, sink: Sink<'_>| {
+        let Self { closures, written, terms, .. } = self;
+        let run = |input: &Block, tracked: bool, reject: Reject<'_>, sink: Sink<'_>| {
             let input = &self.prepared(input);
-            kernel(Call {
-                closures,
-                input,
-                written,
-                terms: *terms,
-                tracked: *tracked,
-                reject,
-                sink,
-            })
+            kernel(Call { closures, input, written, terms: *terms, tracked, reject, sink })
         };
         // A failure is rejected by the position of its row, which an entry does not have.
         let on_entries =
-            |entries: &Block, sink: Sink<'_>| run(entries, &|_, _| Err(Stop::Enough), sink);
-        let decoded = &rows.project(&self.decoded);
+            |entries: &Block, sink: Sink<'_>| run(entries, true, &|_, _| Err(Stop::Enough), sink);
+        let mut decoded = rows.project(&self.decoded);
+        for (path, end) in &self.ends {
+            decoded.at_mut(path).into_iter().for_each(|lists| end.keep(lists));
+        }
         let done =
-            self.by_entry.as_ref().and_then(|way| way.apply(decoded, &on_entries, &mut sink));
-        done.unwrap_or_else(|| run(decoded, reject, &mut sink))
+            self.by_entry.as_ref().and_then(|way| way.apply(&decoded, &on_entries, &mut sink));
+        done.unwrap_or_else(|| run(&decoded, self.tracked, reject, &mut sink))
     }
 
     /// `rows` as the loop reads them.

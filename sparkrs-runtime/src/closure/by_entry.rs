@@ -2,7 +2,9 @@
 
 use std::borrow::Cow;
 
-use crate::column::{BLOCK_BYTES, BLOCK_ROWS, Block, Column, Data};
+use super::list_ends::End;
+use super::run::Shape;
+use crate::column::{BLOCK_BYTES, BLOCK_ROWS, Block, Column, Data, count};
 use crate::schema::{DataType, Field, Fields, Path};
 use crate::task::{Flow, Stop};
 
@@ -20,30 +22,36 @@ pub(super) type Sink<'a> = &'a mut dyn FnMut(Column, &[u32]) -> Flow;
 #[derive(Clone, serde::Serialize, serde::Deserialize)]
 pub(super) struct ByEntry {
     paths: Vec<Path>,
-    one_to_one: bool,
+    shape: Shape,
 }
 
 impl ByEntry {
     /// For pure closures that read the `decoded` fields of a `row`, if those may have few values. Unless
-    /// it reads or makes text, a loop is quicker than finding that out.
+    /// it reads lists or text, or makes text, a loop is quicker than finding that out.
     pub(super) fn new(
-        decoded: &Fields,
-        row: &Field,
+        (row, decoded): (&Field, &Fields),
+        ends: &[(Path, End)],
         (output, written): (&Field, &Fields),
-        one_to_one: bool,
+        shape: Shape,
     ) -> Option<Self> {
-        let (read, made) = (leaves(row, decoded), leaves(output, written));
-        let has_few = |(_, field): &(Path, &Field)| {
-            use DataType as T;
+        use DataType as T;
+        let is_coded = |field: &Field| {
             matches!(
                 field.data_type,
                 T::String | T::Boolean | T::Date | T::Byte | T::Short | T::Integer | T::Long
             )
         };
-        let is_text = |(_, field): &(Path, &Field)| field.data_type == DataType::String;
+        let has_few = |(path, field): &(Path, &Field)| match &field.data_type {
+            T::Array(..) if decoded.at(path).child(0).is_none() => true,
+            T::Array(item, _) => is_coded(item) && ends.iter().any(|(cut, _)| cut == path),
+            _ => is_coded(field),
+        };
+        let allocates =
+            |(_, field): &(Path, &Field)| matches!(field.data_type, T::String | T::Array(..));
+        let (read, made) = (leaves(row, decoded), leaves(output, written));
         let fits = !read.is_empty() && read.iter().all(has_few) && is_flat(output);
-        (fits && read.iter().chain(&made).any(is_text))
-            .then(|| Self { paths: read.into_iter().map(|(path, _)| path).collect(), one_to_one })
+        (fits && read.iter().chain(&made).any(allocates))
+            .then(|| Self { paths: read.into_iter().map(|(path, _)| path).collect(), shape })
     }
 
     /// Gives `sink` what `run` would give it for `rows`, unless they have too many entries or the
@@ -54,22 +62,29 @@ impl ByEntry {
         run: &dyn Fn(&Block, Sink<'_>) -> Flow,
         sink: Sink<'_>,
     ) -> Option<Flow> {
-        let least = if self.one_to_one { ROWS_PER_ENTRY } else { ROWS_PER_START };
+        let apart = self.shape == Shape::Other;
+        let least = if apart { ROWS_PER_START } else { ROWS_PER_ENTRY };
         let columns = Vec::from_iter(self.paths.iter().map(|path| rows.at(path)));
         let (firsts, entry_of_row) = used_entries(&columns, rows.len / least)?;
         let entries = rows.take(&firsts);
 
-        let step = if self.one_to_one { entries.len } else { 1 };
-        let (mut parts, mut ends, mut len, mut bytes) = (Vec::new(), vec![0], 0, 0);
-        for some in entries.chunks(step.max(1)) {
+        let step = if apart { 1 } else { entries.len.max(1) };
+        let (mut parts, mut counts) = (Vec::new(), vec![0; entries.len]);
+        let (mut len, mut bytes) = (0, 0);
+        for (some, counts) in entries.chunks(step).zip(counts.chunks_mut(step)) {
             let most = len + ROWS_PER_START * some.len;
-            let outcome = run(&some, &mut |part, _| {
+            let outcome = run(&some, &mut |part, sources| {
+                if apart {
+                    counts[0] += part.len as u32;
+                } else {
+                    sources.iter().for_each(|&entry| counts[entry as usize] = 1);
+                }
                 (len, bytes) = (len + part.len, bytes + part.bytes());
                 parts.push(part);
                 if len > most || bytes > BLOCK_BYTES / 4 { Err(Stop::Enough) } else { Ok(()) }
             });
             match outcome {
-                Ok(()) => ends.push(len as u32),
+                Ok(()) => {}
                 Err(Stop::Enough) => return None,
                 failed => return Some(failed),
             }
@@ -79,10 +94,10 @@ impl ByEntry {
         if longest_text(&results) > BLOCK_BYTES / BLOCK_ROWS {
             return None;
         }
-        Some(if self.one_to_one {
+        Some(if self.shape == Shape::Map {
             sink(results.take(&entry_of_row), &[])
         } else {
-            repeat(&results, &ends, &entry_of_row, sink)
+            repeat(&results, &counts, &entry_of_row, sink)
         })
     }
 }
@@ -110,10 +125,24 @@ fn leaves<'a>(field: &'a Field, needed: &Fields) -> Vec<(Path, &'a Field)> {
 
 /// A code for each value of `column`, and how many different ones there may be, if that is up to `most`.
 fn codes(column: &Column, most: usize) -> Option<(Cow<'_, [u32]>, usize)> {
+    codes_of_few(column, most).or_else(|| {
+        // Among many nulls, each value can have its own.
+        let valid = column.valid.as_deref()?;
+        let (count, mut seen) = (count(valid) + 1, 0);
+        let code = |&valid: &bool| {
+            seen += u32::from(valid);
+            seen * u32::from(valid)
+        };
+        (count <= most).then(|| (valid.iter().map(code).collect(), count))
+    })
+}
+
+/// The same, if equal values can be given equal codes without a search.
+fn codes_of_few(column: &Column, most: usize) -> Option<(Cow<'_, [u32]>, usize)> {
     fn above_least<T: Copy + Ord + Into<i64>>(
         values: &[T],
         most: usize,
-    ) -> Option<(Cow<'_, [u32]>, usize)> {
+    ) -> Option<(Cow<'static, [u32]>, usize)> {
         let range = |values: &[T]| {
             let first = *values.first()?;
             let (least, greatest) =
@@ -132,6 +161,18 @@ fn codes(column: &Column, most: usize) -> Option<(Cow<'_, [u32]>, usize)> {
         Data::Bool(values) => above_least(values, most)?,
         Data::I32(values) => above_least(values, most)?,
         Data::I64(values) => above_least(values, most)?,
+        Data::List { offsets, items } if matches!(items.data, Data::Absent) => {
+            let lengths = offsets.array_windows().map(|[start, end]| end - start);
+            above_least(&Vec::from_iter(lengths), most)?
+        }
+        // Any other list has been cut to one item or none.
+        Data::List { offsets, items } => {
+            let (own, count) = codes(items, most.checked_sub(1)?)?;
+            let code = |&[start, end]: &[u32; 2]| {
+                (own.get(start as usize).unwrap_or(&0) + 1) * (end - start)
+            };
+            (offsets.array_windows().map(code).collect(), count + 1)
+        }
         _ => return None,
     };
     if let Some(valid) = column.valid.as_deref().filter(|_| count < most) {
@@ -181,10 +222,12 @@ fn coded(mut results: Column) -> Column {
     results
 }
 
-/// Gives `sink` the results of each row's entry, which lie between two of `ends`.
-fn repeat(results: &Column, ends: &[u32], entry_of_row: &[u32], sink: Sink<'_>) -> Flow {
+/// Gives `sink` the results of each row's entry, of which the entries in turn have `counts`.
+fn repeat(results: &Column, counts: &[u32], entry_of_row: &[u32], sink: Sink<'_>) -> Flow {
     const STEP: usize = 4;
-    let most = ends.array_windows().map(|[start, end]| end - start).max().unwrap_or(0) as usize;
+    let mut ends = [&[0], counts].concat();
+    (1..ends.len()).for_each(|entry| ends[entry] += ends[entry - 1]);
+    let most = counts.iter().copied().max().unwrap_or(0) as usize;
     let room = BLOCK_ROWS + most + STEP;
     let (mut taken, mut sources, mut len) = (vec![0; room], vec![0; room], 0);
     for (row, &entry) in (0..).zip(entry_of_row) {

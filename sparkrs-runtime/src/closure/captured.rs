@@ -127,8 +127,6 @@ pub(crate) struct Description {
     pub(crate) constants: Vec<Constant>,
     pub(crate) captures: Vec<Captured>,
     pub(crate) refusal: Option<Error>,
-    /// It is a `flat_map`'s, and its value is the one part of its row that it reads.
-    pub(super) unnests: bool,
 }
 
 impl Description {
@@ -154,14 +152,7 @@ impl Capturing<()> {
     /// Starts with no captures. `constants` are the values that `summary` refers to.
     pub fn new(site: Site, summary: &'static Summary, constants: Vec<Constant>) -> Self {
         Self(
-            Description {
-                site,
-                summary,
-                constants,
-                captures: Vec::new(),
-                refusal: None,
-                unnests: false,
-            },
+            Description { site, summary, constants, captures: Vec::new(), refusal: None },
             PhantomData,
         )
     }

@@ -1,8 +1,11 @@
-//! Sparing a closure's `format!` the growing of its `String`, and for text and integers std's formatter.
+//! Sparing a closure's `format!` the growing of its `String`, and for text and numbers std's formatter.
+//! A number's `to_string` is spared that too.
 
 use std::fmt::{self, Write};
 
 use arrayvec::ArrayString;
+
+use crate::column::write_bytes;
 
 /// Most results are shorter than this.
 const BUFFER_BYTES: usize = 128;
@@ -14,6 +17,7 @@ pub enum Piece<'a> {
     Text(&'a str),
     Signed(i64),
     Unsigned(u64),
+    Float(f64),
 }
 
 impl<'a> Piece<'a> {
@@ -33,6 +37,7 @@ impl<'a> Piece<'a> {
             str, String, &str, &String, &&str: |text| Self::Text(text);
             i16, i32, i64: |number| Self::Signed(*number as i64);
             u8, u16, u32, u64, usize: |number| Self::Unsigned(*number as u64);
+            f64: |number| Self::Float(*number);
             &i32, &i64: |number| Self::Signed(**number as i64);
         }
         None
@@ -47,16 +52,48 @@ pub fn joined<const N: usize>(pieces: [Option<Piece<'_>>; N]) -> Option<String> 
     for piece in &pieces {
         room += if let Piece::Text(text) = piece.as_ref()? { text.len() } else { MOST_DIGITS };
     }
-    let mut all = String::with_capacity(room);
+    // With no call that may grow it, the `String` stays in registers.
+    let (mut all, mut len) = (Vec::with_capacity(room), 0);
     for piece in pieces {
-        match piece? {
-            Piece::Text(text) => all.push_str(text),
-            Piece::Signed(number) => all.push_str(itoa::Buffer::new().format(number)),
-            Piece::Unsigned(number) => all.push_str(itoa::Buffer::new().format(number)),
-        }
+        let (mut digits, mut float) = (itoa::Buffer::new(), zmij::Buffer::new());
+        let text = match piece? {
+            Piece::Text(text) => text,
+            Piece::Signed(number) => digits.format(number),
+            Piece::Unsigned(number) => digits.format(number),
+            Piece::Float(number) => short_float(number, &mut float)?,
+        };
+        len += write_bytes(text.as_bytes(), &mut all.spare_capacity_mut()[len..]);
     }
-    Some(all)
+    // SAFETY: the first `len` bytes are those of the texts.
+    unsafe {
+        all.set_len(len);
+        Some(String::from_utf8_unchecked(all))
+    }
 }
+
+/// `number` as std shows it, if that takes at most 15 digits. No other such digits read back as it.
+#[inline]
+fn short_float(number: f64, buffer: &mut zmij::Buffer) -> Option<&str> {
+    let text = buffer.format(number);
+    // Beyond these, it may have an exponent.
+    let is_plain = number == 0.0 || (1e-4..1e15).contains(&number.abs());
+    (is_plain && text.len() <= 16).then(|| text.strip_suffix(".0").unwrap_or(text))
+}
+
+/// A `to_string` for numbers that gives the same text as std's, and ranks before it by taking `self`.
+pub trait NumberText: Sized + fmt::Display {
+    /// Its digits.
+    #[inline(always)]
+    fn to_string(self) -> String {
+        joined([Piece::of(&self)]).unwrap_or_else(|| ToString::to_string(&self))
+    }
+}
+
+macro_rules! number_text {
+    ($($type:ty),*) => {$(impl NumberText for $type {})*};
+}
+// A literal may still turn out to be of any of them.
+number_text!(i8, i16, i32, i64, i128, isize, u8, u16, u32, u64, u128, usize, f32, f64);
 
 /// Formats as its arguments do, but in one piece if that is short.
 pub struct InOnePiece<'a>(pub fmt::Arguments<'a>);

@@ -13,7 +13,7 @@ use super::{
     BoundRun, CaptureList, Capturing, Closure, Output, Pass, Run, Summary, Term, Type, terms,
 };
 use crate::dataset::Rows;
-use crate::encoder::{Encoder, Everything, Reads};
+use crate::encoder::{Encoder, Everything, Reading, Reads};
 use crate::error::{Error, ErrorKind};
 use crate::predicate::Test;
 use crate::schema::{Field, Fields, layout};
@@ -97,7 +97,7 @@ impl<T: Encoder> Func<T, ()> {
         const NOTHING: Summary = Summary::copying(&[]);
         let capturing = Capturing::new(site, &NOTHING, Vec::new());
         Self::__new(
-            Everything {},
+            Reading::<0, 0>,
             super::emit_by_ref(Type::<T>::new(), capturing, |(), _, out| out.put(&())),
         )
     }

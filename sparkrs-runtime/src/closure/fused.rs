@@ -79,7 +79,7 @@ impl<P: Chain> Fused<P> {
         self,
         map: Closure<C, F>,
     ) -> Fused<Map<P, C, F, Maybe>> {
-        self.then(Shape::Other, map.description, Some(U::field()))
+        self.then(Shape::FilterMap, map.description, Some(U::field()))
     }
 
     /// Adds a map that only borrows the row, and may drop it.
@@ -90,7 +90,7 @@ impl<P: Chain> Fused<P> {
     where
         F: Fn(&C, &P::Out) -> Option<U>,
     {
-        self.then(Shape::Other, map.description, Some(U::field()))
+        self.then(Shape::FilterMap, map.description, Some(U::field()))
     }
 
     /// Ends the chain, whose closures read the fields in `R`.

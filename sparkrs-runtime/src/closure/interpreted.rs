@@ -60,8 +60,9 @@ impl Expr {
             }
         };
         let Interpreted { result, reads, passes, test } = description;
+        let (optional_passes, ends) = Default::default();
         let step =
-            Resolved { reads: Fields::of(&reads), passes, optional_passes: Vec::new(), pure: true };
+            Resolved { reads: Fields::of(&reads), passes, optional_passes, ends, pure: true };
         let closure = Bound { site: site.clone(), captures };
         let run = Run::interpreted(
             row,

@@ -20,6 +20,7 @@ mod interpreted;
 mod items;
 mod kernel;
 mod lending;
+mod list_ends;
 mod members;
 mod named;
 mod output;
@@ -32,6 +33,7 @@ mod splitting;
 mod summary;
 mod summing;
 mod terms;
+mod unnesting;
 mod unseen;
 mod verdict;
 
@@ -70,6 +72,7 @@ pub mod dispatch {
     };
     pub use super::constant::probes::{IsBuiltin as _, IsForeign as _};
     pub use super::failure::causes::{IsKept as _, IsShown as _};
+    pub use super::formatting::NumberText as _;
     pub use super::items::{IsChosen as _, IsVec as _};
     pub use super::lending::{
         ConsumeBuiltin as _, ConsumeOther as _, LendContainer as _, LendOther as _,

@@ -4,6 +4,9 @@
 //! skipped field, a field of a `Deref` target), so the value that it is taken from is read whole.
 
 use super::getters::Getter;
+use super::list_ends::End;
+use super::summary::Names;
+use super::unnesting::Unnesting;
 use super::{Constant, Pass, Summary};
 use crate::schema::{ArrayKind, DataType, Field, Fields, Path};
 
@@ -88,13 +91,12 @@ fn is_known(names: &[&str], row: &Field) -> bool {
         [SOME, called @ ..] if field.nullable => (false, called),
         called => (field.nullable, called),
     };
-    if let [ITEM, rest @ ..] = called {
-        return is_builtin(field)
-            && match items_of_vec(field).filter(|_| !optional) {
-                Some(item) => is_known(rest, item),
-                // As on any value of an unknown type, only the methods of times are in doubt.
-                None => !rest.contains(&".d"),
-            };
+    match (called, items_of_vec(field).filter(|_| !optional)) {
+        ([ITEM, rest @ ..], Some(item)) => return is_known(rest, item),
+        ([step], Some(_)) if only_counts(step) => return true,
+        // As on any value of an unknown type, only the methods of times are in doubt.
+        ([ITEM, rest @ ..], None) => return is_builtin(field) && !rest.contains(&".d"),
+        _ => {}
     }
     let has_method = |step: &str| {
         let classes = step.split_once(' ').map_or(step, |(classes, _)| classes);
@@ -116,7 +118,9 @@ pub(super) fn tested_column(names: &[&str], row: &Field) -> Option<Path> {
         return None;
     }
     path.truncate(outermost.unwrap_or(path.len()));
-    let is_leaf = row.at(&path).children().is_empty();
+    // A test would read all fields of a list's items.
+    let is_leaf =
+        row.at(&path).children().is_empty() && *read_fields(&[names], row).at(&path) == Fields::All;
     (is_known(names, row) && (is_leaf || is_builtin(row.at(&path)))).then_some(path)
 }
 
@@ -166,18 +170,22 @@ pub(super) fn read_fields(reads: &[&[&str]], row: &Field) -> Fields {
 
 /// What the steps that are `left` at `field` read of it.
 fn read_part(left: &[&str], field: &Field) -> Fields {
-    let inside = if field.nullable { left.strip_prefix(&[SOME]) } else { Some(left) };
-    match (inside, items_of_vec(field)) {
-        (Some([step]), Some(_))
-            if step.starts_with('.')
-                && step.split_once(' ').is_some_and(|(_, asked)| asked == "len") =>
-        {
-            Fields::Some(Vec::new())
-        }
+    match (inside(left, field), items_of_vec(field)) {
+        (Some([step]), Some(_)) if only_counts(step) => Fields::Some(Vec::new()),
         (Some([ITEM, rest @ ..]), Some(item)) => Fields::Some(vec![read_fields(&[rest], item)]),
         _ if only_nulls(left, field) => Fields::Some(Vec::new()),
         _ => Fields::All,
     }
+}
+
+/// The steps that are `left` at `field`, after the one into its `Some` if it is optional.
+fn inside<'a>(left: &'a [&'a str], field: &Field) -> Option<&'a [&'a str]> {
+    if field.nullable { left.strip_prefix(&[SOME]) } else { Some(left) }
+}
+
+/// Whether `step` is a method that itself sees no more of a list than its length.
+fn only_counts(step: &str) -> bool {
+    step.starts_with('.') && step.split(' ').nth(1) == Some("len")
 }
 
 /// The type of the items, if `field` is a `Vec` or an optional one.
@@ -194,17 +202,55 @@ pub(super) struct Resolved {
     pub(super) passes: Vec<(Path, Path)>,
     /// The same for fields of an optional struct, which are null in the result where that is.
     pub(super) optional_passes: Vec<(Path, Path)>,
+    /// The lists of which it looks at only one item, and which it does not pass on.
+    pub(super) ends: Vec<(Path, End)>,
     pub(super) pure: bool,
 }
 
 impl Summary {
-    /// The one field that it reads, if that is a `Vec` whose items can stand as `results`.
-    pub(super) fn only_list(&self, row: &Field, results: &Field) -> Option<Path> {
-        let [names] = self.reads else { return None };
-        let (path, []) = locate(names, row) else { return None };
-        let list = row.at(&path);
-        let (item, is_vec) = (items_of_vec(list)?, !list.nullable && !names.contains(&SOME));
-        (is_vec && always_read(row).is_none() && stored_alike(item, results)).then_some(path)
+    /// Its results as columns, if it only copies parts of a `Vec`'s items and of the row that are stored alike.
+    pub(super) fn unnesting(&self, row: &Field, result: &Field) -> Option<Unnesting> {
+        let split = |from: Names| {
+            from.iter().position(|step| *step == ITEM).map(|at| (&from[..at], &from[at + 1..]))
+        };
+        let (names, _) = self.unnests.iter().find_map(|pass| split(pass.from))?;
+        let (list, []) = locate(names, row) else { return None };
+        let item = items_of_vec(row.at(&list)).filter(|_| !row.at(&list).nullable)?;
+        let (mut of_item, mut of_row) = (Vec::new(), Vec::new());
+        for pass in self.unnests {
+            match split(pass.from) {
+                Some((_, from)) => of_item.extend(Pass { from, ..*pass }.resolve(item, result)?),
+                None => of_row.extend(pass.resolve(row, result)?),
+            }
+        }
+        let copied = of_item.iter().chain(&of_row);
+        let others = copied.fold(Fields::All, |rest, (to, _)| rest.without(to, result));
+        let is_plain = always_read(row).is_none() && always_read(result).is_none();
+        (is_plain && others.is_none()).then_some(Unnesting { list, of_item, of_row })
+    }
+
+    fn ends(&self, row: &Field) -> Vec<(Path, End)> {
+        let at_list = |names| {
+            let (path, left) = locate(names, row);
+            let step = items_of_vec(row.at(&path)).and(inside(left, row.at(&path)))?.first()?;
+            Some((path, *step))
+        };
+        let sole = |&names| {
+            let (list, step) = at_list(names)?;
+            let end = End::of(step)?;
+            let is_apart = |names| read_fields(&[names], row).at(&list).is_none();
+            // Whatever gives items is a step of its own.
+            let is_alike = |names| {
+                at_list(names).is_some_and(|(path, step)| {
+                    path == list && (step == ITEM || End::of(step) == Some(end))
+                })
+            };
+            let is_sole = self.reads.iter().all(|names| is_alike(names) || is_apart(names))
+                && self.passes.iter().all(|pass| is_apart(pass.from))
+                && always_read(row).at(&list).is_none();
+            is_sole.then_some((list, end))
+        };
+        self.reads.iter().filter_map(sole).collect()
     }
 
     pub(super) fn resolve(&self, constants: &[Constant], row: &Field, result: &Field) -> Resolved {
@@ -234,7 +280,7 @@ impl Summary {
                 }
             }
         }
-        Resolved { reads, passes, optional_passes, pure }
+        Resolved { reads, passes, optional_passes, ends: self.ends(row), pure }
     }
 }
 

@@ -7,6 +7,7 @@ use super::captured::Description;
 use super::getters::{Getter, pruned_rows, with_rows_marked};
 use super::kernel::Kernels;
 use super::resolve::Resolved;
+use super::unnesting::Unnesting;
 use super::{Bound, BoundRun};
 use crate::error::Error;
 use crate::schema::{Field, Fields, Path};
@@ -14,12 +15,14 @@ use crate::ship::Code;
 use crate::stage::Site;
 
 /// How a closure's results relate to its rows.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub(super) enum Shape {
     /// Some of the rows, unchanged.
     Filter,
     /// One result for each row.
     Map,
+    /// One result or none for each row.
+    FilterMap,
     /// Any number of results for each row.
     Other,
 }
@@ -37,8 +40,8 @@ pub struct Run {
     kernels: Kernels,
     /// The loop runs even if it writes nothing, because it gives a `Row` its columns.
     always_runs: bool,
-    /// The list whose items are the results, if the run is a `flat_map` that only names one.
-    list: Option<Path>,
+    /// How it does without its loop, if it is a `flat_map` that only copies.
+    unnesting: Option<Unnesting>,
 }
 
 impl Run {
@@ -64,17 +67,18 @@ impl Run {
             output,
             kernels,
             always_runs: false,
-            list: None,
+            unnesting: None,
         };
         let mut first_refusal = None;
         for (shape, description, result) in steps {
-            let Description { site, summary, constants, captures, refusal, unnests } = description;
+            let Description { site, summary, constants, captures, refusal } = description;
             let made = result.map(Arc::new);
             let result = Arc::clone(made.as_ref().unwrap_or(&run.output));
-            if unnests && run.steps.is_empty() {
-                run.list = summary.only_list(&run.input, &result);
-            }
             let mut resolved = summary.resolve(&constants, &row, &result);
+            if run.steps.is_empty() {
+                run.unnesting = summary.unnesting(&row, &result);
+                resolved.pure |= run.unnesting.is_some();
+            }
             row = made.unwrap_or(row);
             if shape == Shape::Filter {
                 resolved.passes = itself();
@@ -107,7 +111,7 @@ impl Run {
             output: Arc::new(output),
             kernels,
             always_runs: true,
-            list: None,
+            unnesting: None,
         }
     }
 
@@ -188,8 +192,8 @@ impl Run {
 
     /// The fields of the rows that the loop has to decode to write `written`.
     fn decoded(&self, written: &Fields) -> Fields {
-        if let Some(list) = &self.list {
-            return Fields::under(list, Fields::Some(vec![written.clone()]));
+        if let Some(unnesting) = &self.unnesting {
+            return unnesting.needs(written);
         }
         let back = |later: Fields, (_, step): &(Shape, Resolved)| {
             moved_back(&later, step.passes.iter().chain(&step.optional_passes)).union(&step.reads)
@@ -210,11 +214,21 @@ impl Run {
 
         let tracked = !one_to_one && !kept.is_empty();
         let bound = self.bound(self.decoded(&written), written);
-        let list = self.list.clone();
+        let unnesting = self.unnesting.clone();
+        let ends = match &self.steps[..] {
+            [(Shape::Filter, _), ..] | [] => Vec::new(),
+            [(_, first), ..] => first.ends.clone(),
+        };
+        let shape = match self.steps.iter().any(|(shape, _)| *shape == Shape::Other) {
+            _ if one_to_one => Shape::Map,
+            false => Shape::FilterMap,
+            true => Shape::Other,
+        };
+        let (read, made) = ((&*self.input, &bound.decoded), (&*self.output, &bound.written));
         let by_entry =
-            ByEntry::new(&bound.decoded, &self.input, (&self.output, &bound.written), one_to_one)
-                .filter(|_| self.is_pure() && !self.always_runs);
-        BoundRun { kernel: bound.kernel.filter(|_| !idle), kept, tracked, list, by_entry, ..bound }
+            ByEntry::new(read, &ends, made, shape).filter(|_| self.is_pure() && !self.always_runs);
+        let kernel = bound.kernel.filter(|_| !idle);
+        BoundRun { kernel, kept, tracked, unnesting, ends, by_entry, ..bound }
     }
 
     /// The task code that tests only the given terms of a filter, which read `decoded`.
@@ -232,7 +246,8 @@ impl Run {
             decoded,
             written,
             kept: Vec::new(),
-            list: None,
+            unnesting: None,
+            ends: Vec::new(),
             by_entry: None,
             output: Field::clone(&self.output),
             terms: u64::MAX,
@@ -257,7 +272,10 @@ fn compose(earlier: &[(Path, Path)], later: &[(Path, Path)]) -> Vec<(Path, Path)
 }
 
 /// The fields of a row that `passes` turn into the `needed` fields of a result.
-fn moved_back<'a>(needed: &Fields, passes: impl Iterator<Item = &'a (Path, Path)>) -> Fields {
+pub(super) fn moved_back<'a>(
+    needed: &Fields,
+    passes: impl Iterator<Item = &'a (Path, Path)>,
+) -> Fields {
     passes.fold(Fields::None, |all, (to, from)| {
         all.union(&Fields::under(from, needed.at(to).clone()))
     })

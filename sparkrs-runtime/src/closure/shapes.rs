@@ -33,13 +33,6 @@ impl<C, F> Closure<C, F> {
         self.code
     }
 
-    /// Says that it is a `flat_map`'s whose value is a part of its row, and nothing else.
-    #[must_use]
-    pub fn unnesting(mut self) -> Self {
-        self.description.unnests = true;
-        self
-    }
-
     /// Whether it is proven to have no effects, given the types of its parameters.
     pub(crate) fn is_pure(&self, parameters: &[Field]) -> bool {
         let parameters = Field::tuple(parameters.iter().cloned());

@@ -5,8 +5,9 @@
 /// The step `?` enters a `Some`; as the last, it asks only whether there is one. A last step such as
 /// `.tl` says that a method is called on the field, which is std's or ours only for those classes
 /// of type (see `resolve::class`). For a `get` of a literal it goes on, as in `.tlm f64 =amount` or
-/// `.tlm _ 3`, and for a method that sees only a list's length as in `.tlm len`. The step `[]` enters the
-/// items that a list gives. A path that starts with `<sql>` is a column string's: it enters any
+/// `.tlm _ 3`; for a method that sees only a list's length as in `.tlm len`; and for one that gives an end
+/// of a list as in `.l first` or `.l len last`. The step `[]` enters the items that a list gives. A
+/// path that starts with `<sql>` is a column string's: it enters any
 /// `Some` on its way, and only our operators are applied to it.
 pub type Names = &'static [&'static str];
 
@@ -21,6 +22,8 @@ pub struct Summary {
     pub pure: bool,
     /// The operands of its outermost `&&`, if it can run them one by one.
     pub terms: &'static [Term],
+    /// If it is a `flat_map`'s that only copies, for each item of one list: what it copies.
+    pub unnests: &'static [Pass],
 }
 
 /// A field of the result that is a field of the row, untouched.
@@ -104,10 +107,11 @@ impl Op {
 
 impl Summary {
     /// A closure of which nothing is known.
-    pub const OPAQUE: Self = Self { reads: &[&[]], passes: &[], pure: false, terms: &[] };
+    pub const OPAQUE: Self =
+        Self { reads: &[&[]], passes: &[], pure: false, terms: &[], unnests: &[] };
 
     /// A closure that does nothing but pass fields on.
     pub(super) const fn copying(passes: &'static [Pass]) -> Self {
-        Self { reads: &[], passes, pure: true, terms: &[] }
+        Self { reads: &[], passes, pure: true, ..Self::OPAQUE }
     }
 }

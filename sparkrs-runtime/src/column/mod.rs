@@ -20,7 +20,9 @@ pub use builder::ColumnBuilder;
 pub use pages::ask_for_large_pages;
 pub use select::{Arrangement, count, selection};
 pub use slab::{Slabs, Store};
-pub use strings::{Span, Strings, StringsBuilder, same_bytes, windows};
+pub use strings::{
+    Span, Strings, StringsBuilder, WINDOW, append_bytes, same_bytes, windows, write_bytes,
+};
 
 use crate::schema::{DataType, Field, Fields, StructType};
 use crate::simd::Element;

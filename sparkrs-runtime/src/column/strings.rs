@@ -1,5 +1,6 @@
 //! Columns of text or bytes, with or without a dictionary.
 
+use std::mem::MaybeUninit;
 use std::ops::Range;
 
 use bytes::Bytes;
@@ -314,6 +315,36 @@ pub fn same_bytes(left: &[u8], right: &[u8]) -> bool {
         }
 }
 
+/// Adds `bytes` to `out`, without a call unless they are long.
+#[inline(always)]
+pub fn append_bytes(bytes: &[u8], out: &mut Vec<u8>) {
+    out.reserve(bytes.len());
+    let end = out.len() + write_bytes(bytes, out.spare_capacity_mut());
+    // SAFETY: the bytes up to there were just written.
+    unsafe { out.set_len(end) };
+}
+
+/// Writes `bytes` at the start of `room` in that way, and gives their number.
+#[inline(always)]
+pub fn write_bytes(bytes: &[u8], room: &mut [MaybeUninit<u8>]) -> usize {
+    #[inline(always)]
+    fn write_ends<const N: usize>(bytes: &[u8], room: &mut [MaybeUninit<u8>]) {
+        let last = bytes.len() - N;
+        room[..N].write_copy_of_slice(&bytes[..N]);
+        room[last..].write_copy_of_slice(&bytes[last..]);
+    }
+    let room = &mut room[..bytes.len()];
+    match bytes.len() {
+        0 => {}
+        1 => write_ends::<1>(bytes, room),
+        2..4 => write_ends::<2>(bytes, room),
+        4..8 => write_ends::<4>(bytes, room),
+        8..=16 => write_ends::<8>(bytes, room),
+        _ => _ = room.write_copy_of_slice(bytes),
+    }
+    bytes.len()
+}
+
 /// The bytes from the first of `spans` to the last, and the number that they hold.
 fn extent(spans: &[Span]) -> (Range<usize>, usize) {
     let mut found = (usize::MAX, 0, 0);
@@ -331,7 +362,7 @@ fn extent(spans: &[Span]) -> (Range<usize>, usize) {
 }
 
 /// The bytes that are moved to copy a value of up to that many.
-const WINDOW: usize = 32;
+pub const WINDOW: usize = 32;
 
 /// Collects values into a [`Strings`] that owns just their bytes.
 #[derive(Clone, Debug, Default)]
@@ -434,7 +465,7 @@ impl StringsBuilder {
     fn append(&mut self, value: &[u8]) {
         // `finish` refuses a column whose positions were cut here.
         self.spans.push(Span { start: self.bytes.len() as u32, len: value.len() as u32 });
-        self.bytes.extend_from_slice(value);
+        append_bytes(value, &mut self.bytes);
     }
 
     /// Takes the values, and leaves the builder empty.

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::{Encoder, Outline, Reads, View};
-use crate::column::{Column, Span, StringsBuilder};
+use crate::column::{Column, Span, StringsBuilder, WINDOW};
 use crate::schema::{DataType, Field, Fields};
 
 /// The parts of a column of text or bytes. It has no spans if the column is absent.
@@ -24,11 +24,16 @@ impl<'a> BytesReader<'a> {
         })
     }
 
-    /// The bytes of value `index`, or `None` if the column is absent.
+    /// Where value `index` is, or `None` if the column is absent.
+    #[inline(always)]
+    fn span(&self, index: usize) -> Option<&'a Span> {
+        self.spans.get(if index < self.codes.len() { self.codes[index] as usize } else { index })
+    }
+
+    /// The bytes there.
     #[inline(always)]
     pub(super) fn get(&self, index: usize) -> Option<&'a [u8]> {
-        let entry = if index < self.codes.len() { self.codes[index] as usize } else { index };
-        self.spans.get(entry).map(|span| &self.bytes[span.range()])
+        self.span(index).map(|span| &self.bytes[span.range()])
     }
 }
 
@@ -78,9 +83,17 @@ impl Encoder for String {
 
     #[inline(always)]
     fn reread<R: Reads>(&mut self, reader: &TextReader<'_>, index: usize) {
-        if let Some(text) = reader.get(index) {
-            self.clear();
-            self.push_str(text);
+        let Some(span) = reader.0.span(index) else { return };
+        let (rest, len) = (&reader.0.bytes[span.start as usize..], span.len as usize);
+        // SAFETY: it ends up as one of the spans, which `reader` checked to be text.
+        let own = unsafe { self.as_mut_vec() };
+        own.clear();
+        match rest.first_chunk::<WINDOW>() {
+            Some(window) if len <= WINDOW => {
+                own.extend_from_slice(window);
+                own.truncate(len);
+            }
+            _ => own.extend_from_slice(&rest[..len]),
         }
     }
 

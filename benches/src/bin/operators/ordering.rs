@@ -25,6 +25,21 @@ pub const WORKLOADS: Workloads = &[
     ("sort_by-limit", |c| {
         c.keep(&pipeline!(orders(c)?.sort_by(|o| (desc(o.amount), o.order_id)).limit(100)))
     }),
+    ("sort_by-limit:strings", |c| {
+        c.keep(&pipeline!(orders(c)?.sort_by("amount DESC", "order_id").limit(100)))
+    }),
+    ("sort_by-limit:row-strings", |c| {
+        c.keep(&pipeline!(untyped(c)?.sort_by("amount DESC", "order_id").limit(100)))
+    }),
+    ("sort_by-limit:row-closure", |c| {
+        c.keep(&pipeline!(
+            untyped(c)?
+                .sort_by(|r| {
+                    (desc(r.get::<f64>("amount").unwrap()), r.get::<i64>("order_id").unwrap())
+                })
+                .limit(100)
+        ))
+    }),
     ("sort_within_partitions", |c| {
         c.keep(&pipeline!(sales(c)?.sort_within_partitions(|s| s.amount)))
     }),

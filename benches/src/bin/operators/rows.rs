@@ -74,6 +74,13 @@ pub const WORKLOADS: Workloads = &[
             orders(c)?.map(|o| (o.order_id, format!("{}/{}", o.product.to_lowercase(), o.country)))
         ))
     }),
+    ("map-format", |c| {
+        c.keep(&pipeline!(orders(c)?.map(|o| format!("{}-{}", o.country, o.order_id))))
+    }),
+    ("map-to_string", |c| c.keep(&pipeline!(orders(c)?.map(|o| o.order_id.to_string())))),
+    ("map-unwrap_or", |c| {
+        c.keep(&pipeline!(orders(c)?.map(|o| (o.order_id, o.note.unwrap_or("none".to_string())))))
+    }),
     ("add-column", |c| {
         c.keep(&pipeline!(orders(c)?.map(|o| {
             let total = o.amount * o.quantity as f64;

@@ -73,18 +73,20 @@ pub(crate) fn write_batches(
     if blocks.is_empty() {
         return Ok(vec![export(&Column::zeroed(&row, 0), &row, &arrow)?.as_struct().into()]);
     }
-    let (mut runs, mut all_rows) = (Vec::<Vec<Block>>::new(), 0);
+    let (mut runs, mut all_rows, mut all_bytes) = (Vec::<Vec<Block>>::new(), 0, 0);
     let (mut rows, mut bytes) = (BATCH_ROWS, 0);
     for block in blocks {
+        let size = block.bytes();
         if rows >= BATCH_ROWS || bytes >= BATCH_BYTES {
             runs.push(Vec::new());
             (rows, bytes) = (0, 0);
         }
-        (rows, bytes, all_rows) = (rows + block.len, bytes + block.bytes(), all_rows + block.len);
+        (rows, bytes) = (rows + block.len, bytes + size);
+        (all_rows, all_bytes) = (all_rows + block.len, all_bytes + size);
         let last = runs.len() - 1;
         runs[last].push(block);
     }
-    let is_large = runs.iter().flatten().map(Block::bytes).sum::<usize>() > 2 * BLOCK_BYTES;
+    let is_large = all_bytes > 2 * BLOCK_BYTES;
     driver_threads::map(runs, (all_rows, threads), |run| {
         let rows = if let [only] = &run[..] { only.clone() } else { Column::concat(&run) };
         let mut data = export(&rows, &row, &arrow)?.to_data();

@@ -88,13 +88,14 @@ impl<'a> RowGroup<'a> {
                         (memory / sources.len(), budget),
                     )?))
                 }
-                Origin::Nested { column, .. } => {
+                Origin::Nested { column, needs_values, .. } => {
                     let chunks =
                         source.leaves.iter().map(|&leaf| open(leaf)).collect::<Result<_>>()?;
                     Reader::Nested(Box::new(NestedReader::new(
                         self.metadata(),
                         column.clone(),
                         chunks,
+                        *needs_values,
                     )))
                 }
             })

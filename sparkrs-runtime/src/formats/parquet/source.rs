@@ -30,7 +30,7 @@ pub(super) enum Origin {
     /// One value or null for each row, inside `parents` that may be null, the outermost first.
     Flat { found: Found, parents: Vec<Parent> },
     /// What `needed` takes of a top-level column, which holds only this source.
-    Nested { column: Rc<FileColumn>, needed: Fields },
+    Nested { column: Rc<FileColumn>, needed: Fields, needs_values: bool },
 }
 
 /// A struct that the file marks as optional.
@@ -145,7 +145,7 @@ impl Walk<'_> {
             self.sources.truncate(known);
         }
         let mut leaves = Vec::new();
-        needed_leaves((stored.data_type(), leaf), wanted, needed, &mut leaves)?;
+        let needs_values = needed_leaves((stored.data_type(), leaf), wanted, needed, &mut leaves)?;
         leaves.sort_unstable();
         leaves.dedup();
         let needed = Fields::under(&path[1..], needed.clone());
@@ -153,7 +153,7 @@ impl Walk<'_> {
             path,
             part,
             leaves,
-            Origin::Nested { column: Rc::clone(self.column), needed },
+            Origin::Nested { column: Rc::clone(self.column), needed, needs_values },
         ));
         Ok(())
     }

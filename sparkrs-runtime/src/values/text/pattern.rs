@@ -7,9 +7,10 @@ use jiff::tz::Offset;
 
 use super::Unreadable::{self, *};
 use super::spelling::{Moment, parse_zone};
+use super::write::{Short, Sink};
 use crate::error::{Error, ErrorKind};
 use crate::values::time::calendar;
-use crate::values::{Date, Timestamp, Zone};
+use crate::values::{Date, Timestamp, Zone, Zoned};
 
 /// Reads a date by a `strftime` pattern, as days since 1970-01-01. A time in it is left out.
 pub fn parse_date_with(text: &[u8], format: &str) -> Result<i32, Unreadable> {
@@ -35,16 +36,49 @@ pub fn write_timestamp_with(
     zone: &Zone,
     out: &mut Vec<u8>,
 ) -> Result<(), Unreadable> {
+    let start = out.len();
+    if write_digits(Timestamp::from_micros(micros).in_zone(*zone), format, out).is_some() {
+        return Ok(());
+    }
+    out.truncate(start);
     let parts = match jiff::Timestamp::from_microsecond(micros) {
         Ok(instant) => BrokenDownTime::from(&jiff::ZonedDateTime::new(instant, zone.to_jiff())),
         Err(_) => last_days(Timestamp::from_micros(micros), *zone).ok_or(BeyondFormat)?,
     };
-    let start = out.len();
     if format.contains('%') && parts.format(format, &mut *out).is_ok() {
         return Ok(());
     }
     out.truncate(start);
     Err(BadFormat)
+}
+
+/// Appends `local` by the usual kind of pattern, which only rearranges its standard form.
+fn write_digits(local: Zoned, format: &str, out: &mut Vec<u8>) -> Option<()> {
+    let mut standard = Short::new();
+    let standard = standard.shown(local).bytes().first_chunk::<19>()?;
+    if !standard[0].is_ascii_digit() {
+        return None;
+    }
+    let (mut rest, mut has_any) = (format.bytes(), false);
+    while let Some(byte) = rest.next() {
+        if byte != b'%' {
+            out.push(byte);
+            continue;
+        }
+        has_any = true;
+        match rest.next()? {
+            b'Y' => out.extend_from_slice(&standard[..4]),
+            b'm' => out.extend_from_slice(&standard[5..7]),
+            b'd' => out.extend_from_slice(&standard[8..10]),
+            b'F' => out.extend_from_slice(&standard[..10]),
+            b'H' => out.extend_from_slice(&standard[11..13]),
+            b'M' => out.extend_from_slice(&standard[14..16]),
+            b'S' => out.extend_from_slice(&standard[17..]),
+            b'T' => out.extend_from_slice(&standard[11..]),
+            _ => return None,
+        }
+    }
+    has_any.then_some(())
 }
 
 /// What `write` appends, for a user's own call that writes `value` by `format`.

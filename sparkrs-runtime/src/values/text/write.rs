@@ -41,8 +41,12 @@ impl Short {
         Self { bytes: [0; 48], len: 0 }
     }
 
+    pub fn bytes(&self) -> &[u8] {
+        &self.bytes[..self.len]
+    }
+
     pub fn as_str(&self) -> &str {
-        str::from_utf8(&self.bytes[..self.len]).expect("only ASCII is put")
+        str::from_utf8(self.bytes()).expect("only ASCII is put")
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use parquet::basic::{ConvertedType, Type as Physical};
 use parquet::column::page::PageReader;
 use parquet::schema::types::ColumnDescPtr;
 
@@ -31,8 +32,8 @@ pub(super) struct Entries {
 pub(super) struct LeafReader {
     pages: Pages,
     pub leaf: ColumnDescPtr,
-    /// Whether text keeps the codes of its dictionary.
-    keeps_codes: bool,
+    /// Without this, it reads only the levels.
+    needs_values: bool,
     dictionary: Option<Column>,
     page: Option<Parts>,
     /// The entries of the page whose repetition levels are not decoded yet.
@@ -57,10 +58,10 @@ fn checked(dictionary: Column) -> Column {
 }
 
 impl LeafReader {
-    pub fn new(pages: Pages, leaf: ColumnDescPtr, keeps_codes: bool) -> Self {
+    pub fn new(pages: Pages, leaf: ColumnDescPtr, needs_values: bool) -> Self {
         let (dictionary, page, repetitions) = Default::default();
         let (undecoded, ahead, row) = (0, 0..0, 0);
-        Self { pages, leaf, keeps_codes, dictionary, page, undecoded, repetitions, ahead, row }
+        Self { pages, leaf, needs_values, dictionary, page, undecoded, repetitions, ahead, row }
     }
 
     /// The entries of `rows`, which come after all that were read before.
@@ -95,6 +96,7 @@ impl LeafReader {
             }
             match self.pages.get_next_page().map_err(from_parquet)? {
                 None => return Ok(false),
+                Some(page) if page.is_dictionary_page() && !self.needs_values => {}
                 Some(page) if page.is_dictionary_page() => {
                     self.dictionary = Some(checked(OpenPage::dictionary(page, &self.leaf)?));
                 }
@@ -147,7 +149,8 @@ impl LeafReader {
         let Some(page) = &mut self.page else { return Ok(()) };
         let (known, full) = (entries.definitions.len(), self.leaf.max_def_level() as u32);
         append_levels(&mut page.definitions, count, &mut entries.definitions)?;
-        let present = entries.definitions[known..].iter().filter(|&&level| level == full).count();
+        let levels = if self.needs_values { &entries.definitions[known..] } else { &[] };
+        let present = levels.iter().filter(|&&level| level == full).count();
         if present == 0 {
             return Ok(());
         }
@@ -161,7 +164,9 @@ impl LeafReader {
                 }
                 let dictionary = self.dictionary.get_or_insert_default();
                 check_codes(&codes, bound, dictionary.len)?;
-                match dictionary.strings().filter(|_| self.keeps_codes) {
+                let keeps_codes = self.leaf.physical_type() == Physical::BYTE_ARRAY
+                    && self.leaf.converted_type() != ConvertedType::DECIMAL;
+                match dictionary.strings().filter(|_| keeps_codes) {
                     Some(strings) => strings.with_codes(codes).into(),
                     None => dictionary.take(&codes),
                 }

@@ -7,7 +7,6 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use arrow_schema::DataType as Arrow;
-use parquet::basic::{ConvertedType, Type as Physical};
 use parquet::file::metadata::RowGroupMetaData;
 
 use self::assemble::{Leaf, Node};
@@ -35,40 +34,43 @@ pub(super) fn child_leaf(fields: &arrow_schema::Fields, index: usize, first: usi
 }
 
 /// Adds the leaves that hold the `needed` parts of `wanted`, in a value of type `stored` whose
-/// leaves start at `first`.
+/// leaves start at `first`. Gives whether their values are needed, or only their levels.
 pub(super) fn needed_leaves(
     (stored, first): (&Arrow, usize),
     wanted: &Field,
     needed: &Fields,
     leaves: &mut Vec<usize>,
-) -> Result<()> {
-    let known = leaves.len();
+) -> Result<bool> {
     match (Shape::read_into(stored, wanted), &wanted.data_type) {
         (Shape::List(stored), DataType::Array(item, _)) => {
-            needed_leaves((stored.data_type(), first), item, needed.child(0), leaves)?;
+            needed_leaves((stored.data_type(), first), item, needed.child(0), leaves)
         }
         (Shape::Map(stored_key, stored_value), DataType::Map(key, value)) => {
             let values = first + leaf_count(stored_key.data_type());
-            needed_leaves((stored_key.data_type(), first), key, &Fields::All, leaves)?;
-            needed_leaves((stored_value.data_type(), values), value, &Fields::All, leaves)?;
+            Ok(needed_leaves((stored_key.data_type(), first), key, &Fields::All, leaves)?
+                | needed_leaves((stored_value.data_type(), values), value, &Fields::All, leaves)?)
         }
         (Shape::Struct(fields), _) => {
+            let (known, mut needs_values) = (leaves.len(), false);
             for (index, child) in wanted.children().iter().enumerate() {
                 if !needed.child(index).is_none()
                     && let Some(at) = find_child(child, fields)?
                 {
                     let stored = (fields[at].data_type(), child_leaf(fields, at, first));
-                    needed_leaves(stored, child, needed.child(index), leaves)?;
+                    needs_values |= needed_leaves(stored, child, needed.child(index), leaves)?;
                 }
             }
             // Any one leaf tells which structs are null.
             if leaves.len() == known {
                 leaves.push(first);
             }
+            Ok(needs_values)
         }
-        _ => leaves.push(first),
+        _ => {
+            leaves.push(first);
+            Ok(!needed.is_none())
+        }
     }
-    Ok(())
 }
 
 /// Reads one column in one row group, a window of rows at a time.
@@ -87,16 +89,15 @@ impl NestedReader {
         group: &RowGroupMetaData,
         column: Rc<FileColumn>,
         chunks: Vec<(usize, Pages)>,
+        needs_values: bool,
     ) -> Self {
         let sizes =
             chunks.iter().map(|(leaf, _)| group.column(*leaf).uncompressed_size().max(0) as usize);
         let row_bytes = sizes.fold(0, usize::saturating_add) / (group.num_rows() as usize).max(1);
         let leaves = chunks.into_iter().map(|(position, pages)| {
             let leaf = group.column(position).column_descr_ptr();
-            let is_text = leaf.physical_type() == Physical::BYTE_ARRAY
-                && leaf.converted_type() != ConvertedType::DECIMAL;
             let (position, reader) =
-                (position - column.leaves.start, LeafReader::new(pages, leaf, is_text));
+                (position - column.leaves.start, LeafReader::new(pages, leaf, needs_values));
             Leaf { position, reader, entries: Default::default() }
         });
         let (leaves, window_rows) =
