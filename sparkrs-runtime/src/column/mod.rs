@@ -21,7 +21,7 @@ pub use pages::ask_for_large_pages;
 pub use select::{Arrangement, count, selection};
 pub use slab::{Slabs, Store};
 pub use strings::{
-    Span, Strings, StringsBuilder, WINDOW, append_bytes, same_bytes, windows, write_bytes,
+    Span, Strings, StringsBuilder, WINDOW, append_part, same_bytes, windows, write_bytes,
 };
 
 use crate::schema::{DataType, Field, Fields, StructType};

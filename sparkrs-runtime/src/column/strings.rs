@@ -315,16 +315,21 @@ pub fn same_bytes(left: &[u8], right: &[u8]) -> bool {
         }
 }
 
-/// Adds `bytes` to `out`, without a call unless they are long.
+/// Adds a `part` of `bytes` to `out`. Up to `SIZE`, that takes no call and no branch on its length.
 #[inline(always)]
-pub fn append_bytes(bytes: &[u8], out: &mut Vec<u8>) {
-    out.reserve(bytes.len());
-    let end = out.len() + write_bytes(bytes, out.spare_capacity_mut());
-    // SAFETY: the bytes up to there were just written.
-    unsafe { out.set_len(end) };
+pub fn append_part<const SIZE: usize>(bytes: &[u8], part: Range<usize>, out: &mut Vec<u8>) {
+    let (rest, len) = (&bytes[part.start..], part.end - part.start);
+    match rest.first_chunk::<SIZE>() {
+        Some(window) if len <= SIZE => {
+            let end = out.len() + len;
+            out.extend_from_slice(window);
+            out.truncate(end);
+        }
+        _ => out.extend_from_slice(&rest[..len]),
+    }
 }
 
-/// Writes `bytes` at the start of `room` in that way, and gives their number.
+/// Writes `bytes` at the start of `room`, without a call unless they are long, and gives their number.
 #[inline(always)]
 pub fn write_bytes(bytes: &[u8], room: &mut [MaybeUninit<u8>]) -> usize {
     #[inline(always)]
@@ -448,16 +453,8 @@ impl StringsBuilder {
         let (codes, spans, bytes) = (source.codes(), source.spans(), &*source.bytes);
         for index in indices {
             let span = spans[codes.map_or(index, |codes| codes[index] as usize)];
-            // A move of a fixed size takes no call, and no branch on the value's length.
-            match bytes[span.start as usize..].first_chunk::<SIZE>() {
-                Some(window) if span.len as usize <= SIZE => {
-                    let start = self.bytes.len();
-                    self.spans.push(Span { start: start as u32, len: span.len });
-                    self.bytes.extend_from_slice(window);
-                    self.bytes.truncate(start + span.len as usize);
-                }
-                _ => self.append(&bytes[span.range()]),
-            }
+            self.spans.push(Span { start: self.bytes.len() as u32, len: span.len });
+            append_part::<SIZE>(bytes, span.range(), &mut self.bytes);
         }
     }
 
@@ -465,7 +462,10 @@ impl StringsBuilder {
     fn append(&mut self, value: &[u8]) {
         // `finish` refuses a column whose positions were cut here.
         self.spans.push(Span { start: self.bytes.len() as u32, len: value.len() as u32 });
-        append_bytes(value, &mut self.bytes);
+        self.bytes.reserve(value.len());
+        let end = self.bytes.len() + write_bytes(value, self.bytes.spare_capacity_mut());
+        // SAFETY: the bytes up to there were just written.
+        unsafe { self.bytes.set_len(end) };
     }
 
     /// Takes the values, and leaves the builder empty.

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::{Encoder, Outline, Reads, View};
-use crate::column::{Column, Span, StringsBuilder, WINDOW};
+use crate::column::{Column, Span, StringsBuilder, WINDOW, append_part};
 use crate::schema::{DataType, Field, Fields};
 
 /// The parts of a column of text or bytes. It has no spans if the column is absent.
@@ -84,17 +84,10 @@ impl Encoder for String {
     #[inline(always)]
     fn reread<R: Reads>(&mut self, reader: &TextReader<'_>, index: usize) {
         let Some(span) = reader.0.span(index) else { return };
-        let (rest, len) = (&reader.0.bytes[span.start as usize..], span.len as usize);
         // SAFETY: it ends up as one of the spans, which `reader` checked to be text.
         let own = unsafe { self.as_mut_vec() };
         own.clear();
-        match rest.first_chunk::<WINDOW>() {
-            Some(window) if len <= WINDOW => {
-                own.extend_from_slice(window);
-                own.truncate(len);
-            }
-            _ => own.extend_from_slice(&rest[..len]),
-        }
+        append_part::<WINDOW>(reader.0.bytes, span.range(), own);
     }
 
     #[inline]

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::words::Words;
-use crate::column::{Column, Data, Span, Strings, append_bytes, match_data};
+use crate::column::{Column, Data, Span, Strings, WINDOW, append_part, match_data};
 use crate::schema::{ArrayKind, DataType, Field};
 
 /// The bytes of each value of `column`, whose type is `field`.
@@ -26,11 +26,14 @@ impl Encoded {
         match_data!(&column.data,
             native(values) => Self::each(column, |row, out| write_words(values[row], out)),
             Data::Absent => Self { bytes: vec![0; column.len], starts: (0..=column.len).collect() },
-            Data::Strings(strings) => Self::each(column, |row, out| {
-                let text = strings.get(row);
-                write_words(text.len() as u32, out);
-                append_bytes(text, out);
-            }),
+            Data::Strings(strings) => {
+                let (codes, spans, bytes) = (strings.codes(), strings.spans(), &**strings.data());
+                Self::each(column, |row, out| {
+                    let span = spans[codes.map_or(row, |codes| codes[row] as usize)];
+                    write_words(span.len, out);
+                    append_part::<WINDOW>(bytes, span.range(), out);
+                })
+            },
             Data::Struct(children) => {
                 let fields = column.dynamic.as_ref().map_or(field.children(), |row| &row.fields);
                 Self::of_parts(column, children.iter().zip(fields))
@@ -51,11 +54,11 @@ impl Encoded {
                     let own = offsets[row] as usize - first..offsets[row + 1] as usize - first;
                     write_words(own.len() as u32, out);
                     if is_ordered {
-                        return append_bytes(items.run(own), out);
+                        return items.append(own, out);
                     }
-                    sorted.extend(own.map(|item| items.run(item..item + 1)));
+                    sorted.extend(own.map(|item| &items.bytes[items.extent(item..item + 1)]));
                     sorted.sort_unstable();
-                    sorted.drain(..).for_each(|item| append_bytes(item, out));
+                    sorted.drain(..).for_each(|item| out.extend_from_slice(item));
                 })
             }
         )
@@ -64,7 +67,7 @@ impl Encoded {
     fn of_parts<'a>(column: &Column, parts: impl Iterator<Item = (&'a Column, &'a Field)>) -> Self {
         let parts = Vec::from_iter(parts.map(|(part, field)| Self::of(part, field)));
         Self::each(column, |row, out| {
-            parts.iter().for_each(|part| append_bytes(part.run(row..row + 1), out));
+            parts.iter().for_each(|part| part.append(row..row + 1, out));
         })
     }
 
@@ -85,8 +88,13 @@ impl Encoded {
     }
 
     #[inline(always)]
-    fn run(&self, values: Range<usize>) -> &[u8] {
-        &self.bytes[self.starts[values.start]..self.starts[values.end]]
+    fn extent(&self, values: Range<usize>) -> Range<usize> {
+        self.starts[values.start]..self.starts[values.end]
+    }
+
+    #[inline(always)]
+    fn append(&self, values: Range<usize>, out: &mut Vec<u8>) {
+        append_part::<{ 2 * WINDOW }>(&self.bytes, self.extent(values), out);
     }
 }
 
