@@ -23,6 +23,9 @@ QUERIES = {
     "items": """
         SELECT item['product'] AS product, sum(item['quantity']) AS n, max(item['price'])
         FROM (SELECT unnest(items) AS item FROM baskets) t GROUP BY 1 ORDER BY n DESC, product LIMIT 5""",
+    "lines": """
+        SELECT country, count(*), max(item['price'])
+        FROM (SELECT address['country'] AS country, unnest(items) AS item FROM baskets) t GROUP BY 1 ORDER BY 1""",
     "sizes": "SELECT array_length(tags), count(*), sum(array_length(items)) FROM baskets GROUP BY 1 ORDER BY 1",
     "firsts": """
         SELECT tag, count(*) AS n FROM (SELECT tags[1] AS tag FROM baskets) t WHERE tag IS NOT NULL

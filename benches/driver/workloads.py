@@ -222,7 +222,7 @@ WORKLOADS = {
         _input("window-skewed", "window", "orders-skewed.parquet", "window"),
         _input("long-text-search", "mentions", "reviews.parquet"),
         _input("long-text-keys", "pages", "reviews.parquet"),
-        *(_input(f"nested-{job}", job, "baskets.parquet") for job in ("tags", "items", "sizes", "firsts")),
+        *(_input(f"nested-{job}", job, "baskets.parquet") for job in ("tags", "items", "lines", "sizes", "firsts")),
         *(_input(f"nested-{job}-json", job, "baskets.jsonl") for job in ("tags", "items")),
         _on("daily", "events.parquet"),
         *(_on(f"daily-{kind}", f"events-{kind}.parquet") for kind in ("gzip", "lz4", "small-groups")),

@@ -457,12 +457,52 @@ fn a_field_is_captured_whatever_has_become_of_the_others() {
 }
 
 #[test]
+fn a_mutable_row_keeps_every_change() {
+    same! {
+        [.map(|mut o| { o.amount *= 2.0; o })]
+        [.map(|mut o: Order| { if o.status == "paid" { o.region.clear(); } o }).filter(|o| o.region.is_empty())]
+        [.map(|mut o| { o.order_id += 100; o }).filter(|o| o.order_id > 120).map(|o| o.status)]
+        [.map(|mut o| { let old = o.amount; o.amount = 0.0; (old, o.amount, o.order_id, o) })]
+        [.map(|mut o| { std::mem::swap(&mut o.region, &mut o.status); Order { amount: 1.0, ..o } })]
+        [.map(|mut o| { (o.order_id, o.amount) = (1, 2.0); let same = o; (same, 1) })]
+        [.map(|mut o| { let Order { ref mut order_id, .. } = o; *order_id = 5; o })]
+        [.map(|mut o| { let all = &mut o; all.order_id = 5; (o.order_id, o.region) })]
+        [.map(|mut o| { let mut bump = || o.order_id += 1; bump(); o })]
+        [.map(|mut o| { write!(o.region, "{}", o.order_id).unwrap(); o })]
+        [.map(|mut o| { o = Order { order_id: 3, ..o }; o })]
+        [.filter_map(|mut o| { o.order_id -= 9; (o.order_id > 0).then_some(o) })]
+        [.map(|o| o.order_id).map(|mut n| { n *= 2; n })]
+    }
+    same! { pairs() =>
+        [.map(|mut pair| { pair.0.amount = 0.0; pair })]
+        [.map(|mut pair| { if let Some(partner) = &mut pair.1 { partner.amount = 0.0; } pair })]
+        [.map(|mut pair| { let taken = pair.1.take(); (taken.map(|o| o.amount), pair.1.map(|o| o.amount), pair.0) })]
+        [.map(|pair| pair.1).map(|mut partner| { if let Some(ref mut o) = partner { o.order_id = 0; } partner })]
+    }
+}
+
+#[test]
+fn a_mutable_row_reads_only_the_fields_that_it_uses() {
+    let samples = crate::samples::Samples::new();
+    samples.spark.create_dataset(orders(30)).write().parquet(samples.path("orders")).unwrap();
+    let rows = samples.spark.read().parquet::<Order>(samples.path("orders")).unwrap();
+    let raised = pipeline!(rows.map(|mut o| {
+        o.amount += 1.0;
+        o
+    }));
+    let plan = pipeline!(raised.filter(|o| o.order_id > 3).map(|o| o.amount)).explain_string();
+    assert!(plan.contains("columns: order_id, amount (2 of 5)"), "{plan}");
+    assert!(plan.contains("pushed filter: o.order_id > 3"), "{plan}");
+}
+
+#[test]
 fn format_gives_the_text_that_it_gives_outside() {
     let prefix = "é{";
     same! {
         [.map(|o| format!("{}/{}}}{prefix}{}", o.region, -o.order_id, &o.status[1..]))]
         [.map(|o| format!("{}{}{}", o.order_id as u8, i64::MIN, u64::MAX).len())]
         [.map(|o| format!("{} {}", o.amount, o.order_id))]
+        [.map(|o| [o.order_id].iter().map(i64::to_string).collect::<String>().to_string() + &f64::to_string(&o.amount))]
         [.map(|o| (o.order_id.to_string(), i128::MIN.to_string(), o.amount.to_string()))]
         [.map(|o| { let n = 200; (n.to_string(), u8::max(n, o.order_id as u8), 1.5.to_string()) })]
         [.map(|o| format!("{}{}.", "é".repeat(o.order_id as usize % 19), "x".repeat(o.order_id as usize % 5)))]

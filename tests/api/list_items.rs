@@ -91,6 +91,7 @@ fn results(rows: &Dataset<Basket>) -> Vec<String> {
         [.flat_map(|b| b.items.iter().map(|i| (&b.labels, i, (b.id, &i.tags)))).collect()]
         [.flat_map(|b| b.items.iter().map(|i| (b.id, &i.name, i.price))).map(|line| line.2).collect()]
         [.flat_map(|b| b.items.iter().map(|i| (b.id, i.price))).count()]
+        [.map(|b| (b.labels.concat(), b.items)).limit(50).flat_map(|b| b.1.iter().map(|i| (&b.0, i, (i.price, &i.tags)))).collect()]
         [.flat_map(|b| b.items.iter().map(|i| (b.id, 7, i.price))).collect()]
         [.flat_map(|b| b.items.iter().map(|i| row! { id: b.id, name: i.name.clone() })).collect()]
         [.flat_map(|b| b.items.into_iter().map(|Item { name, price, .. }| (price, name))).collect()]

@@ -81,6 +81,7 @@ _OPERATORS = (
     Operator("map-format", "SELECT country || '-' || CAST(order_id AS VARCHAR) FROM orders"),
     Operator("map-to_string", "SELECT CAST(order_id AS VARCHAR) FROM orders"),
     Operator("map-unwrap_or", "SELECT order_id, coalesce(note, 'none') FROM orders"),
+    Operator("map-mut", "SELECT * REPLACE (amount * 2 AS amount) FROM orders"),
     Operator("add-column", "SELECT *, amount * quantity FROM orders", ("row-closure",)),
     Operator("filter_map", "SELECT order_id, length(note) FROM orders WHERE note IS NOT NULL"),
     Operator("flat_map", "SELECT unnest(string_split(region, ' ')) FROM orders"),

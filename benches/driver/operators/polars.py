@@ -72,6 +72,7 @@ QUERIES: dict[str, Callable[..., LazyFrame]] = {
     "map-format": lambda orders: orders.select(pl.format("{}-{}", "country", ORDER)),
     "map-to_string": lambda orders: orders.select(ORDER.cast(pl.String)),
     "map-unwrap_or": lambda orders: orders.select(ORDER, col("note").fill_null("none")),
+    "map-mut": lambda orders: orders.with_columns(AMOUNT * 2),
     "add-column": lambda orders: orders.with_columns(total=AMOUNT * QUANTITY),
     "filter_map": lambda orders: orders.drop_nulls("note").select(ORDER, col("note").str.len_bytes()),
     "flat_map": lambda orders: orders.select(col("region").str.split(" ")).explode("region"),

@@ -64,8 +64,15 @@ def items(baskets: LazyFrame) -> LazyFrame:
     return totals.sort("quantity", "product", descending=[True, False]).head(5)
 
 
+def lines(baskets: LazyFrame) -> LazyFrame:
+    each = baskets.select(col("address").struct.field("country"), "items").explode("items")
+    return each.group_by("country").agg(pl.len(), col("items").struct.field("price").max()).sort("country")
+
+
 def sizes(baskets: LazyFrame) -> LazyFrame:
-    return baskets.select(col("tags", "items").list.len()).group_by("tags").agg(pl.len(), col("items").sum()).sort("tags")
+    return (
+        baskets.select(col("tags", "items").list.len()).group_by("tags").agg(pl.len(), col("items").sum()).sort("tags")
+    )
 
 
 def firsts(baskets: LazyFrame) -> LazyFrame:

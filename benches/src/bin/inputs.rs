@@ -133,6 +133,16 @@ fn items(baskets: Result<Dataset<Basket>>) -> Result<Answer> {
     ))
 }
 
+fn lines(baskets: Result<Dataset<Basket>>) -> Result<Answer> {
+    Answer::collect(&pipeline!(
+        baskets?
+            .flat_map(|b| b.items.iter().map(|item| (&b.address.country, item.price)))
+            .group_by(|(country, _)| country)
+            .agg(|country, (_, price)| (country, count(), max(price)))
+            .sort_by(|(country, ..)| country)
+    ))
+}
+
 fn sizes(baskets: Result<Dataset<Basket>>) -> Result<Answer> {
     Answer::collect(&pipeline!(
         baskets?
@@ -157,7 +167,7 @@ fn csv(context: &Context, name: &str) -> Result<Dataset<Order>> {
     context.spark.read().csv(context.data.join(name))
 }
 
-const WORKLOADS: [(&str, Workload); 25] = [
+const WORKLOADS: [(&str, Workload); 26] = [
     ("overview", |c| overview(c.parquet("orders.parquet"))),
     ("overview-tenth", |c| overview(c.parquet("orders.parquet"))),
     ("overview-tenfold", |c| overview(c.parquet("orders.parquet"))),
@@ -181,6 +191,7 @@ const WORKLOADS: [(&str, Workload); 25] = [
     ("long-text-keys", pages),
     ("nested-tags", |c| tags(c.parquet("baskets.parquet"))),
     ("nested-items", |c| items(c.parquet("baskets.parquet"))),
+    ("nested-lines", |c| lines(c.parquet("baskets.parquet"))),
     ("nested-sizes", |c| sizes(c.parquet("baskets.parquet"))),
     ("nested-firsts", |c| firsts(c.parquet("baskets.parquet"))),
     ("nested-tags-json", |c| tags(c.spark.read().json(c.data.join("baskets.jsonl")))),

@@ -5,7 +5,7 @@ use syn::Expr;
 use super::findings::Findings;
 use super::scope::{Name, Origin};
 use super::walk::{Access, Use, Walker};
-use super::{Lambda, terms};
+use super::{Lambda, mutable, terms};
 
 /// Whether a closure that takes its row by value may be lent it instead.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -58,12 +58,14 @@ impl Lambda {
     ) -> Walked {
         let mut walker = Walker::new(access, by_value);
         let mut unfollowed = Vec::new();
+        let takes_row = parameters == Parameters::Row;
+        let mutable = self.parameters.first().filter(|_| takes_row).and_then(mutable::without_mut);
         if parameters == Parameters::Other {
             self.parameters.iter().for_each(|parameter| walker.scope.declare(parameter));
             unfollowed.push(Vec::new());
         } else {
             walker.scope.declare_row(
-                &self.parameters[0],
+                mutable.as_ref().unwrap_or(&self.parameters[0]),
                 &[],
                 Origin::Parameter { reference: parameters == Parameters::RowReference },
                 &mut unfollowed,
@@ -90,6 +92,9 @@ impl Lambda {
         for path in unfollowed {
             found.terms.iter_mut().for_each(|term| term.usage.read(path.clone()));
             found.usage.read(path);
+        }
+        if mutable.is_some() {
+            found.allow_changes();
         }
         Walked { found, parameters, access, by_value, parts }
     }

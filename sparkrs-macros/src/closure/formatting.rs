@@ -1,4 +1,4 @@
-//! Quicker forms of `format!` that give the same text.
+//! Quicker forms of `format!` and `to_string` that give the same text.
 
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote, quote_spanned};
@@ -31,6 +31,22 @@ pub(super) fn quicken(expr: &mut Expr) {
     match joined(invocation, format, values).filter(|_| attrs.is_empty()) {
         Some(joined) => *expr = Expr::Verbatim(joined),
         None => invocation.tokens = in_one_piece(format, invocation.tokens.clone()),
+    }
+}
+
+/// Puts the runtime's `to_string` of numbers in scope for `expr` alone, if that calls such a method.
+/// Anywhere else it would make the path `i64::to_string` ambiguous.
+pub(super) fn offer_to_string(expr: &mut Expr) {
+    if let Expr::MethodCall(call) = expr
+        && call.method == "to_string"
+        && call.args.is_empty()
+        && call.attrs.is_empty()
+    {
+        let span = generated(call.method.span());
+        let private = private(span);
+        *expr = Expr::Verbatim(
+            quote_spanned!(span=> ::core::convert::identity({ use #private::NumberText as _; #call })),
+        );
     }
 }
 

@@ -67,7 +67,8 @@ impl Walker {
     /// What follows the classes in the step of `call`, whose result has this `usage`, if it sees only a
     /// part of a list that it is called on.
     pub(super) fn note_list_call(&mut self, call: &ExprMethodCall, usage: &Use) -> Option<String> {
-        let gives_end = is_among(call, ENDS) && call.args.is_empty() && self.can_ask(call);
+        let is_plain = call.args.is_empty() && call.turbofish.is_none();
+        let gives_end = is_among(call, ENDS) && is_plain && self.can_ask(call);
         if gives_end || *usage == Use::Items && call.method != "into_iter" {
             self.found.list_calls.push(call.clone());
         }

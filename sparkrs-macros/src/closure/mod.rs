@@ -15,6 +15,7 @@ mod getters;
 mod items;
 mod macros;
 mod methods;
+mod mutable;
 mod outer;
 mod places;
 mod reads;

@@ -144,7 +144,13 @@ impl Walker {
                 }
             }
             Expr::Struct(literal) => self.walk_struct(literal, &usage),
-            Expr::MethodCall(call) => self.walk_method(call, usage),
+            Expr::MethodCall(call) => {
+                let is_on_place = self.place(&call.receiver).is_some();
+                self.walk_method(call, usage);
+                if is_on_place {
+                    super::formatting::offer_to_string(expr);
+                }
+            }
             Expr::Call(call) => self.walk_call(call, &usage),
             Expr::Block(block) if block.label.is_none() => {
                 let usage =

@@ -103,7 +103,7 @@ impl ByEntry {
 }
 
 /// Whether repeating a value of this type costs the same whatever the value.
-fn is_flat(field: &Field) -> bool {
+pub(super) fn is_flat(field: &Field) -> bool {
     !matches!(field.data_type, DataType::Array(..) | DataType::Map(..) | DataType::Dynamic)
         && field.children().iter().all(is_flat)
 }
@@ -207,7 +207,7 @@ fn used_entries(columns: &[Column], most: usize) -> Option<(Vec<u32>, Vec<u32>)>
 }
 
 /// The most bytes of text that one of `results` may have.
-fn longest_text(results: &Column) -> usize {
+pub(super) fn longest_text(results: &Column) -> usize {
     let own = results.strings().and_then(|texts| texts.iter().map(<[u8]>::len).max());
     own.unwrap_or(0) + results.children().iter().map(longest_text).sum::<usize>()
 }

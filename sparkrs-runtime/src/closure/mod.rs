@@ -42,7 +42,7 @@ pub use captured::{CaptureList, Captured, Capturing};
 pub use chain::{Chain, Cursor};
 pub use constant::Constant;
 pub use failure::{Failure, no_rows, or_fail};
-pub use formatting::{InOnePiece, Piece, joined};
+pub use formatting::{InOnePiece, NumberText, Piece, joined};
 pub use func::{Expr, Func};
 pub use fused::Fused;
 pub(crate) use interpreted::{Interpreted, Interpreter};
@@ -72,7 +72,6 @@ pub mod dispatch {
     };
     pub use super::constant::probes::{IsBuiltin as _, IsForeign as _};
     pub use super::failure::causes::{IsKept as _, IsShown as _};
-    pub use super::formatting::NumberText as _;
     pub use super::items::{IsChosen as _, IsVec as _};
     pub use super::lending::{
         ConsumeBuiltin as _, ConsumeOther as _, LendContainer as _, LendOther as _,

@@ -3,6 +3,7 @@
 //! The macro sees only names. A name that is not one of the derived fields may be anything (a
 //! skipped field, a field of a `Deref` target), so the value that it is taken from is read whole.
 
+use super::by_entry::is_flat;
 use super::getters::Getter;
 use super::list_ends::End;
 use super::summary::Names;
@@ -226,7 +227,12 @@ impl Summary {
         let copied = of_item.iter().chain(&of_row);
         let others = copied.fold(Fields::All, |rest, (to, _)| rest.without(to, result));
         let is_plain = always_read(row).is_none() && always_read(result).is_none();
-        (is_plain && others.is_none()).then_some(Unnesting { list, of_item, of_row })
+        let repeats_cheaply = of_row.iter().all(|(_, from)| is_flat(row.at(from)));
+        (is_plain && repeats_cheaply && others.is_none()).then_some(Unnesting {
+            list,
+            of_item,
+            of_row,
+        })
     }
 
     fn ends(&self, row: &Field) -> Vec<(Path, End)> {

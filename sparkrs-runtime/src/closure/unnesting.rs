@@ -2,8 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::by_entry::longest_text;
 use super::run::moved_back;
-use crate::column::{Block, Column, Data};
+use crate::column::{BLOCK_BYTES, Block, Column, Data};
 use crate::schema::{Field, Fields, Path};
 use crate::shuffle::rows_per_block;
 use crate::task::{Emit, Flow};
@@ -35,8 +36,9 @@ impl Unnesting {
         let Data::List { offsets, items } = rows.at(&self.list).data else { return None };
         let parents = rows.project(&moved_back(written, self.of_row.iter()));
         let owners = if self.of_row.is_empty() { Vec::new() } else { owners(&offsets) };
-        let (first, end, step) =
-            (offsets[0] as usize, offsets[rows.len] as usize, rows_per_block(&parents));
+        // A whole block may be of one row, and whatever copies it copies that row's text for each item.
+        let step = rows_per_block(&parents).min(BLOCK_BYTES.div_ceil(longest_text(&parents) + 1));
+        let (first, end) = (offsets[0] as usize, offsets[rows.len] as usize);
         Some((first..end).step_by(step).try_for_each(|start| {
             let some = start..end.min(start + step);
             let mut results = Column::absent(some.len());

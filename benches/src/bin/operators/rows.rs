@@ -81,6 +81,12 @@ pub const WORKLOADS: Workloads = &[
     ("map-unwrap_or", |c| {
         c.keep(&pipeline!(orders(c)?.map(|o| (o.order_id, o.note.unwrap_or("none".to_string())))))
     }),
+    ("map-mut", |c| {
+        c.keep(&pipeline!(orders(c)?.map(|mut o| {
+            o.amount *= 2.0;
+            o
+        })))
+    }),
     ("add-column", |c| {
         c.keep(&pipeline!(orders(c)?.map(|o| {
             let total = o.amount * o.quantity as f64;
