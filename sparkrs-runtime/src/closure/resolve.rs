@@ -235,6 +235,7 @@ impl Summary {
         })
     }
 
+    /// The lists that it uses only by `first`, or only by `last`.
     fn ends(&self, row: &Field) -> Vec<(Path, End)> {
         let at_list = |names| {
             let (path, left) = locate(names, row);

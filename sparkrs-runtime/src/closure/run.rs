@@ -219,10 +219,12 @@ impl Run {
             [(Shape::Filter, _), ..] | [] => Vec::new(),
             [(_, first), ..] => first.ends.clone(),
         };
-        let shape = match self.steps.iter().any(|(shape, _)| *shape == Shape::Other) {
-            _ if one_to_one => Shape::Map,
-            false => Shape::FilterMap,
-            true => Shape::Other,
+        let shape = if one_to_one {
+            Shape::Map
+        } else if self.steps.iter().any(|(shape, _)| *shape == Shape::Other) {
+            Shape::Other
+        } else {
+            Shape::FilterMap
         };
         let (read, made) = ((&*self.input, &bound.decoded), (&*self.output, &bound.written));
         let by_entry =

@@ -8,6 +8,7 @@ mod builder;
 mod coded;
 mod pages;
 mod select;
+mod short;
 mod slab;
 mod strings;
 mod trim;
@@ -19,10 +20,9 @@ pub use buffer::Buffer;
 pub use builder::ColumnBuilder;
 pub use pages::ask_for_large_pages;
 pub use select::{Arrangement, count, selection};
+pub use short::{WINDOW, append_part, same_bytes, windows, write_bytes};
 pub use slab::{Slabs, Store};
-pub use strings::{
-    Span, Strings, StringsBuilder, WINDOW, append_part, same_bytes, windows, write_bytes,
-};
+pub use strings::{Span, Strings, StringsBuilder};
 
 use crate::schema::{DataType, Field, Fields, StructType};
 use crate::simd::Element;

@@ -218,8 +218,10 @@ impl Logical for FileSource {
     }
 
     fn is_clustered_for(&self, test: &Test) -> bool {
-        self.outer_bounds(test).is_some_and(|[first, last]| first.1 < last.0 || last.1 < first.0)
-            && matches!(self.bad_rows, BadRows::Fail)
+        matches!(self.bad_rows, BadRows::Fail)
+            && self
+                .outer_bounds(test)
+                .is_some_and(|[first, last]| first.1 < last.0 || last.1 < first.0)
     }
 
     fn skips_for(&self, test: &Test) -> bool {

@@ -149,8 +149,10 @@ impl LeafReader {
         let Some(page) = &mut self.page else { return Ok(()) };
         let (known, full) = (entries.definitions.len(), self.leaf.max_def_level() as u32);
         append_levels(&mut page.definitions, count, &mut entries.definitions)?;
-        let levels = if self.needs_values { &entries.definitions[known..] } else { &[] };
-        let present = levels.iter().filter(|&&level| level == full).count();
+        if !self.needs_values {
+            return Ok(());
+        }
+        let present = entries.definitions[known..].iter().filter(|&&level| level == full).count();
         if present == 0 {
             return Ok(());
         }
